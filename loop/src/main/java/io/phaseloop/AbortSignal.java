@@ -1,0 +1,161 @@
+package io.phaseloop;
+
+import static java.util.Objects.requireNonNull;
+
+import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.Handle;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells operations to stop; each then fails with the signal's {@link #reason()}. A signal comes
+ * from an {@link AbortController}, {@link #timeout} or {@link #any}. It is thread-safe, and may be
+ * shared between loops.
+ */
+public final class AbortSignal {
+  /**
+   * A combined signal points to its sources, and they point back only while it has a listener. So a
+   * long-lived source does not collect the signals that were once derived from it.
+   */
+  private final List<AbortSource> sources;
+
+  AbortSignal(AbortSource source) {
+    this(List.of(source));
+  }
+
+  private AbortSignal(List<AbortSource> sources) {
+    this.sources = sources;
+  }
+
+  /**
+   * A signal that aborts after this time, with a {@link TimeoutException} as the cause. Call it on
+   * a loop; its timer does not keep that loop alive.
+   */
+  public static AbortSignal timeout(Duration limit) {
+    Engine engine = Engine.require("AbortSignal.timeout");
+    AbortSource source = new AbortSource();
+    Runnable expire = () -> source.abort(new TimeoutException("Timed out after " + limit));
+    Timeout.start(engine, expire, limit, false).unref();
+    return new AbortSignal(source);
+  }
+
+  /** A signal that aborts with the first of these to do so. */
+  public static AbortSignal any(AbortSignal... signals) {
+    return any(Arrays.asList(signals));
+  }
+
+  /** A signal that aborts with the first of these to do so. */
+  public static AbortSignal any(List<AbortSignal> signals) {
+    return new AbortSignal(
+        signals.stream()
+            .flatMap(each -> requireNonNull(each, "signals must not contain null").sources.stream())
+            .distinct()
+            .toList());
+  }
+
+  public boolean isAborted() {
+    return firstAbort() != null;
+  }
+
+  /**
+   * What aborted operations fail with: the same exception each time.
+   *
+   * @throws IllegalStateException if the signal has not aborted
+   */
+  public AbortException reason() {
+    AbortSource.Abort abort = firstAbort();
+    if (abort == null) {
+      throw new IllegalStateException("The signal has not aborted. Ask isAborted() first");
+    }
+    return abort.reason();
+  }
+
+  /** Throws the reason, if there is one: for long work to call between steps, on any thread. */
+  public void throwIfAborted() {
+    if (isAborted()) {
+      throw reason();
+    }
+  }
+
+  /**
+   * Calls a listener once, on the caller's loop, when the signal aborts. If it has already, that is
+   * on the next tick; JavaScript would never call it, which would lose a race with another thread.
+   * The wait does not keep the loop alive. Remove the listener when the operation ends.
+   */
+  public Registration onAbort(Consumer<? super AbortException> listener) {
+    requireNonNull(listener, "listener must not be null");
+    Engine engine = Engine.require("AbortSignal.onAbort");
+    Listening listening = new Listening(engine, listener);
+    if (isAborted()) {
+      engine.nextTick(listening::fire);
+    }
+    return listening;
+  }
+
+  private AbortSource.@Nullable Abort firstAbort() {
+    AbortSource.Abort first = null;
+    for (AbortSource source : sources) {
+      AbortSource.Abort abort = source.state();
+      if (abort != null && (first == null || abort.order() < first.order())) {
+        first = abort;
+      }
+    }
+    return first;
+  }
+
+  /** One listener. It is a handle so that it leaves the sources when its loop ends. */
+  private final class Listening extends Handle implements Registration {
+    private final Engine engine;
+    private final Consumer<? super AbortException> listener;
+    private final List<Registration> watches = new ArrayList<>(sources.size());
+
+    Listening(Engine engine, Consumer<? super AbortException> listener) {
+      super(engine);
+      this.engine = engine;
+      this.listener = listener;
+      setReferenced(false);
+      open();
+      for (AbortSource source : sources) {
+        watches.add(source.watch(this::aborted));
+      }
+    }
+
+    private void aborted() {
+      if (engine.inLoop()) {
+        fire();
+      } else {
+        engine.tryExecute(this::fire);
+      }
+    }
+
+    void fire() {
+      if (isOpen()) {
+        remove();
+        try {
+          listener.accept(reason());
+        } catch (Throwable error) {
+          engine.report(error);
+        }
+      }
+    }
+
+    @Override
+    public void remove() {
+      if (isOpen()) {
+        engine.checkThread("Registration.remove");
+        release();
+        abandon();
+      }
+    }
+
+    @Override
+    protected void abandon() {
+      watches.forEach(Registration::remove);
+    }
+  }
+}

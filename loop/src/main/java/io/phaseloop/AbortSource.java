@@ -1,0 +1,46 @@
+package io.phaseloop;
+
+import io.phaseloop.internal.util.Roster;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The state of one {@link AbortController}. Thread-safe; its lock is never held over a callback.
+ */
+final class AbortSource {
+  private static final AtomicLong ABORTS = new AtomicLong();
+
+  /** The order tells which of several sources came first. */
+  record Abort(AbortException reason, long order) {}
+
+  private final Roster<Runnable> watchers = new Roster<>();
+  private volatile @Nullable Abort abort;
+
+  @Nullable Abort state() {
+    return abort;
+  }
+
+  void abort(@Nullable Throwable cause) {
+    List<Runnable> waiting;
+    synchronized (this) {
+      if (abort != null) {
+        return;
+      }
+      abort = new Abort(new AbortException(cause), ABORTS.incrementAndGet());
+      waiting = watchers.snapshot();
+      watchers.clear();
+    }
+    waiting.forEach(Runnable::run);
+  }
+
+  /** The watcher runs on the aborting thread. It misses an earlier abort: check afterwards. */
+  synchronized Registration watch(Runnable watcher) {
+    Roster.Entry<Runnable> entry = watchers.add(watcher);
+    return () -> {
+      synchronized (this) {
+        entry.remove();
+      }
+    };
+  }
+}

@@ -1,0 +1,130 @@
+package io.phaseloop;
+
+import static java.util.Objects.requireNonNull;
+
+import io.netty.channel.EventLoopGroup;
+import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.LoopThreads;
+import io.phaseloop.internal.util.Throwables;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** The options of a loop, from {@link Loop#builder()}. It may be used again; it is not shared. */
+public final class LoopBuilder {
+  @Nullable Transport transport;
+  LongSupplier clock = System::nanoTime;
+  @Nullable Consumer<? super Throwable> errorHandler;
+  private boolean daemon;
+
+  LoopBuilder() {}
+
+  /**
+   * Uses this transport and no other.
+   *
+   * @throws IllegalStateException if it cannot load here, saying why
+   */
+  public LoopBuilder transport(Transport transport) {
+    requireNonNull(transport, "transport must not be null").checkAvailable();
+    this.transport = transport;
+    return this;
+  }
+
+  /**
+   * Times all timers by this clock in place of {@link System#nanoTime()}. It must never go back,
+   * and any thread may read it. The loop sleeps in real time, so after moving a virtual clock from
+   * another thread, wake the loop with an empty task.
+   */
+  public LoopBuilder clock(LongSupplier nanoTime) {
+    this.clock = requireNonNull(nanoTime, "nanoTime must not be null");
+    return this;
+  }
+
+  /**
+   * Gives this handler every exception and rejection that nobody else handles, on the loop's
+   * thread. It is the first {@link Loop#onUncaughtException} listener.
+   */
+  public LoopBuilder errorHandler(Consumer<? super Throwable> handler) {
+    this.errorHandler = requireNonNull(handler, "handler must not be null");
+    return this;
+  }
+
+  /** Sets whether the JVM may exit while started loops run. By default it may not. */
+  public LoopBuilder daemon(boolean daemon) {
+    this.daemon = daemon;
+    return this;
+  }
+
+  /** {@link Loop#run} with these options. */
+  public void run(ThrowingConsumer<? super Loop> main) {
+    requireNonNull(main, "main must not be null");
+    String thread = Thread.currentThread().getName();
+    if (Engine.current() != null) {
+      throw new IllegalStateException(
+          ("Loop.run cannot be nested: thread \"%s\" is running a loop already. Use Loop.current()"
+                  + " and chain the work as a promise, or start another loop with Loop.start")
+              .formatted(thread));
+    }
+    LoopThreads.announce();
+    Loop loop = new Loop(thread, true, this, null);
+    Throwable failure = loop.engine().lifecycle().runHere(loop.asNetty(), () -> call(main, loop));
+    if (failure != null) {
+      throw Throwables.unchecked(failure);
+    }
+  }
+
+  /** {@link Loop#runAndGet} with these options. */
+  public <T extends @Nullable Object> T runAndGet(
+      ThrowingFunction<? super Loop, ? extends Promise<T>> main) {
+    requireNonNull(main, "main must not be null");
+    AtomicReference<@Nullable Outcome<T>> outcome = new AtomicReference<>();
+    run(
+        loop ->
+            Promise.attempt(() -> main.apply(loop))
+                .whenSettled(
+                    value -> outcome.set(new Outcome.Fulfilled<>(value)),
+                    error -> {
+                      outcome.set(new Outcome.Rejected<>(error));
+                      loop.engine().report(error);
+                    }));
+    if (outcome.get() instanceof Outcome.Fulfilled<T> fulfilled) {
+      return fulfilled.value();
+    }
+    if (outcome.get() instanceof Outcome.Rejected<T> rejected) {
+      throw Throwables.unchecked(rejected.reason());
+    }
+    throw new IllegalStateException(
+        "The loop ended with the promise still pending: nothing was left that could settle it. To"
+            + " wait for another thread, use Promise.from(CompletionStage)");
+  }
+
+  /** {@link Loop#start} with these options. */
+  public Loop start(String name) {
+    return start(requireNonNull(name, "name must not be null"), null);
+  }
+
+  /** Starts this many loops with these options, on threads named {@code name-1} and so on. */
+  public LoopGroup startGroup(String name, int size) {
+    requireNonNull(name, "name must not be null");
+    if (size < 1) {
+      throw new IllegalArgumentException("A group needs at least 1 loop, not " + size);
+    }
+    return new LoopGroup(name, size, this);
+  }
+
+  Loop start(String name, @Nullable EventLoopGroup parent) {
+    LoopThreads.announce();
+    Loop loop = new Loop(name, false, this, parent);
+    loop.engine().lifecycle().start(loop.asNetty(), daemon);
+    return loop;
+  }
+
+  private static void call(ThrowingConsumer<? super Loop> main, Loop loop) {
+    try {
+      main.accept(loop);
+    } catch (Exception e) {
+      Throwables.rethrow(e);
+    }
+  }
+}

@@ -1,0 +1,316 @@
+package io.phaseloop;
+
+import static java.util.Objects.requireNonNull;
+
+import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.Rejection;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * JavaScript's promise, to the microtask. A callback never runs inside the call that adds it, and
+ * what it throws, checked or not, rejects the promise that the call returned. A rejection that has
+ * no handler by the end of the drain is reported to the loop.
+ *
+ * <p>A promise belongs to the loop that made it: every method throws {@link IllegalStateException}
+ * on another thread. {@link #from} and {@link #toCompletableFuture()} cross between threads.
+ */
+public sealed class Promise<T extends @Nullable Object> permits Reaction {
+  private static final byte PENDING = 0;
+  private static final byte FULFILLED = 1;
+  private static final byte REJECTED = 2;
+
+  final Engine engine;
+  private byte state;
+
+  /**
+   * Pending: the latest reaction, which links to the earlier ones. Fulfilled: the value. Rejected:
+   * the reason, wrapped in a {@link Rejection} until there is a handler.
+   */
+  private @Nullable Object content;
+
+  Promise(Engine engine) {
+    this.engine = engine;
+  }
+
+  /** A fulfilled promise with no value. */
+  public static Promise<Void> resolve() {
+    return fulfilled(null);
+  }
+
+  /** A fulfilled promise. The value must not be a promise. */
+  public static <T extends @Nullable Object> Promise<T> resolve(T value) {
+    if (value instanceof Promise<?>) {
+      throw new IllegalArgumentException("Promise.resolve was given a promise. Use that promise");
+    }
+    return fulfilled(value);
+  }
+
+  private static <T extends @Nullable Object> Promise<T> fulfilled(@Nullable Object value) {
+    Promise<T> promise = new Promise<>(Engine.require("Promise.resolve"));
+    promise.state = FULFILLED;
+    promise.content = value;
+    return promise;
+  }
+
+  /** A rejected promise. */
+  public static <T extends @Nullable Object> Promise<T> reject(Throwable reason) {
+    Promise<T> promise = new Promise<>(Engine.require("Promise.reject"));
+    promise.fail(requireNonNull(reason, "reason must not be null"));
+    return promise;
+  }
+
+  /** A pending promise, with the means to settle it. It does not keep the loop alive. */
+  public static <T extends @Nullable Object> Resolvers<T> withResolvers() {
+    return new Resolvers<>(new Promise<>(Engine.require("Promise.withResolvers")));
+  }
+
+  /** Calls a function now, and returns its promise, or one rejected with what it threw. */
+  public static <T extends @Nullable Object> Promise<T> attempt(
+      ThrowingSupplier<? extends Promise<T>> function) {
+    Engine engine = Engine.require("Promise.attempt");
+    requireNonNull(function, "function must not be null");
+    try {
+      return checkReturned(engine, function.get());
+    } catch (Throwable error) {
+      return reject(error);
+    }
+  }
+
+  /** A stage's outcome, delivered in the poll phase. The wait keeps {@link Loop#run} alive. */
+  public static <T extends @Nullable Object> Promise<T> from(CompletionStage<? extends T> stage) {
+    return StageWait.start(
+        Engine.require("Promise.from"), requireNonNull(stage, "stage must not be null"));
+  }
+
+  /** The values of all the promises, in their order, or the first rejection. */
+  public static <T extends @Nullable Object> Promise<List<T>> all(
+      Iterable<? extends Promise<? extends T>> promises) {
+    return new Combination<T>("Promise.all", promises).all();
+  }
+
+  /** The outcomes of all the promises, in their order. It is never rejected. */
+  public static <T extends @Nullable Object> Promise<List<Outcome<T>>> allSettled(
+      Iterable<? extends Promise<? extends T>> promises) {
+    return new Combination<T>("Promise.allSettled", promises).allSettled();
+  }
+
+  /** The outcome of the first promise to settle. With none, it stays pending. */
+  public static <T extends @Nullable Object> Promise<T> race(
+      Iterable<? extends Promise<? extends T>> promises) {
+    return new Combination<T>("Promise.race", promises).race();
+  }
+
+  /** The first value, or an {@link AggregateException} if every promise is rejected. */
+  public static <T extends @Nullable Object> Promise<T> any(
+      Iterable<? extends Promise<? extends T>> promises) {
+    return new Combination<T>("Promise.any", promises).any();
+  }
+
+  /**
+   * {@code while (condition()) await body();} in constant memory. The first round begins inside the
+   * call, and the first failure ends the loop. A body that never waits for a timer, an immediate or
+   * I/O holds up everything else, as in JavaScript.
+   */
+  public static Promise<Void> whileTrue(
+      ThrowingSupplier<Boolean> condition, ThrowingSupplier<? extends Promise<?>> body) {
+    return WhileLoop.start(
+        Engine.require("Promise.whileTrue"),
+        requireNonNull(condition, "condition must not be null"),
+        requireNonNull(body, "body must not be null"));
+  }
+
+  /**
+   * Maps the value. Java's types cannot flatten, so a function that returns a promise or a {@link
+   * CompletableFuture} rejects the result with an error that names {@link #thenCompose}.
+   */
+  public <R extends @Nullable Object> Promise<R> then(
+      ThrowingFunction<? super T, ? extends R> function) {
+    return chain("Promise.then", new Reaction.Then<>(engine, checked(function)));
+  }
+
+  /**
+   * Uses the value. It does not wait for work that the action starts; {@link #thenCompose} does.
+   */
+  public Promise<Void> thenAccept(ThrowingConsumer<? super T> action) {
+    return chain("Promise.thenAccept", new Reaction.Accept<>(engine, checked(action), null));
+  }
+
+  /** Runs an action once there is a value. */
+  public Promise<Void> thenRun(ThrowingRunnable action) {
+    checked(action);
+    return thenAccept(value -> action.run());
+  }
+
+  /** Continues with the promise that the function returns. */
+  public <R extends @Nullable Object> Promise<R> thenCompose(
+      ThrowingFunction<? super T, ? extends Promise<? extends R>> function) {
+    return chain("Promise.thenCompose", new Reaction.Compose<>(engine, checked(function)));
+  }
+
+  /** Uses the value or the reason: JavaScript's {@code then} with two callbacks. */
+  public Promise<Void> whenSettled(
+      ThrowingConsumer<? super T> onValue, ThrowingConsumer<? super Throwable> onError) {
+    return chain(
+        "Promise.whenSettled", new Reaction.Accept<>(engine, checked(onValue), checked(onError)));
+  }
+
+  /** Turns a rejection into a value: JavaScript's {@code catch}. */
+  public Promise<T> catchError(ThrowingFunction<? super Throwable, ? extends T> function) {
+    return catchError(Throwable.class, function);
+  }
+
+  /** Turns a rejection of one type into a value, and passes others on. */
+  public <E extends Throwable> Promise<T> catchError(
+      Class<E> type, ThrowingFunction<? super E, ? extends T> function) {
+    requireNonNull(type, "type must not be null");
+    return chain("Promise.catchError", new Reaction.Catch<>(engine, type, checked(function)));
+  }
+
+  /** After a rejection, continues with the promise that the function returns. */
+  public Promise<T> catchCompose(
+      ThrowingFunction<? super Throwable, ? extends Promise<? extends T>> function) {
+    return chain("Promise.catchCompose", new Reaction.CatchCompose<>(engine, checked(function)));
+  }
+
+  /** Runs an action either way and keeps the outcome, unless it throws: {@code finally}. */
+  public Promise<T> andFinally(ThrowingRunnable action) {
+    checked(action);
+    return finallyCompose(
+        () -> {
+          action.run();
+          return resolve();
+        });
+  }
+
+  /** Like {@link #andFinally}, and waits for the promise that the action returns. */
+  public Promise<T> finallyCompose(ThrowingSupplier<? extends Promise<?>> action) {
+    return chain("Promise.finallyCompose", new Reaction.Finally<>(engine, checked(action)));
+  }
+
+  /**
+   * The outcome for any thread. It counts as a handler of a rejection, and fails if the loop ends
+   * with this promise pending. Its dependent stages run on the loop unless they are async.
+   */
+  public CompletableFuture<T> toCompletableFuture() {
+    engine.checkThread("Promise.toCompletableFuture");
+    return LoopFuture.of(this);
+  }
+
+  @Override
+  public String toString() {
+    return switch (state) {
+      case FULFILLED -> "Promise[" + content + "]";
+      case REJECTED -> "Promise[rejected: " + reason() + "]";
+      default -> "Promise[pending]";
+    };
+  }
+
+  private <R extends @Nullable Object> Promise<R> chain(
+      String operation, Reaction<? super T, R> reaction) {
+    engine.checkThread(operation);
+    subscribe(reaction);
+    return reaction;
+  }
+
+  final void subscribe(Reaction<?, ?> reaction) {
+    if (state == PENDING) {
+      reaction.link = (Promise<?>) content;
+      content = reaction;
+      return;
+    }
+    if (state == REJECTED && content instanceof Rejection unhandled) {
+      content = unhandled.reason();
+      engine.drain().handled(unhandled);
+    }
+    queue(reaction);
+  }
+
+  /** The promise must be pending, here and in {@link #fail} and {@link #adopt}. */
+  final void fulfil(@Nullable Object value) {
+    settle(FULFILLED, value);
+  }
+
+  final void fail(Throwable reason) {
+    settle(REJECTED, content == null ? engine.drain().rejected(reason) : reason);
+  }
+
+  /** Follows another promise, which costs two microtasks more than a value, as in JavaScript. */
+  final void adopt(Promise<?> other) {
+    if (other == this) {
+      fail(new IllegalStateException("A promise cannot wait for itself"));
+    } else {
+      engine.drain().addMicrotask(new Reaction.Adoption(other, this));
+    }
+  }
+
+  final boolean isPending() {
+    return state == PENDING;
+  }
+
+  final boolean isFulfilled() {
+    return state == FULFILLED;
+  }
+
+  final @Nullable Object value() {
+    return content;
+  }
+
+  final Throwable reason() {
+    return content instanceof Rejection unhandled
+        ? unhandled.reason()
+        : (Throwable) requireNonNull(content);
+  }
+
+  private void settle(byte outcome, @Nullable Object result) {
+    Reaction<?, ?> latest = (Reaction<?, ?>) content;
+    state = outcome;
+    content = result;
+    if (latest == null) {
+      return;
+    }
+    if (latest.link == null) {
+      queue(latest);
+    } else {
+      queueInOrder(latest);
+    }
+  }
+
+  private void queueInOrder(Reaction<?, ?> latest) {
+    Reaction<?, ?> first = null;
+    for (Reaction<?, ?> next, reaction = latest; reaction != null; reaction = next) {
+      next = (Reaction<?, ?>) reaction.link;
+      reaction.link = first;
+      first = reaction;
+    }
+    for (Reaction<?, ?> next, reaction = first; reaction != null; reaction = next) {
+      next = (Reaction<?, ?>) reaction.link;
+      queue(reaction);
+    }
+  }
+
+  private void queue(Reaction<?, ?> reaction) {
+    reaction.link = this;
+    engine.drain().addMicrotask(reaction);
+  }
+
+  /** Checks a promise that a user's callback returned. */
+  static <P extends Promise<?>> P checkReturned(Engine engine, @Nullable P promise) {
+    if (promise == null) {
+      throw new NullPointerException("The callback returned null in place of a promise");
+    }
+    if (promise.engine != engine) {
+      throw new IllegalStateException(
+          ("A promise of %s cannot be used on %s. Cross between loops with"
+                  + " Promise.from(otherLoop.call(...))")
+              .formatted(promise.engine, engine));
+    }
+    return promise;
+  }
+
+  private static <C> C checked(C callback) {
+    return requireNonNull(callback, "callback must not be null");
+  }
+}

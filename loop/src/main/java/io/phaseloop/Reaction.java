@@ -1,0 +1,234 @@
+package io.phaseloop;
+
+import static java.util.Objects.requireNonNull;
+
+import io.phaseloop.internal.engine.Engine;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One step of a chain: a callback on a source promise of {@code S}, the microtask that runs it, and
+ * the promise of its result, in one object. Each step lets go of its callback and its source as it
+ * runs, so that holding the end of a chain holds nothing else.
+ */
+abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullable Object>
+    extends Promise<T> implements Runnable {
+  /** While waiting, the source's previous reaction. Once queued, the settled source. */
+  @Nullable Promise<?> link;
+
+  Reaction(Engine engine) {
+    super(engine);
+  }
+
+  /** Settles this promise from the settled source, or throws to reject it. */
+  abstract void react(Promise<?> source) throws Exception;
+
+  @Override
+  public void run() {
+    Promise<?> source = requireNonNull(link);
+    link = null;
+    try {
+      react(source);
+    } catch (Throwable error) {
+      fail(error);
+    }
+  }
+
+  @SuppressWarnings({"unchecked", "NullAway"}) // Promise.chain ties S to the source's type.
+  final S valueOf(Promise<?> source) {
+    return (S) source.value();
+  }
+
+  final void fulfilWithPlain(@Nullable Object result, String method, String composing) {
+    if (result instanceof Promise<?> || result instanceof CompletableFuture<?>) {
+      throw new IllegalStateException(
+          "A %s callback returned a %s, which nothing would wait for. Use %s%s"
+              .formatted(
+                  method,
+                  result instanceof Promise<?> ? "promise" : "future",
+                  composing,
+                  result instanceof Promise<?> ? "" : " with Promise.from"));
+    }
+    fulfil(result);
+  }
+
+  static void passOn(Promise<?> source, Promise<?> target) {
+    if (source.isFulfilled()) {
+      target.fulfil(source.value());
+    } else {
+      target.fail(source.reason());
+    }
+  }
+
+  /** A reaction with one callback. */
+  private abstract static class Step<C, S extends @Nullable Object, T extends @Nullable Object>
+      extends Reaction<S, T> {
+    private @Nullable C callback;
+
+    Step(Engine engine, C callback) {
+      super(engine);
+      this.callback = callback;
+    }
+
+    final C takeCallback() {
+      C taken = requireNonNull(callback);
+      callback = null;
+      return taken;
+    }
+  }
+
+  static final class Then<S extends @Nullable Object, T extends @Nullable Object>
+      extends Step<ThrowingFunction<? super S, ? extends T>, S, T> {
+    Then(Engine engine, ThrowingFunction<? super S, ? extends T> function) {
+      super(engine, function);
+    }
+
+    @Override
+    void react(Promise<?> source) throws Exception {
+      ThrowingFunction<? super S, ? extends T> function = takeCallback();
+      if (source.isFulfilled()) {
+        fulfilWithPlain(function.apply(valueOf(source)), "then", "thenCompose");
+      } else {
+        fail(source.reason());
+      }
+    }
+  }
+
+  static final class Compose<S extends @Nullable Object, T extends @Nullable Object>
+      extends Step<ThrowingFunction<? super S, ? extends Promise<? extends T>>, S, T> {
+    Compose(Engine engine, ThrowingFunction<? super S, ? extends Promise<? extends T>> function) {
+      super(engine, function);
+    }
+
+    @Override
+    void react(Promise<?> source) throws Exception {
+      ThrowingFunction<? super S, ? extends Promise<? extends T>> function = takeCallback();
+      if (source.isFulfilled()) {
+        adopt(checkReturned(engine, function.apply(valueOf(source))));
+      } else {
+        fail(source.reason());
+      }
+    }
+  }
+
+  static final class Accept<S extends @Nullable Object>
+      extends Step<ThrowingConsumer<? super S>, S, Void> {
+    private @Nullable ThrowingConsumer<? super Throwable> onError;
+
+    Accept(
+        Engine engine,
+        ThrowingConsumer<? super S> onValue,
+        @Nullable ThrowingConsumer<? super Throwable> onError) {
+      super(engine, onValue);
+      this.onError = onError;
+    }
+
+    @Override
+    void react(Promise<?> source) throws Exception {
+      ThrowingConsumer<? super S> onValue = takeCallback();
+      ThrowingConsumer<? super Throwable> handler = onError;
+      onError = null;
+      if (source.isFulfilled()) {
+        onValue.accept(valueOf(source));
+      } else if (handler != null) {
+        handler.accept(source.reason());
+      } else {
+        fail(source.reason());
+        return;
+      }
+      fulfil(null);
+    }
+  }
+
+  static final class Catch<E extends Throwable, T extends @Nullable Object>
+      extends Step<ThrowingFunction<? super E, ? extends T>, T, T> {
+    private final Class<E> type;
+
+    Catch(Engine engine, Class<E> type, ThrowingFunction<? super E, ? extends T> function) {
+      super(engine, function);
+      this.type = type;
+    }
+
+    @Override
+    void react(Promise<?> source) throws Exception {
+      ThrowingFunction<? super E, ? extends T> function = takeCallback();
+      if (source.isFulfilled() || !type.isInstance(source.reason())) {
+        passOn(source, this);
+      } else {
+        fulfilWithPlain(function.apply(type.cast(source.reason())), "catchError", "catchCompose");
+      }
+    }
+  }
+
+  static final class CatchCompose<T extends @Nullable Object>
+      extends Step<ThrowingFunction<? super Throwable, ? extends Promise<? extends T>>, T, T> {
+    CatchCompose(
+        Engine engine,
+        ThrowingFunction<? super Throwable, ? extends Promise<? extends T>> function) {
+      super(engine, function);
+    }
+
+    @Override
+    void react(Promise<?> source) throws Exception {
+      ThrowingFunction<? super Throwable, ? extends Promise<? extends T>> function = takeCallback();
+      if (source.isFulfilled()) {
+        fulfil(source.value());
+      } else {
+        adopt(checkReturned(engine, function.apply(source.reason())));
+      }
+    }
+  }
+
+  static final class Finally<T extends @Nullable Object>
+      extends Step<ThrowingSupplier<? extends Promise<?>>, T, T> {
+    Finally(Engine engine, ThrowingSupplier<? extends Promise<?>> action) {
+      super(engine, action);
+    }
+
+    @Override
+    void react(Promise<?> source) throws Exception {
+      Promise<?> cleanUp = checkReturned(engine, takeCallback().get());
+      // JavaScript's own steps, which fix the number of microtasks.
+      Restore restore = new Restore(source);
+      cleanUp.subscribe(restore);
+      adopt(restore);
+    }
+  }
+
+  /** Once a {@code finally} action has succeeded, gives the outcome from before it. */
+  private static final class Restore extends Step<Promise<?>, @Nullable Object, @Nullable Object> {
+    Restore(Promise<?> original) {
+      super(original.engine, original);
+    }
+
+    @Override
+    void react(Promise<?> cleanUp) {
+      Promise<?> original = takeCallback();
+      passOn(cleanUp.isFulfilled() ? original : cleanUp, this);
+    }
+  }
+
+  /**
+   * Runs twice: first to subscribe to the promise that is followed, then to pass its outcome on.
+   */
+  static final class Adoption extends Reaction<@Nullable Object, @Nullable Object> {
+    private final Promise<?> follower;
+    private boolean subscribed;
+
+    Adoption(Promise<?> followed, Promise<?> follower) {
+      super(follower.engine);
+      this.follower = follower;
+      link = followed;
+    }
+
+    @Override
+    void react(Promise<?> followed) {
+      if (subscribed) {
+        passOn(followed, follower);
+      } else {
+        subscribed = true;
+        followed.subscribe(this);
+      }
+    }
+  }
+}

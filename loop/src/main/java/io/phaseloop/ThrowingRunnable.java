@@ -1,0 +1,7 @@
+package io.phaseloop;
+
+/** An action that may throw a checked exception. */
+@FunctionalInterface
+public interface ThrowingRunnable {
+  void run() throws Exception;
+}

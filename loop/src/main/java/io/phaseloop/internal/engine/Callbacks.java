@@ -1,0 +1,79 @@
+package io.phaseloop.internal.engine;
+
+import io.phaseloop.internal.util.Ring;
+import io.phaseloop.internal.util.Roster;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The pending, idle, prepare and close phases: plain lists. The loop's thread owns it. */
+public final class Callbacks {
+  private final Ring<Runnable> pending = new Ring<>();
+  private final Roster<Runnable> idle = new Roster<>();
+  private final Roster<Runnable> prepare = new Roster<>();
+  private final Drain drain;
+  private List<Runnable> closing = new ArrayList<>();
+
+  Callbacks(Drain drain) {
+    this.drain = drain;
+  }
+
+  /** Queues an I/O result that was known at the call and must not be reported inside it. */
+  public void addPending(Runnable callback) {
+    pending.add(callback);
+  }
+
+  /** Queues a callback for the close phase. */
+  public void addClosing(Runnable callback) {
+    closing.add(callback);
+  }
+
+  public Roster<Runnable> idleHooks() {
+    return idle;
+  }
+
+  public Roster<Runnable> prepareHooks() {
+    return prepare;
+  }
+
+  boolean anyPending() {
+    return !pending.isEmpty();
+  }
+
+  boolean keepsAlive() {
+    return !pending.isEmpty() || !closing.isEmpty();
+  }
+
+  void runPending() {
+    Runnable callback;
+    for (int left = pending.size(); left > 0 && (callback = pending.poll()) != null; left--) {
+      drain.call(callback);
+    }
+  }
+
+  void runHooks(Roster<Runnable> hooks) {
+    if (!hooks.isEmpty()) {
+      List<Runnable> snapshot = hooks.snapshot();
+      for (int i = 0; i < snapshot.size(); i++) {
+        drain.call(snapshot.get(i));
+      }
+    }
+  }
+
+  /** Last closed first, as in libuv. Later ones wait an iteration. */
+  void runClosing() {
+    if (!closing.isEmpty()) {
+      List<Runnable> batch = closing;
+      closing = new ArrayList<>();
+      for (int i = batch.size() - 1; i >= 0; i--) {
+        drain.call(batch.get(i));
+      }
+    }
+  }
+
+  void discard() {
+    pending.clear();
+    closing.clear();
+    idle.clear();
+    prepare.clear();
+  }
+}

@@ -1,0 +1,107 @@
+package io.phaseloop.internal.engine;
+
+import io.phaseloop.internal.io.Poller;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Wakes a sleeping loop. The loop announces sleep and then looks for work once more; other threads
+ * publish work and then ring. One of the two always sees the other. Ringing a loop that is awake
+ * costs one read.
+ */
+final class Doorbell {
+  private static final int AWAKE = 0;
+  private static final int PARKED = 1;
+  private static final int POLLING = 2;
+
+  private static final AtomicIntegerFieldUpdater<Doorbell> STATE =
+      AtomicIntegerFieldUpdater.newUpdater(Doorbell.class, "state");
+
+  private final Poller poller;
+  private final AtomicInteger ringing = new AtomicInteger();
+
+  /** Set by the loop; put back to AWAKE by the loop or by the one ringer that will wake it. */
+  private volatile int state;
+
+  // Written by the loop before it sets the state, and read by others after they have read it.
+  private volatile long sleepUntilNanos;
+  private volatile boolean napping;
+  private @Nullable Thread sleeper;
+
+  // Written by the ringer that wakes the loop.
+  private volatile long rungAtNanos;
+  private volatile long wakeUps;
+
+  Doorbell(Poller poller) {
+    this.poller = poller;
+  }
+
+  void announceSleep(boolean inPoller, long untilNanos, boolean isNap) {
+    sleeper = Thread.currentThread();
+    sleepUntilNanos = untilNanos;
+    napping = isNap;
+    state = inPoller ? POLLING : PARKED;
+  }
+
+  void announceAwake() {
+    state = AWAKE;
+  }
+
+  boolean isAsleep() {
+    return state != AWAKE;
+  }
+
+  /** When the announced sleep ends by itself, on the loop's clock. */
+  long sleepUntilNanos() {
+    return sleepUntilNanos;
+  }
+
+  /** Whether the announced sleep is a short one, taken because timers keep coming. */
+  boolean isNapping() {
+    return napping;
+  }
+
+  /** The {@link System#nanoTime()} of the last ring that woke the loop. */
+  long rungAtNanos() {
+    return rungAtNanos;
+  }
+
+  long wakeUps() {
+    return wakeUps;
+  }
+
+  void ring() {
+    if (state != AWAKE) {
+      wake();
+    }
+  }
+
+  /** Waits for ringers that may still use the poller's descriptors, so that they can be closed. */
+  void awaitRingers() {
+    while (ringing.get() > 0) {
+      Thread.onSpinWait();
+    }
+  }
+
+  private void wake() {
+    ringing.incrementAndGet();
+    try {
+      int was = STATE.getAndSet(this, AWAKE);
+      if (was == AWAKE) {
+        return;
+      }
+      rungAtNanos = System.nanoTime();
+      long count = wakeUps; // A statistic: two ringers a whole sleep apart hardly ever collide.
+      wakeUps = count + 1;
+      if (was == PARKED) {
+        LockSupport.unpark(sleeper);
+      } else {
+        poller.wakeUp();
+      }
+    } finally {
+      ringing.decrementAndGet();
+    }
+  }
+}

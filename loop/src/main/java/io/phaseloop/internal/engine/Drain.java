@@ -1,0 +1,160 @@
+package io.phaseloop.internal.engine;
+
+import io.phaseloop.internal.util.Listeners;
+import io.phaseloop.internal.util.Ring;
+
+/**
+ * What follows every callback: ticks, then microtasks, until neither is left; then the report of
+ * rejections that are still unhandled. The loop's thread owns it.
+ */
+public final class Drain {
+  private final Ring<Runnable> ticks = new Ring<>();
+  private final Ring<Runnable> microtasks = new Ring<>();
+  private final Ring<Rejection> rejections = new Ring<>();
+  private final Ring<Rejection> handledLate = new Ring<>();
+  private final Listeners<Throwable> unhandledListeners = new Listeners<>();
+  private final Listeners<Throwable> handledLateListeners = new Listeners<>();
+  private final Faults faults;
+
+  /** Whether any of the queues may hold something. */
+  private boolean due;
+
+  private boolean interrupted;
+
+  Drain(Faults faults) {
+    this.faults = faults;
+  }
+
+  public void addTick(Runnable tick) {
+    ticks.add(tick);
+    due = true;
+  }
+
+  public void addMicrotask(Runnable microtask) {
+    microtasks.add(microtask);
+    due = true;
+  }
+
+  /** Notes that a promise with no handler was rejected. */
+  public Rejection rejected(Throwable reason) {
+    Rejection rejection = new Rejection(reason);
+    rejections.add(rejection);
+    due = true;
+    return rejection;
+  }
+
+  /** Notes that the promise of this rejection has got its first handler. */
+  public void handled(Rejection rejection) {
+    rejection.handled = true;
+    if (rejection.reported) {
+      handledLate.add(rejection);
+      due = true;
+    }
+  }
+
+  public Listeners<Throwable> unhandledListeners() {
+    return unhandledListeners;
+  }
+
+  public Listeners<Throwable> handledLateListeners() {
+    return handledLateListeners;
+  }
+
+  /** Runs one callback of a phase, and its drain. */
+  void call(Runnable callback) {
+    try {
+      callback.run();
+    } catch (Throwable error) {
+      faults.uncaught(error);
+    }
+    run();
+  }
+
+  void run() {
+    clearInterrupt();
+    if (due) {
+      runQueued();
+    }
+  }
+
+  /** An interrupt means nothing to a loop, and must not break the next callback or the sleep. */
+  void clearInterrupt() {
+    if (Thread.interrupted()) {
+      interrupted = true;
+    }
+  }
+
+  boolean sawInterrupt() {
+    return interrupted;
+  }
+
+  void runMicrotasks() {
+    for (Runnable microtask; (microtask = microtasks.poll()) != null; ) {
+      try {
+        microtask.run();
+      } catch (Throwable error) {
+        faults.uncaught(error);
+      }
+    }
+  }
+
+  void discard() {
+    ticks.clear();
+    microtasks.clear();
+    rejections.clear();
+    handledLate.clear();
+  }
+
+  private void runQueued() {
+    if (faults.failure() != null) {
+      discard();
+    }
+    do {
+      do {
+        runTicks();
+        runMicrotasks();
+      } while (!ticks.isEmpty());
+    } while (reportRejections());
+    due = false;
+  }
+
+  private void runTicks() {
+    for (Runnable tick; (tick = ticks.poll()) != null; ) {
+      try {
+        tick.run();
+      } catch (Throwable error) {
+        faults.uncaught(error);
+      }
+    }
+  }
+
+  /** Returns whether listeners may have queued more. */
+  private boolean reportRejections() {
+    if (rejections.isEmpty() && handledLate.isEmpty()) {
+      return false;
+    }
+    for (Rejection late; (late = handledLate.poll()) != null; ) {
+      tell(handledLateListeners, late.reason);
+    }
+    // What a listener rejects gets a drain of its own in which to find a handler.
+    for (int left = rejections.size(); left > 0; left--) {
+      Rejection rejection = rejections.poll();
+      if (rejection != null && !rejection.handled) {
+        rejection.reported = true;
+        if (!tell(unhandledListeners, rejection.reason)) {
+          faults.uncaught(rejection.reason);
+        }
+      }
+    }
+    return true;
+  }
+
+  private boolean tell(Listeners<Throwable> listeners, Throwable reason) {
+    try {
+      return listeners.emit(reason);
+    } catch (Throwable error) {
+      faults.uncaught(error);
+      return true;
+    }
+  }
+}

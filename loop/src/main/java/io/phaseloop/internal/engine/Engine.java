@@ -1,0 +1,305 @@
+package io.phaseloop.internal.engine;
+
+import io.netty.util.concurrent.ThreadAwareExecutor;
+import io.phaseloop.internal.io.IoDriver;
+import io.phaseloop.internal.io.Poller;
+import io.phaseloop.internal.util.Throwables;
+import java.util.Objects;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One event loop: its parts, its thread, and the order of an iteration. Any thread may ask which
+ * thread it is on and submit tasks; each part says what else is safe.
+ */
+public final class Engine implements ThreadAwareExecutor {
+  /** libuv's limit on rounds of pending callbacks after poll, lest they starve the rest. */
+  private static final int PENDING_ROUNDS = 8;
+
+  /** For loops on a caller's thread; a {@link LoopThread} knows its own. */
+  private static final ThreadLocal<Engine> BORROWED = new ThreadLocal<>();
+
+  private final String name;
+  private final Object front;
+  private final boolean endsWhenIdle;
+  private final Faults faults;
+  private final Drain drain;
+  private final Poller poller;
+  private final Doorbell doorbell;
+  private final Tasks tasks;
+  private final Jobs jobs;
+  private final Timers timers;
+  private final Immediates immediates;
+  private final Callbacks callbacks;
+  private final Handles handles = new Handles();
+  private final PollPhase poll;
+  private final Lifecycle lifecycle;
+
+  /**
+   * Null before and after the loop's life. Not volatile: a thread can only find itself here by
+   * having written it, and a stale value gives every other thread the right answer too.
+   */
+  private @Nullable Thread thread;
+
+  /**
+   * Makes a loop that does not run yet.
+   *
+   * @param front the public object that stands for this engine
+   * @param endsWhenIdle whether it runs as a program: to the end of its work or to its first
+   *     unhandled error
+   */
+  public Engine(
+      String name,
+      Object front,
+      boolean endsWhenIdle,
+      Supplier<IoDriver> driver,
+      LongSupplier clock) {
+    this.name = name;
+    this.front = front;
+    this.endsWhenIdle = endsWhenIdle;
+    Gate gate = new Gate();
+    faults = new Faults(name, endsWhenIdle);
+    drain = new Drain(faults);
+    poller = new Poller(driver, this, (handle, key, event) -> poll().deliver(handle, key, event));
+    doorbell = new Doorbell(poller);
+    tasks = new Tasks(gate, doorbell, drain, faults);
+    jobs = new Jobs(gate, doorbell, drain);
+    timers = new Timers(this, clock, gate, doorbell, tasks, drain);
+    immediates = new Immediates(drain);
+    callbacks = new Callbacks(drain);
+    poll = new PollPhase(this);
+    lifecycle = new Lifecycle(this, gate);
+  }
+
+  /** The engine that runs on this thread, if any. */
+  public static @Nullable Engine current() {
+    return Thread.currentThread() instanceof LoopThread own ? own.engine : BORROWED.get();
+  }
+
+  /** The engine that runs on this thread, which the named operation needs. */
+  public static Engine require(String operation) {
+    Engine engine = current();
+    if (engine == null) {
+      throw new IllegalStateException(
+          ("%s needs a loop, but thread \"%s\" is not running one. Call it inside Loop.run(...),"
+                  + " loop.execute(...) or loop.call(...)")
+              .formatted(operation, Thread.currentThread().getName()));
+    }
+    return engine;
+  }
+
+  /** Whether a thread runs a loop. For a borrowed thread, only that thread itself can tell. */
+  public static boolean isLoopThread(Thread thread) {
+    return thread instanceof LoopThread || (thread == Thread.currentThread() && current() != null);
+  }
+
+  /** Runs the phases until nothing keeps the loop alive, or it is told to close. */
+  void run() {
+    if (!isAlive()) {
+      return;
+    }
+    timersPhase();
+    do {
+      iterate();
+    } while (isAlive());
+  }
+
+  private void iterate() {
+    pendingPhase();
+    lifecycle.stage = Stage.IDLE;
+    callbacks.runHooks(callbacks.idleHooks());
+    lifecycle.stage = Stage.PREPARE;
+    callbacks.runHooks(callbacks.prepareHooks());
+    lifecycle.stage = Stage.POLL;
+    poll.run();
+    for (int round = 0; round < PENDING_ROUNDS && callbacks.anyPending(); round++) {
+      pendingPhase();
+    }
+    lifecycle.stage = Stage.CHECK;
+    immediates.run();
+    lifecycle.stage = Stage.CLOSE;
+    callbacks.runClosing();
+    timersPhase();
+  }
+
+  private void pendingPhase() {
+    lifecycle.stage = Stage.PENDING;
+    callbacks.runPending();
+  }
+
+  private void timersPhase() {
+    lifecycle.stage = Stage.TIMERS;
+    timers.runDue();
+  }
+
+  boolean isAlive() {
+    return !lifecycle.isClosing() && (hasReasonToWait() || hasWorkNow() || timers.keepsAlive());
+  }
+
+  boolean mayWait() {
+    return !hasWorkNow()
+        && callbacks.idleHooks().isEmpty()
+        && hasReasonToWait()
+        && !lifecycle.isClosing();
+  }
+
+  private boolean hasWorkNow() {
+    return immediates.keepsAlive()
+        || callbacks.keepsAlive()
+        || !tasks.isEmpty()
+        || jobs.anyFinished();
+  }
+
+  private boolean hasReasonToWait() {
+    return !endsWhenIdle
+        || timers.anyReferenced()
+        || handles.referenced > 0
+        || jobs.inFlight() > 0
+        || poller.keepsAlive();
+  }
+
+  /** Makes the calling thread the loop's. */
+  void enter() {
+    thread = Thread.currentThread();
+    if (!(thread instanceof LoopThread)) {
+      BORROWED.set(this);
+    }
+    SpinCredit.loopWoke();
+  }
+
+  void leave() {
+    SpinCredit.loopSleeps();
+    BORROWED.remove();
+    thread = null;
+  }
+
+  public boolean inLoop() {
+    return thread == Thread.currentThread();
+  }
+
+  @Override
+  public boolean isExecutorThread(Thread candidate) {
+    return thread == candidate && candidate != null;
+  }
+
+  /** Throws unless this is the loop's thread. */
+  public void checkThread(String operation) {
+    if (!inLoop()) {
+      throw wrongThread(operation);
+    }
+  }
+
+  private IllegalStateException wrongThread(String operation) {
+    if (lifecycle.isTerminated()) {
+      return new IllegalStateException(operation + " was called too late. " + closedMessage());
+    }
+    return new IllegalStateException(
+        ("%s must be called on thread \"%s\", which runs the loop, not on \"%s\". Hand the call"
+                + " over with loop.execute(...) or loop.call(...)")
+            .formatted(operation, lifecycle.threadName(), Thread.currentThread().getName()));
+  }
+
+  @Override
+  public void execute(Runnable task) {
+    if (!tryExecute(Objects.requireNonNull(task, "task must not be null"))) {
+      throw rejection();
+    }
+  }
+
+  /** Queues a task from any thread. Returns true if it will run, false if the loop has closed. */
+  public boolean tryExecute(Runnable task) {
+    return inLoop() ? tasks.offerFromLoop(task) : tasks.offerFromOutside(task);
+  }
+
+  /** The error for work that came after the loop closed. */
+  public RejectedExecutionException rejection() {
+    return new RejectedExecutionException(closedMessage());
+  }
+
+  private String closedMessage() {
+    return "Loop \"%s\" is closed and takes no more work. %s"
+        .formatted(
+            name,
+            endsWhenIdle
+                ? "Loop.run ends when nothing keeps it alive; Loop.start gives a loop that stays"
+                : "Submit before close(), or start another loop");
+  }
+
+  /** Queues a tick. The caller is on the loop's thread. */
+  public void nextTick(Runnable tick) {
+    drain.addTick(tick);
+  }
+
+  /** Makes an error uncaught, as if the next tick threw it. The caller is on the loop's thread. */
+  public void report(Throwable error) {
+    drain.addTick(() -> Throwables.rethrow(error));
+  }
+
+  public String name() {
+    return name;
+  }
+
+  public Object front() {
+    return front;
+  }
+
+  public Faults faults() {
+    return faults;
+  }
+
+  public Drain drain() {
+    return drain;
+  }
+
+  public Poller poller() {
+    return poller;
+  }
+
+  public Jobs jobs() {
+    return jobs;
+  }
+
+  public Timers timers() {
+    return timers;
+  }
+
+  public Immediates immediates() {
+    return immediates;
+  }
+
+  public Callbacks callbacks() {
+    return callbacks;
+  }
+
+  public Lifecycle lifecycle() {
+    return lifecycle;
+  }
+
+  /** How often another thread has had to wake the loop. Any thread. */
+  public long wakeUps() {
+    return doorbell.wakeUps();
+  }
+
+  Handles handles() {
+    return handles;
+  }
+
+  Tasks tasks() {
+    return tasks;
+  }
+
+  Doorbell doorbell() {
+    return doorbell;
+  }
+
+  private PollPhase poll() {
+    return poll;
+  }
+
+  @Override
+  public String toString() {
+    return "Loop[" + name + "]";
+  }
+}

@@ -1,0 +1,79 @@
+package io.phaseloop.internal.engine;
+
+import io.phaseloop.internal.util.Listeners;
+import java.lang.System.Logger.Level;
+import org.jspecify.annotations.Nullable;
+
+/** What becomes of an exception that leaves a callback. The loop's thread owns it. */
+public final class Faults {
+  private final Listeners<Throwable> uncaught = new Listeners<>();
+  private final String loopName;
+  private final boolean fatal;
+  private boolean halts = true;
+  private boolean listenerFailed;
+  private @Nullable Throwable failure;
+
+  /** If {@code fatal}, an error that no listener takes ends the loop; otherwise it is logged. */
+  Faults(String loopName, boolean fatal) {
+    this.loopName = loopName;
+    this.fatal = fatal;
+  }
+
+  public Listeners<Throwable> uncaughtListeners() {
+    return uncaught;
+  }
+
+  /** Must be called between callbacks only, since it may throw {@link Halt}. */
+  void uncaught(Throwable error) {
+    try {
+      if (failure == null && uncaught.emit(error)) {
+        return;
+      }
+    } catch (Throwable fromListener) {
+      suppress(fromListener, error);
+      listenerFailed = true;
+      unhandled(fromListener);
+      return;
+    }
+    unhandled(error);
+  }
+
+  /** From now on a fatal error is only recorded: the loop is ending anyway, and must finish. */
+  void stopHalting() {
+    halts = false;
+  }
+
+  /** The error that ended the loop, if one did. */
+  @Nullable Throwable failure() {
+    return failure;
+  }
+
+  /** Whether the loop ended because a listener for uncaught errors threw. */
+  boolean endedInListener() {
+    return fatal && listenerFailed;
+  }
+
+  private void unhandled(Throwable error) {
+    if (!fatal) {
+      System.getLogger("io.phaseloop")
+          .log(Level.ERROR, "Unhandled error on loop " + loopName + ", which carries on", error);
+      return;
+    }
+    if (failure == null) {
+      failure = error;
+    } else {
+      suppress(failure, error);
+    }
+    if (halts) {
+      halts = false;
+      throw new Halt();
+    }
+  }
+
+  @SuppressWarnings("ReferenceEquality") // A throwable must not suppress itself.
+  private static void suppress(Throwable main, Throwable other) {
+    if (main != other) {
+      main.addSuppressed(other);
+    }
+  }
+}

@@ -1,0 +1,20 @@
+package io.phaseloop.internal.engine;
+
+import io.phaseloop.internal.util.Roster;
+import java.util.function.Consumer;
+
+/** A loop's open handles. The loop's thread owns it. */
+final class Handles {
+  final Roster<Handle> open = new Roster<>();
+  int referenced;
+
+  /** Releases every handle, and gives the caller each one's notice to run. */
+  void abandonAll(Consumer<Runnable> caller) {
+    for (Handle handle : open.snapshot()) {
+      if (handle.isOpen()) {
+        handle.release();
+        caller.accept(handle::abandon);
+      }
+    }
+  }
+}

@@ -1,0 +1,176 @@
+package io.phaseloop.internal.engine;
+
+import io.netty.util.concurrent.DefaultPromise;
+import io.netty.util.concurrent.EventExecutor;
+import io.netty.util.concurrent.FastThreadLocalThread;
+import io.netty.util.concurrent.Future;
+import io.netty.util.concurrent.GlobalEventExecutor;
+import io.netty.util.concurrent.Promise;
+import io.netty.util.internal.ThreadExecutorMap;
+import io.phaseloop.internal.util.Listeners;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A loop's life, from its main callback to its termination. Any thread may ask it to close and ask
+ * how far that has come; the listeners and the stage belong to the loop's thread.
+ */
+public final class Lifecycle {
+  /** Tasks are still taken until none has come for the quiet period, or the timeout has passed. */
+  record CloseRequest(long quietNanos, long timeoutNanos) {}
+
+  private final Listeners<Engine> beforeExit = new Listeners<>();
+  private final Listeners<Integer> exit = new Listeners<>();
+  private final AtomicReference<@Nullable CloseRequest> closeRequest = new AtomicReference<>();
+  private final Promise<@Nullable Void> termination =
+      new DefaultPromise<>(GlobalEventExecutor.INSTANCE);
+
+  /** The same moment, for our own use: a listener on Netty's future starts a thread. */
+  private final CompletableFuture<@Nullable Void> ended = new CompletableFuture<>();
+
+  private final Engine engine;
+  private final Gate gate;
+  private volatile @Nullable Thread thread;
+  private volatile boolean pinned;
+
+  /** One of {@link Stage}. */
+  int stage;
+
+  Lifecycle(Engine engine, Gate gate) {
+    this.engine = engine;
+    this.gate = gate;
+  }
+
+  /** Runs the loop on a new thread. */
+  public void start(EventExecutor nettyView, boolean daemon) {
+    Thread own = new LoopThread(engine, () -> live(() -> {}, nettyView));
+    own.setDaemon(daemon);
+    thread = own;
+    own.start();
+  }
+
+  /** Runs the loop on this thread to its end, and returns the error that ended it, if one did. */
+  public @Nullable Throwable runHere(EventExecutor nettyView, Runnable main) {
+    thread = Thread.currentThread();
+    if (FastThreadLocalThread.currentThreadHasFastThreadLocal()) {
+      live(main, nettyView);
+    } else {
+      FastThreadLocalThread.runWithFastThreadLocal(() -> live(main, nettyView));
+    }
+    if (engine.drain().sawInterrupt()) {
+      Thread.currentThread().interrupt(); // The thread is the caller's, and so is the interrupt.
+    }
+    return engine.faults().failure();
+  }
+
+  private void live(Runnable main, EventExecutor nettyView) {
+    EventExecutor outer = ThreadExecutorMap.setCurrentExecutor(nettyView);
+    engine.enter();
+    try {
+      try {
+        engine.drain().call(main);
+        serve();
+      } catch (Halt halt) {
+        // The error is on record in Faults.
+      }
+      engine.faults().stopHalting();
+      CloseRequest request = closeRequest.get();
+      requestEnd(0, 0);
+      stage = Stage.EXIT;
+      new WindDown(engine, gate, exit).run(request);
+    } finally {
+      gate.shut();
+      engine.leave();
+      ThreadExecutorMap.setCurrentExecutor(outer);
+      termination.setSuccess(null);
+      ended.complete(null);
+    }
+  }
+
+  private void serve() {
+    do {
+      try {
+        engine.run();
+      } catch (Halt halt) {
+        throw halt;
+      } catch (Throwable error) {
+        // Not from a callback: the engine itself ran out of memory, or a transport failed.
+        engine.faults().uncaught(error);
+        continue;
+      }
+      if (isClosing()) {
+        return;
+      }
+      stage = Stage.BEFORE_EXIT;
+      engine.drain().call(() -> beforeExit.emit(engine));
+    } while (engine.isAlive() || !(isClosing() || gate.shutIf(() -> !engine.isAlive())));
+  }
+
+  /** Marks a loop that the whole JVM shares, and that therefore ignores requests to close. */
+  public void pin() {
+    pinned = true;
+  }
+
+  public boolean isPinned() {
+    return pinned;
+  }
+
+  /** Asks the loop to close. Only the first request counts. */
+  public void requestClose(long quietNanos, long timeoutNanos) {
+    if (!pinned) {
+      requestEnd(quietNanos, timeoutNanos);
+    }
+  }
+
+  /** Asks the loop to close, and refuses other threads' work from this moment. */
+  public void closeAtOnce() {
+    if (!pinned) {
+      requestEnd(0, 0);
+      gate.shut();
+    }
+  }
+
+  private void requestEnd(long quietNanos, long timeoutNanos) {
+    closeRequest.compareAndSet(null, new CloseRequest(quietNanos, timeoutNanos));
+    engine.doorbell().ring();
+  }
+
+  public boolean isClosing() {
+    return closeRequest.get() != null;
+  }
+
+  /** Whether other threads' work is refused. */
+  public boolean isShutDown() {
+    return gate.looksShut() && gate.isShut();
+  }
+
+  public boolean isTerminated() {
+    return termination.isDone();
+  }
+
+  public Future<@Nullable Void> termination() {
+    return termination;
+  }
+
+  public CompletableFuture<@Nullable Void> ended() {
+    return ended;
+  }
+
+  public Listeners<Engine> beforeExitListeners() {
+    return beforeExit;
+  }
+
+  public Listeners<Integer> exitListeners() {
+    return exit;
+  }
+
+  public int stage() {
+    return stage;
+  }
+
+  String threadName() {
+    Thread own = thread;
+    return own == null ? engine.name() : own.getName();
+  }
+}

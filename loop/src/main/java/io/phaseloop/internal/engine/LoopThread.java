@@ -1,0 +1,16 @@
+package io.phaseloop.internal.engine;
+
+import io.netty.util.concurrent.FastThreadLocalThread;
+
+/**
+ * A thread made for a loop. It must not override {@code run}: Netty pools per thread only for those
+ * that were given a {@link Runnable}.
+ */
+final class LoopThread extends FastThreadLocalThread {
+  final Engine engine;
+
+  LoopThread(Engine engine, Runnable body) {
+    super(body, engine.name());
+    this.engine = engine;
+  }
+}

@@ -1,0 +1,196 @@
+package io.phaseloop.internal.engine;
+
+import io.netty.channel.IoEvent;
+import io.netty.channel.IoHandle;
+import io.netty.channel.IoHandlerContext;
+import io.netty.channel.IoRegistration;
+import io.phaseloop.internal.io.Poller;
+import io.phaseloop.internal.util.Nanos;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The poll phase: waits if there is nothing to do, then runs socket events, finished jobs and
+ * tasks. A loop with channels waits in Netty's handler; one without parks, which is cheaper and
+ * exact. The loop's thread owns it.
+ */
+final class PollPhase implements IoHandlerContext {
+  /**
+   * While other threads keep setting and cancelling timers, the loop sleeps no longer than this,
+   * and in exchange they need not wake it.
+   */
+  private static final long NAP_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+
+  /** Keeps a huge delay from overflowing in a handler's arithmetic. */
+  private static final long LONGEST_TIMED_SLEEP_NANOS = TimeUnit.HOURS.toNanos(1);
+
+  private final SpinCredit credit = new SpinCredit();
+  private final Engine engine;
+  private final Poller poller;
+  private final Doorbell doorbell;
+  private final Timers timers;
+  private final Jobs jobs;
+  private final Tasks tasks;
+  private final Drain drain;
+
+  private long napUntilNanos;
+  private long sleepUntilNanos;
+  private boolean sleeping;
+
+  /** Caught inside Netty's handler, to be thrown once that has returned. */
+  private @Nullable Halt halt;
+
+  PollPhase(Engine engine) {
+    this.engine = engine;
+    this.poller = engine.poller();
+    this.doorbell = engine.doorbell();
+    this.timers = engine.timers();
+    this.jobs = engine.jobs();
+    this.tasks = engine.tasks();
+    this.drain = engine.drain();
+  }
+
+  void run() {
+    jobs.enterPoll();
+    if (!engine.mayWait() || !await()) {
+      poller.pollNow();
+    }
+    Halt caught = halt;
+    if (caught != null) {
+      halt = null;
+      throw caught;
+    }
+    jobs.deliver();
+    tasks.runWithinBudget();
+    jobs.leavePoll();
+  }
+
+  void deliver(IoHandle handle, IoRegistration registration, IoEvent event) {
+    wake();
+    if (halt != null && !poller.driver().reportsCompletions()) {
+      return;
+    }
+    try {
+      try {
+        handle.handle(registration, event);
+      } catch (Throwable error) {
+        engine.faults().uncaught(error);
+      }
+      drain.run();
+    } catch (Halt caught) {
+      halt = caught;
+    }
+  }
+
+  /** Waits for work or the nearest timer, and returns whether the sockets have been polled. */
+  private boolean await() {
+    if (!timers.admit()) {
+      return false;
+    }
+    long idleSinceNanos = System.nanoTime();
+    long allowanceNanos = credit.allowanceNanos();
+    if (allowanceNanos > 0 && SpinCredit.hasSpareCore()) {
+      long deadlineNanos = timers.earliestDeadlineNanos();
+      if (deadlineNanos != Nanos.NEVER) {
+        allowanceNanos = Math.min(allowanceNanos, deadlineNanos - timers.nowNanos());
+      }
+      if (allowanceNanos > 0 && spin(idleSinceNanos, allowanceNanos)) {
+        return true;
+      }
+    }
+    return sleep(idleSinceNanos);
+  }
+
+  /** Returns whether work came in time. */
+  private boolean spin(long startNanos, long allowanceNanos) {
+    // A look at the queues is far cheaper than the clock, and that far cheaper than a poll.
+    int looks = poller.isNeeded() ? 1 : 8;
+    long spentNanos = 0;
+    for (; spentNanos < allowanceNanos; spentNanos = System.nanoTime() - startNanos) {
+      if (poller.pollNow() > 0) {
+        credit.spun(spentNanos, false);
+        return true;
+      }
+      for (int i = 0; i < looks; i++) {
+        if (tasks.hasArrived() || jobs.hasArrived()) {
+          credit.spun(spentNanos, true);
+          return true;
+        }
+        Thread.onSpinWait();
+      }
+    }
+    credit.spun(spentNanos, false);
+    return false;
+  }
+
+  private boolean sleep(long idleSinceNanos) {
+    long nowNanos = timers.nowNanos();
+    if (timers.takeHeardFromOutside()) {
+      napUntilNanos = Nanos.after(nowNanos, NAP_NANOS);
+    }
+    boolean napping = nowNanos < napUntilNanos;
+    long untilNanos = timers.earliestDeadlineNanos();
+    if (napping) {
+      untilNanos = Math.min(untilNanos, napUntilNanos);
+    } else if (untilNanos != Nanos.NEVER) {
+      untilNanos = Math.min(untilNanos, Nanos.after(nowNanos, LONGEST_TIMED_SLEEP_NANOS));
+    }
+    if (untilNanos <= nowNanos) {
+      return false;
+    }
+    boolean inPoller = poller.isNeeded();
+    sleepUntilNanos = untilNanos;
+    drain.clearInterrupt();
+    doorbell.announceSleep(inPoller, untilNanos, napping);
+    // What came before the announcement is seen here; what comes after it rings if it must.
+    if (!timers.admit() || timers.earliestDeadlineNanos() < untilNanos || !engine.mayWait()) {
+      doorbell.announceAwake();
+      return false;
+    }
+    sleeping = true;
+    SpinCredit.loopSleeps();
+    try {
+      if (inPoller) {
+        poller.poll(this);
+      } else if (untilNanos == Nanos.NEVER) {
+        LockSupport.park(engine);
+      } else {
+        LockSupport.parkNanos(engine, untilNanos - nowNanos);
+      }
+    } finally {
+      wake();
+    }
+    long gapNanos = doorbell.rungAtNanos() - idleSinceNanos;
+    if (gapNanos >= 0) {
+      credit.wasWoken(gapNanos);
+    }
+    return true;
+  }
+
+  private void wake() {
+    if (sleeping) {
+      sleeping = false;
+      doorbell.announceAwake();
+      SpinCredit.loopWoke();
+    }
+  }
+
+  /** Every thread that brings work from now on clears the doorbell first, so it says it all. */
+  @Override
+  public boolean canBlock() {
+    return doorbell.isAsleep();
+  }
+
+  @Override
+  public long delayNanos(long currentTimeNanos) {
+    return sleepUntilNanos == Nanos.NEVER
+        ? Long.MAX_VALUE
+        : Math.max(sleepUntilNanos - timers.nowNanos(), 0);
+  }
+
+  @Override
+  public long deadlineNanos() {
+    return sleepUntilNanos == Nanos.NEVER ? -1 : sleepUntilNanos;
+  }
+}

@@ -1,0 +1,78 @@
+package io.phaseloop.internal.engine;
+
+import java.nio.file.Path;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * Decides whether an idle loop spins before it sleeps, by keeping an account in CPU time: a spin
+ * costs what it lasts, and earns the price of the wake-up that it avoided. With no credit there is
+ * no spinning, so a loop whose work comes slowly burns nothing. The loop's thread owns it.
+ */
+final class SpinCredit {
+  /** The CPU time of one sleep and wake-up, both threads together. */
+  private static final long WAKE_UP_NANOS = 8_000;
+
+  /** Long enough for a sleeping partner to wake and answer. */
+  private static final long LONGEST_SPIN_NANOS = 60_000;
+
+  private static final long MOST_CREDIT_NANOS = 8 * LONGEST_SPIN_NANOS;
+
+  /**
+   * Two loops that wake each other see gaps as long as a wake-up, and cannot tell that both would
+   * gain if both spun. So a run of sleeps this short is granted credit for a trial, ever more
+   * rarely while trials fail.
+   */
+  private static final long SHORT_SLEEP_NANOS = 200_000;
+
+  private static final long TRIAL_CREDIT_NANOS = 3 * LONGEST_SPIN_NANOS;
+  private static final int FEWEST_SLEEPS_PER_TRIAL = 32;
+  private static final int MOST_SLEEPS_PER_TRIAL = 2048;
+
+  private static final int CORES = Runtime.getRuntime().availableProcessors();
+  private static final boolean HOST_ALLOWS = CORES > 1 && !CpuQuota.applies(Path.of("/"));
+  private static final AtomicInteger LOOPS_AWAKE = new AtomicInteger();
+
+  private long creditNanos;
+  private int shortSleeps;
+  private int sleepsPerTrial = FEWEST_SLEEPS_PER_TRIAL;
+
+  static void loopWoke() {
+    LOOPS_AWAKE.incrementAndGet();
+  }
+
+  static void loopSleeps() {
+    LOOPS_AWAKE.decrementAndGet();
+  }
+
+  static boolean hasSpareCore() {
+    return HOST_ALLOWS && LOOPS_AWAKE.get() <= CORES;
+  }
+
+  /** How long the loop may spin now; zero for not at all. */
+  long allowanceNanos() {
+    return Math.min(creditNanos, LONGEST_SPIN_NANOS);
+  }
+
+  void spun(long nanos, boolean avoidedWakeUp) {
+    add((avoidedWakeUp ? WAKE_UP_NANOS : 0) - nanos);
+    if (creditNanos == MOST_CREDIT_NANOS) {
+      sleepsPerTrial = FEWEST_SLEEPS_PER_TRIAL;
+    }
+  }
+
+  /** Notes that another thread woke the loop this long after it ran out of work. */
+  void wasWoken(long gapNanos) {
+    if (gapNanos < WAKE_UP_NANOS) {
+      add(WAKE_UP_NANOS - gapNanos);
+    }
+    if (gapNanos < SHORT_SLEEP_NANOS && ++shortSleeps >= sleepsPerTrial) {
+      shortSleeps = 0;
+      sleepsPerTrial = Math.min(2 * sleepsPerTrial, MOST_SLEEPS_PER_TRIAL);
+      creditNanos = Math.max(creditNanos, TRIAL_CREDIT_NANOS);
+    }
+  }
+
+  private void add(long nanos) {
+    creditNanos = Math.max(0, Math.min(creditNanos + nanos, MOST_CREDIT_NANOS));
+  }
+}

@@ -1,0 +1,131 @@
+package io.phaseloop.internal.engine;
+
+import io.phaseloop.internal.util.Ring;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The queue behind {@code execute}: one FIFO, whoever submits. It is stored as two, so that the
+ * loop's own submissions need no atomic operation. Everything in the local part is older than
+ * everything in the inbox, because the loop uses the local part only while the inbox is empty.
+ *
+ * <p>Any thread may call {@link #offerFromOutside}; the rest belongs to the loop's thread.
+ */
+final class Tasks {
+  /**
+   * How long one poll phase runs tasks. Longer delays I/O and timers under a flood; shorter spends
+   * more of that flood on polling.
+   */
+  private static final long BUDGET_NANOS = 250_000;
+
+  /** The most tasks between two readings of the clock. */
+  private static final int LONGEST_STRIDE = 64;
+
+  private final Ring<Object> local = new Ring<>();
+  private final Inbox<Object> inbox;
+  private final Doorbell doorbell;
+  private final Drain drain;
+  private final Faults faults;
+  private boolean inboxCollected;
+  private boolean refusing;
+
+  Tasks(Gate gate, Doorbell doorbell, Drain drain, Faults faults) {
+    this.inbox = new Inbox<>(gate);
+    this.doorbell = doorbell;
+    this.drain = drain;
+    this.faults = faults;
+  }
+
+  boolean offerFromOutside(Runnable task) {
+    if (!inbox.offer(task)) {
+      return false;
+    }
+    doorbell.ring();
+    return true;
+  }
+
+  boolean offerFromLoop(Runnable task) {
+    if (refusing) {
+      return false;
+    }
+    if (inbox.isEmpty() || !inbox.offer(task)) {
+      local.add(task);
+    }
+    return true;
+  }
+
+  boolean isEmpty() {
+    return local.isEmpty() && (inboxCollected || inbox.isEmpty());
+  }
+
+  /** A cheap look for spinning, which may miss a task that is just being queued. */
+  boolean hasArrived() {
+    return inbox.peek() != null;
+  }
+
+  int size() {
+    return local.size() + (inboxCollected ? 0 : inbox.size());
+  }
+
+  /** Runs tasks, also those queued meanwhile, until none is left or the budget is spent. */
+  void runWithinBudget() {
+    // The commonest case, a lone task, reads no clock.
+    if (runUpTo(1) == 0 || (local.isEmpty() && !hasArrived())) {
+      return;
+    }
+    long startNanos = System.nanoTime();
+    for (int stride = 1; runUpTo(stride) == stride; ) {
+      if (System.nanoTime() - startNanos >= BUDGET_NANOS) {
+        return;
+      }
+      stride = Math.min(2 * stride, LONGEST_STRIDE);
+    }
+  }
+
+  /** Runs the tasks queued by now, and returns whether there were any. */
+  boolean runQueued() {
+    return runUpTo(size()) > 0;
+  }
+
+  /** Takes over what other threads queued before the gate shut. */
+  void collectInbox() {
+    inboxCollected = true;
+    inbox.collect(local::add);
+  }
+
+  /** Refuses the loop's own submissions too. */
+  void refuse() {
+    refusing = true;
+  }
+
+  void abandonQueued() {
+    for (int left = size(); left > 0; left--) {
+      if (next() instanceof LoopTask task) {
+        task.abandon();
+      }
+    }
+  }
+
+  private int runUpTo(int limit) {
+    int ran = 0;
+    for (Object task; ran < limit && (task = next()) != null; ran++) {
+      try {
+        // A class check first: before JDK 23, casting to one interface here and to another
+        // (Disposable) on the producer's thread makes both write to the same class metadata.
+        if (task instanceof LoopTask own) {
+          own.run();
+        } else {
+          ((Runnable) task).run();
+        }
+      } catch (Throwable error) {
+        faults.uncaught(error);
+      }
+      drain.run();
+    }
+    return ran;
+  }
+
+  private @Nullable Object next() {
+    Object task = local.poll();
+    return task != null || inboxCollected ? task : inbox.poll();
+  }
+}

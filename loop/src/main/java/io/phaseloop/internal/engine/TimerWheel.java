@@ -1,0 +1,158 @@
+package io.phaseloop.internal.engine;
+
+import io.phaseloop.internal.util.Nanos;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The timer store: a hierarchical timing wheel (Varghese and Lauck) in front of a small heap.
+ * Adding and removing are O(1) for any deadline beyond the current tick of about a millisecond.
+ * Only timers whose tick has come enter the heap, which gives them their exact order; most are
+ * cancelled long before.
+ *
+ * <p>A tick number is read as digits of base 64. A timer lies on the level of the highest digit in
+ * which its tick differs from the cursor, in the bucket of that digit. So lower levels and lower
+ * buckets are always earlier. Times are never negative. It reads no clock, and is not thread-safe.
+ */
+final class TimerWheel {
+  private static final int TICK_BITS = 20;
+  private static final int DIGIT_BITS = 6;
+  private static final int BUCKETS = 1 << DIGIT_BITS;
+
+  /** 1 ms, 67 ms, 4 s, 5 min, 5 h, 13 days, 2 years and 146 years a bucket: all of a long. */
+  private static final int LEVELS = 8;
+
+  private static final short IN_HEAP = LEVELS * BUCKETS;
+
+  private final @Nullable Bucket[] buckets = new Bucket[LEVELS * BUCKETS];
+
+  /** A word for each level, with a bit for each bucket that is not empty. */
+  private final long[] occupied = new long[LEVELS];
+
+  private final TimerHeap heap = new TimerHeap();
+  private long cursorTick;
+  private int size;
+
+  int size() {
+    return size;
+  }
+
+  void add(TimerNode timer) {
+    size++;
+    place(timer);
+  }
+
+  void remove(TimerNode timer) {
+    int slot = timer.slot;
+    timer.slot = TimerNode.NOT_STORED;
+    size--;
+    if (slot == IN_HEAP) {
+      heap.remove(timer);
+      return;
+    }
+    Bucket bucket = bucket(slot);
+    TimerNode last = bucket.removeLast();
+    if (last != timer) {
+      bucket.set(timer.index, last);
+    } else if (bucket.size() == 0) {
+      vacate(slot);
+    }
+  }
+
+  /** No timer is due before this. It is exact unless the earliest of a bucket was removed. */
+  long earliestDeadlineNanos() {
+    TimerNode first = heap.first();
+    if (first != null) {
+      return first.deadlineNanos;
+    }
+    int slot = size == 0 ? -1 : earliestSlot();
+    return slot < 0 ? Nanos.NEVER : bucket(slot).earliestNanos;
+  }
+
+  /** The timer to run next if it is due at this time, or null. It stays in the store. */
+  @Nullable TimerNode firstDue(long nowNanos) {
+    long tick = nowNanos >>> TICK_BITS;
+    if (tick > cursorTick) {
+      advanceTo(tick);
+    }
+    TimerNode first = heap.first();
+    return first != null && first.deadlineNanos <= nowNanos ? first : null;
+  }
+
+  List<TimerNode> snapshot() {
+    List<TimerNode> all = new ArrayList<>(size);
+    heap.copyTo(all);
+    for (Bucket bucket : buckets) {
+      if (bucket != null) {
+        bucket.copyTo(all);
+      }
+    }
+    return all;
+  }
+
+  private void advanceTo(long tick) {
+    for (int slot; (slot = earliestSlot()) >= 0 && startTick(slot) <= tick; ) {
+      // From the bucket's own start, its timers all belong to lower levels or to the heap.
+      cursorTick = startTick(slot);
+      vacate(slot);
+      for (Bucket bucket = bucket(slot); bucket.size() > 0; ) {
+        place(bucket.removeLast());
+      }
+    }
+    cursorTick = tick;
+  }
+
+  private void place(TimerNode timer) {
+    long tick = timer.deadlineNanos >>> TICK_BITS;
+    if (tick <= cursorTick) {
+      timer.slot = IN_HEAP;
+      heap.add(timer);
+      return;
+    }
+    int level = (Long.SIZE - 1 - Long.numberOfLeadingZeros(tick ^ cursorTick)) / DIGIT_BITS;
+    int digit = (int) (tick >>> (level * DIGIT_BITS)) & (BUCKETS - 1);
+    int slot = level * BUCKETS + digit;
+    Bucket bucket = bucket(slot);
+    if (bucket.size() == 0) {
+      occupied[level] |= 1L << digit;
+      bucket.earliestNanos = timer.deadlineNanos;
+    } else if (timer.deadlineNanos < bucket.earliestNanos) {
+      bucket.earliestNanos = timer.deadlineNanos;
+    }
+    timer.slot = (short) slot;
+    bucket.append(timer);
+  }
+
+  private int earliestSlot() {
+    for (int level = 0; level < LEVELS; level++) {
+      if (occupied[level] != 0) {
+        return level * BUCKETS + Long.numberOfTrailingZeros(occupied[level]);
+      }
+    }
+    return -1;
+  }
+
+  private long startTick(int slot) {
+    int shift = slot / BUCKETS * DIGIT_BITS;
+    return (((cursorTick >>> shift) & -BUCKETS) | (slot % BUCKETS)) << shift;
+  }
+
+  private void vacate(int slot) {
+    occupied[slot / BUCKETS] &= ~(1L << (slot % BUCKETS));
+  }
+
+  private Bucket bucket(int slot) {
+    Bucket bucket = buckets[slot];
+    if (bucket == null) {
+      bucket = new Bucket();
+      buckets[slot] = bucket;
+    }
+    return bucket;
+  }
+
+  /** Timers in no order. */
+  private static final class Bucket extends TimerArray {
+    long earliestNanos;
+  }
+}

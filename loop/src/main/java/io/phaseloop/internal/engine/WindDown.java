@@ -1,0 +1,143 @@
+package io.phaseloop.internal.engine;
+
+import io.phaseloop.internal.engine.Lifecycle.CloseRequest;
+import io.phaseloop.internal.io.Poller;
+import io.phaseloop.internal.util.Listeners;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The end of a loop: accepted tasks run, timers and immediates are dropped, and channels and
+ * handles are closed. After a fatal error nothing that was queued runs; it is abandoned instead.
+ * Runs on the loop's thread.
+ */
+final class WindDown {
+  /** Closing a channel takes a few rounds of tasks. A task that keeps resubmitting gets no more. */
+  private static final int MOST_ROUNDS = 64;
+
+  private static final long QUIET_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+
+  private final Engine engine;
+  private final Gate gate;
+  private final Listeners<Integer> exitListeners;
+  private final Tasks tasks;
+  private final Poller poller;
+  private final Drain drain;
+  private final Faults faults;
+
+  WindDown(Engine engine, Gate gate, Listeners<Integer> exitListeners) {
+    this.engine = engine;
+    this.gate = gate;
+    this.exitListeners = exitListeners;
+    this.tasks = engine.tasks();
+    this.poller = engine.poller();
+    this.drain = engine.drain();
+    this.faults = engine.faults();
+  }
+
+  /** The request is null if the loop ended by itself. */
+  void run(@Nullable CloseRequest request) {
+    if (request == null || faults.failure() != null) {
+      // As in Node, exit is the last thing that the program sees.
+      shutGate();
+      tasks.abandonQueued();
+      emitExit();
+      engine.callbacks().discard();
+      finishTasks();
+    } else {
+      // Writes that were queued before the request still find their channels open.
+      tasks.runQueued();
+      awaitQuiet(request);
+      shutGate();
+      finishTasks();
+      emitExit();
+    }
+    release();
+  }
+
+  private void awaitQuiet(CloseRequest request) {
+    long startNanos = System.nanoTime();
+    long busyAtNanos = startNanos;
+    while (true) {
+      if (poller.channels() > 0 || engine.timers().size() > 0) {
+        engine.timers().abandonAll();
+        drain.call(poller::closeChannels);
+      }
+      poller.pollNow();
+      boolean busy = !tasks.isEmpty();
+      tasks.runWithinBudget();
+      long nowNanos = System.nanoTime();
+      busyAtNanos = busy ? nowNanos : busyAtNanos;
+      long leftNanos =
+          Math.min(
+              request.quietNanos() - (nowNanos - busyAtNanos),
+              request.timeoutNanos() - (nowNanos - startNanos));
+      if (leftNanos <= 0) {
+        return;
+      }
+      drain.clearInterrupt();
+      engine.doorbell().announceSleep(false, 0, false);
+      if (tasks.isEmpty()) {
+        LockSupport.parkNanos(engine, Math.min(leftNanos, QUIET_CHECK_NANOS));
+      }
+      engine.doorbell().announceAwake();
+    }
+  }
+
+  private void shutGate() {
+    gate.shut();
+    tasks.collectInbox();
+    engine.jobs().abandonFinished();
+  }
+
+  private void finishTasks() {
+    tasks.runQueued();
+    int round = 0;
+    do {
+      engine.handles().abandonAll(drain::call);
+      if (poller.channels() > 0) {
+        drain.call(poller::closeChannels);
+      }
+      poller.pollNow();
+      tasks.runQueued();
+      if (faults.failure() != null) {
+        engine.callbacks().discard();
+      }
+      engine.callbacks().runPending();
+      engine.callbacks().runClosing();
+    } while (++round < MOST_ROUNDS
+        && (!tasks.isEmpty() || engine.callbacks().keepsAlive() || poller.isNeeded()));
+    tasks.refuse();
+    tasks.runQueued();
+  }
+
+  /** As in Node, microtasks still run after the listeners, but no ticks. */
+  private void emitExit() {
+    if (faults.endedInListener()) {
+      return;
+    }
+    drain.discard();
+    try {
+      exitListeners.emit(faults.failure() == null ? 0 : 1);
+    } catch (Throwable error) {
+      faults.uncaught(error);
+    }
+    if (faults.failure() == null) {
+      drain.runMicrotasks();
+    }
+    drain.discard();
+  }
+
+  private void release() {
+    engine.timers().close();
+    engine.handles().abandonAll(drain::call);
+    engine.doorbell().awaitRingers();
+    if (poller.channels() > 0) {
+      drain.call(poller::closeChannels);
+    }
+    drain.call(poller::destroy);
+    engine.immediates().discard();
+    engine.callbacks().discard();
+  }
+}

@@ -1,0 +1,5 @@
+/** The engine: phases, queues, timers and sleep. Not API. */
+@NullMarked
+package io.phaseloop.internal.engine;
+
+import org.jspecify.annotations.NullMarked;

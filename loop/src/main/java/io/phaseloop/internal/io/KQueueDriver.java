@@ -1,0 +1,50 @@
+package io.phaseloop.internal.io;
+
+import io.netty.channel.IoHandle;
+import io.netty.channel.IoHandler;
+import io.netty.channel.IoHandlerFactory;
+import io.netty.channel.kqueue.KQueue;
+import io.netty.channel.kqueue.KQueueIoHandle;
+import io.netty.channel.kqueue.KQueueIoHandler;
+import org.jspecify.annotations.Nullable;
+
+/** The kqueue of macOS. */
+public final class KQueueDriver implements IoDriver {
+  @Override
+  public @Nullable Throwable unavailabilityCause() {
+    return KQueue.unavailabilityCause();
+  }
+
+  @Override
+  public IoHandlerFactory handlerFactory() {
+    return KQueueIoHandler.newFactory();
+  }
+
+  @Override
+  public Class<? extends IoHandler> handlerType() {
+    return KQueueIoHandler.class;
+  }
+
+  @Override
+  public Class<? extends IoHandle> handleType() {
+    return KQueueIoHandle.class;
+  }
+
+  @Override
+  public IoHandle watch(IoHandle handle, Poller poller) {
+    return new Watched((KQueueIoHandle) handle, poller);
+  }
+
+  @SuppressWarnings("try") // The signature of close() is Netty's.
+  private static final class Watched extends WatchedHandle<KQueueIoHandle>
+      implements KQueueIoHandle {
+    Watched(KQueueIoHandle handle, Poller poller) {
+      super(handle, poller);
+    }
+
+    @Override
+    public int ident() {
+      return handle.ident();
+    }
+  }
+}

@@ -1,0 +1,153 @@
+package io.phaseloop.internal.io;
+
+import io.netty.channel.Channel;
+import io.netty.channel.IoEvent;
+import io.netty.channel.IoHandle;
+import io.netty.channel.IoHandler;
+import io.netty.channel.IoHandlerContext;
+import io.netty.channel.IoRegistration;
+import io.netty.util.concurrent.ThreadAwareExecutor;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Owns a loop's Netty {@link IoHandler} and counts its channels. The handler is made for the first
+ * channel, so a loop that only schedules loads no native library and opens no descriptor.
+ *
+ * <p>The loop's thread owns it; any thread may call {@link #driver()} and {@link #wakeUp()}.
+ */
+public final class Poller {
+  /** Runs one socket event as a callback of the loop. */
+  public interface EventSink {
+    /** Must not throw: Netty would sleep for a second and drop the rest of its batch. */
+    void deliver(IoHandle handle, IoRegistration registration, IoEvent event);
+  }
+
+  private static final IoHandlerContext NO_WAIT =
+      new IoHandlerContext() {
+        @Override
+        public boolean canBlock() {
+          return false;
+        }
+
+        @Override
+        public long delayNanos(long currentTimeNanos) {
+          return 0;
+        }
+
+        @Override
+        public long deadlineNanos() {
+          return -1;
+        }
+      };
+
+  private final Supplier<IoDriver> driver;
+  private final ThreadAwareExecutor loop;
+  private final EventSink sink;
+  private final Set<Object> unreferenced = Collections.newSetFromMap(new IdentityHashMap<>());
+
+  /** Written by the loop before it first announces a wait in the handler; read by wakers after. */
+  private @Nullable IoHandler handler;
+
+  private int channels;
+
+  /** NIO closes a registered socket's descriptor only at the next select. */
+  private boolean owesPoll;
+
+  public Poller(Supplier<IoDriver> driver, ThreadAwareExecutor loop, EventSink sink) {
+    this.driver = driver;
+    this.loop = loop;
+    this.sink = sink;
+  }
+
+  public IoDriver driver() {
+    return driver.get();
+  }
+
+  public IoRegistration register(IoHandle handle) throws Exception {
+    IoDriver io = driver();
+    if (!io.handleType().isInstance(handle)) {
+      throw new IllegalArgumentException(
+          "This loop's transport takes an %s, not a %s"
+              .formatted(io.handleType().getSimpleName(), handle.getClass().getName()));
+    }
+    if (handler == null) {
+      handler = io.handlerFactory().newHandler(loop);
+      handler.initialize();
+    }
+    return handler.register(io.watch(handle, this));
+  }
+
+  /** Sets whether an open channel of this loop keeps it alive, as each does at first. */
+  public void setReferenced(Channel channel, boolean referenced) {
+    // In every transport, the handle that a channel registers is its unsafe().
+    if (referenced) {
+      unreferenced.remove(channel.unsafe());
+    } else if (channel.isRegistered() && channel.isOpen()) {
+      unreferenced.add(channel.unsafe());
+    }
+  }
+
+  public boolean keepsAlive() {
+    return channels > unreferenced.size();
+  }
+
+  public int channels() {
+    return channels;
+  }
+
+  /** Whether the handler must be run. If not, the loop may skip it, and sleep elsewhere. */
+  public boolean isNeeded() {
+    return channels > 0 || owesPoll;
+  }
+
+  /** Delivers the events that are ready, and returns their number. */
+  public int pollNow() {
+    return isNeeded() ? poll(NO_WAIT) : 0;
+  }
+
+  /** Waits for events as long as the context allows, delivers them, and returns their number. */
+  public int poll(IoHandlerContext context) {
+    owesPoll = false;
+    return handler == null ? 0 : handler.run(context);
+  }
+
+  /** Ends a wait in {@link #poll}. Must not overlap with {@link #destroy()}. */
+  public void wakeUp() {
+    if (handler != null) {
+      handler.wakeup();
+    }
+  }
+
+  /** Closes every channel. That queues tasks, which must run before {@link #destroy()}. */
+  public void closeChannels() {
+    if (handler != null) {
+      handler.prepareToDestroy();
+    }
+  }
+
+  public void destroy() {
+    if (handler != null) {
+      handler.destroy();
+    }
+  }
+
+  void dispatch(IoHandle handle, IoRegistration registration, IoEvent event) {
+    sink.deliver(handle, registration, event);
+  }
+
+  void registered() {
+    channels++;
+  }
+
+  void unregistered(IoHandle handle) {
+    channels--;
+    owesPoll = true;
+    if (!unreferenced.isEmpty()) {
+      unreferenced.remove(handle);
+    }
+  }
+}

@@ -1,0 +1,42 @@
+package io.phaseloop.internal.io;
+
+import io.netty.channel.IoEvent;
+import io.netty.channel.IoHandle;
+import io.netty.channel.IoRegistration;
+
+/**
+ * Stands between Netty's handler and a channel, because no handler has a hook for each event and
+ * ticks must be drained after each.
+ */
+@SuppressWarnings("try") // The signature of close() is Netty's.
+abstract class WatchedHandle<H extends IoHandle> implements IoHandle {
+  final H handle;
+  private final Poller poller;
+
+  WatchedHandle(H handle, Poller poller) {
+    this.handle = handle;
+    this.poller = poller;
+  }
+
+  @Override
+  public final void handle(IoRegistration registration, IoEvent event) {
+    poller.dispatch(handle, registration, event);
+  }
+
+  @Override
+  public final void registered() {
+    poller.registered();
+    handle.registered();
+  }
+
+  @Override
+  public final void unregistered() {
+    poller.unregistered(handle);
+    handle.unregistered();
+  }
+
+  @Override
+  public final void close() throws Exception {
+    handle.close();
+  }
+}

@@ -1,0 +1,230 @@
+package io.phaseloop.internal.netty;
+
+import io.netty.channel.AbstractEventLoop;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelPromise;
+import io.netty.channel.DefaultChannelPromise;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.IoEventLoop;
+import io.netty.channel.IoHandle;
+import io.netty.channel.IoHandler;
+import io.netty.channel.IoRegistration;
+import io.netty.util.concurrent.Future;
+import io.netty.util.concurrent.Promise;
+import io.netty.util.concurrent.ScheduledFuture;
+import io.netty.util.concurrent.Ticker;
+import io.phaseloop.internal.engine.Engine;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/** An engine as Netty sees it. Thread-safe. */
+public final class NettyLoop extends AbstractEventLoop implements IoEventLoop {
+  private final Engine engine;
+  private final Ticker ticker;
+
+  public NettyLoop(Engine engine, @Nullable EventLoopGroup parent) {
+    super(parent);
+    this.engine = engine;
+    this.ticker = new LoopTicker(engine.timers());
+  }
+
+  /** The engine behind what {@code loop.asNetty()} returned. */
+  public static Engine engineOf(IoEventLoop view) {
+    return ((NettyLoop) view).engine;
+  }
+
+  @Override
+  public IoEventLoop next() {
+    return this;
+  }
+
+  @Override
+  public boolean inEventLoop() {
+    return engine.inLoop();
+  }
+
+  @Override
+  public boolean inEventLoop(Thread thread) {
+    return engine.isExecutorThread(thread);
+  }
+
+  @Override
+  public Ticker ticker() {
+    return ticker;
+  }
+
+  @Override
+  public void execute(Runnable task) {
+    engine.execute(task);
+  }
+
+  @Override
+  public ScheduledFuture<?> schedule(Runnable task, long delay, TimeUnit unit) {
+    return NettyTimer.once(this, engine, Objects.requireNonNull(task, "task"), unit.toNanos(delay));
+  }
+
+  @Override
+  public <V> ScheduledFuture<V> schedule(Callable<V> task, long delay, TimeUnit unit) {
+    return NettyTimer.once(this, engine, Objects.requireNonNull(task, "task"), unit.toNanos(delay));
+  }
+
+  @Override
+  public ScheduledFuture<?> scheduleAtFixedRate(
+      Runnable task, long initialDelay, long period, TimeUnit unit) {
+    return NettyTimer.repeating(
+        this, engine, task, unit.toNanos(initialDelay), unit.toNanos(period), true);
+  }
+
+  @Override
+  public ScheduledFuture<?> scheduleWithFixedDelay(
+      Runnable task, long initialDelay, long delay, TimeUnit unit) {
+    return NettyTimer.repeating(
+        this, engine, task, unit.toNanos(initialDelay), unit.toNanos(delay), false);
+  }
+
+  @Override
+  @SuppressWarnings("deprecation") // Deprecated in IoEventLoopGroup, yet what bootstraps call.
+  public ChannelFuture register(Channel channel) {
+    return register(new DefaultChannelPromise(channel, this));
+  }
+
+  @Override
+  @SuppressWarnings("deprecation") // Likewise.
+  public ChannelFuture register(ChannelPromise promise) {
+    return register(promise.channel(), promise);
+  }
+
+  @Override
+  @SuppressWarnings("deprecation") // The interface requires it.
+  public ChannelFuture register(Channel channel, ChannelPromise promise) {
+    channel.unsafe().register(this, promise);
+    return promise;
+  }
+
+  @Override
+  public Future<IoRegistration> register(IoHandle handle) {
+    Objects.requireNonNull(handle, "handle");
+    Promise<IoRegistration> promise = newPromise();
+    if (engine.inLoop()) {
+      register(handle, promise);
+    } else {
+      engine.execute(() -> register(handle, promise));
+    }
+    return promise;
+  }
+
+  private void register(IoHandle handle, Promise<IoRegistration> promise) {
+    IoRegistration registration;
+    try {
+      registration = engine.poller().register(handle);
+    } catch (Exception e) {
+      promise.tryFailure(e);
+      return;
+    }
+    promise.trySuccess(registration);
+  }
+
+  @Override
+  public boolean isCompatible(Class<? extends IoHandle> handleType) {
+    return engine.poller().driver().handleType().isAssignableFrom(handleType);
+  }
+
+  @Override
+  public boolean isIoType(Class<? extends IoHandler> handlerType) {
+    return engine.poller().driver().handlerType().equals(handlerType);
+  }
+
+  @Override
+  public Future<?> shutdownGracefully(long quietPeriod, long timeout, TimeUnit unit) {
+    if (quietPeriod < 0 || timeout < quietPeriod) {
+      throw new IllegalArgumentException(
+          "Expected 0 <= quietPeriod <= timeout, but they are %d and %d"
+              .formatted(quietPeriod, timeout));
+    }
+    engine.lifecycle().requestClose(unit.toNanos(quietPeriod), unit.toNanos(timeout));
+    return terminationFuture();
+  }
+
+  @Override
+  @SuppressWarnings("deprecation") // The interface requires it.
+  public void shutdown() {
+    engine.lifecycle().closeAtOnce();
+  }
+
+  @Override
+  public Future<?> terminationFuture() {
+    return engine.lifecycle().termination();
+  }
+
+  @Override
+  public boolean isShuttingDown() {
+    return engine.lifecycle().isClosing();
+  }
+
+  @Override
+  public boolean isShutdown() {
+    return engine.lifecycle().isShutDown();
+  }
+
+  @Override
+  public boolean isTerminated() {
+    return engine.lifecycle().isTerminated();
+  }
+
+  @Override
+  public boolean awaitTermination(long timeout, TimeUnit unit) throws InterruptedException {
+    if (engine.inLoop()) {
+      throw new IllegalStateException("A loop cannot wait for its own termination");
+    }
+    return terminationFuture().await(timeout, unit);
+  }
+
+  @Override
+  public <T> T invokeAny(Collection<? extends Callable<T>> tasks)
+      throws InterruptedException, ExecutionException {
+    refuseOnLoop("invokeAny");
+    return super.invokeAny(tasks);
+  }
+
+  @Override
+  public <T> T invokeAny(Collection<? extends Callable<T>> tasks, long timeout, TimeUnit unit)
+      throws InterruptedException, ExecutionException, TimeoutException {
+    refuseOnLoop("invokeAny");
+    return super.invokeAny(tasks, timeout, unit);
+  }
+
+  @Override
+  public <T> List<java.util.concurrent.Future<T>> invokeAll(Collection<? extends Callable<T>> tasks)
+      throws InterruptedException {
+    refuseOnLoop("invokeAll");
+    return super.invokeAll(tasks);
+  }
+
+  @Override
+  public <T> List<java.util.concurrent.Future<T>> invokeAll(
+      Collection<? extends Callable<T>> tasks, long timeout, TimeUnit unit)
+      throws InterruptedException {
+    refuseOnLoop("invokeAll");
+    return super.invokeAll(tasks, timeout, unit);
+  }
+
+  private void refuseOnLoop(String method) {
+    if (engine.inLoop()) {
+      throw new RejectedExecutionException(
+          method + " would wait on the loop for the loop. Use submit and a listener");
+    }
+  }
+
+  @Override
+  public String toString() {
+    return engine.toString();
+  }
+}

@@ -1,0 +1,25 @@
+import org.jspecify.annotations.NullMarked;
+
+/** Node's event loop for the JVM. */
+@NullMarked
+@SuppressWarnings("module") // The adapters are built after this module.
+module io.phaseloop {
+  requires transitive io.netty.common;
+  requires transitive io.netty.transport;
+  requires transitive org.jspecify;
+  requires transitive org.reactivestreams;
+  requires io.netty.buffer;
+  requires io.netty.transport.classes.epoll;
+  requires io.netty.transport.classes.kqueue;
+  requires io.netty.transport.unix.common;
+  requires org.jctools.core;
+  requires org.jctools.core.jdk11;
+  requires static io.netty.transport.classes.io_uring;
+
+  exports io.phaseloop;
+  exports io.phaseloop.internal.engine to
+      io.phaseloop.reactor,
+      io.phaseloop.rxjava;
+
+  uses io.phaseloop.internal.engine.LoopThreads.Marker;
+}
