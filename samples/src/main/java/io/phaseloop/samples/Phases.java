@@ -1,0 +1,146 @@
+package io.phaseloop.samples;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.phaseloop.Loop;
+import io.phaseloop.Promise;
+import io.phaseloop.ThrowingConsumer;
+import java.io.PrintStream;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.locks.LockSupport;
+
+/** {@code ./demo phases}: the classic ordering puzzles, with the phase that ran each callback. */
+public final class Phases {
+  private static final int DEPTH = 3;
+
+  /** The puzzles' time, so that a test can supply its own. */
+  interface Clock {
+    long nanoTime();
+
+    /** Holds up the calling thread. */
+    void spend(long millis);
+  }
+
+  private final PrintStream out;
+  private final Clock clock;
+
+  Phases(PrintStream out, Clock clock) {
+    this.out = out;
+    this.clock = clock;
+  }
+
+  public static void main(String[] args) {
+    new Phases(System.out, new RealClock()).run();
+  }
+
+  void run() {
+    puzzle(
+        "1. Tick, promise, timeout and immediate, from main",
+        this::fromMain,
+        "Main took over 1 ms, so the timeout was due. After a quicker main, the immediate wins.");
+    puzzle(
+        "2. The same, inside an I/O callback",
+        this::fromIo,
+        "Check follows poll, so here the immediate always wins, even with the timeout due.");
+    puzzle(
+        "3. A 100 ms timer behind a 95 ms read with a 10 ms callback",
+        this::lateTimer,
+        "A delay is a minimum: no timer interrupts a callback.");
+    puzzle(
+        "4. Recursive ticks",
+        loop -> recurse(loop, "tick", loop::nextTick),
+        "The ticks are drained before the loop turns, so endless ticks would starve the timeout.");
+    puzzle(
+        "5. Recursive immediates",
+        loop -> recurse(loop, "immediate", loop::setImmediate),
+        "Each immediate waits for the next turn, so timers and I/O get in between.");
+  }
+
+  private void fromMain(Loop loop) {
+    queueOneOfEach(loop);
+    clock.spend(2);
+    say("end of main");
+  }
+
+  private void fromIo(Loop loop) {
+    loop.execute(
+        () -> {
+          queueOneOfEach(loop);
+          clock.spend(2);
+          say("end of the callback");
+        });
+  }
+
+  private void queueOneOfEach(Loop loop) {
+    loop.setTimeout(() -> say("timeout"), Duration.ZERO);
+    loop.setImmediate(() -> say("immediate"));
+    Promise.resolve("promise").thenAccept(this::say);
+    loop.nextTick(() -> say("tick"));
+  }
+
+  private void lateTimer(Loop loop) {
+    long startNanos = clock.nanoTime();
+    loop.setTimeout(() -> sayWhen("100 ms timer fires", startNanos), Duration.ofMillis(100));
+    Promise.from(CompletableFuture.runAsync(() -> clock.spend(95 - millisSince(startNanos))))
+        .thenRun(
+            () -> {
+              sayWhen("read callback starts", startNanos);
+              clock.spend(10);
+              sayWhen("read callback ends", startNanos);
+            });
+  }
+
+  private void recurse(Loop loop, String name, Executor queue) {
+    queue.execute(
+        () -> {
+          loop.setTimeout(() -> say("timeout"), Duration.ZERO);
+          step(name, queue, 1);
+        });
+  }
+
+  private void step(String name, Executor queue, int depth) {
+    say(name + " " + depth);
+    clock.spend(2);
+    if (depth < DEPTH) {
+      queue.execute(() -> step(name, queue, depth + 1));
+    }
+  }
+
+  private void puzzle(String title, ThrowingConsumer<Loop> main, String moral) {
+    out.println(title);
+    Loop.builder().clock(clock::nanoTime).run(main);
+    out.printf("   %s%n%n", moral);
+  }
+
+  private void sayWhen(String event, long startNanos) {
+    say(event + " at " + millisSince(startNanos) + " ms");
+  }
+
+  private long millisSince(long startNanos) {
+    return NANOSECONDS.toMillis(clock.nanoTime() - startNanos);
+  }
+
+  private void say(String event) {
+    out.printf(
+        "   %-8s %s%n", "[" + Loop.current().phase().name().toLowerCase(Locale.ROOT) + "]", event);
+  }
+
+  private static final class RealClock implements Clock {
+    @Override
+    public long nanoTime() {
+      return System.nanoTime();
+    }
+
+    @Override
+    public void spend(long millis) {
+      long endNanos = nanoTime() + MILLISECONDS.toNanos(millis);
+      for (long left; (left = endNanos - nanoTime()) > 0; ) {
+        LockSupport.parkNanos(left);
+      }
+    }
+  }
+}

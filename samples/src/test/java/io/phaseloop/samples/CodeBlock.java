@@ -1,0 +1,32 @@
+package io.phaseloop.samples;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** A fenced block of a Markdown page, and the line on which it starts. */
+record CodeBlock(String language, long line, String text) {
+  private static final Pattern FENCED =
+      Pattern.compile("(?ms)^[ \\t]*(`{3,})[ \\t]*(\\w*)[^\\n]*\\n(.*?)^[ \\t]*\\1[ \\t]*$");
+
+  static List<CodeBlock> allIn(String page) {
+    List<CodeBlock> blocks = new ArrayList<>();
+    for (Matcher match = FENCED.matcher(page); match.find(); ) {
+      long line = page.substring(0, match.start()).lines().count() + 1;
+      blocks.add(new CodeBlock(match.group(2), line, match.group(3)));
+    }
+    return blocks;
+  }
+
+  /** Whether the block's lines stand together in the text, whole, apart from indentation. */
+  boolean standsIn(String other) {
+    return unindented(other).contains(unindented(text));
+  }
+
+  private static String unindented(String text) {
+    return text.lines().map(String::strip).collect(joining("\n", "\n", "\n"));
+  }
+}
