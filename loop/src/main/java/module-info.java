@@ -17,6 +17,9 @@ module io.phaseloop {
   requires static io.netty.transport.classes.io_uring;
 
   exports io.phaseloop;
+  exports io.phaseloop.adapter to
+      io.phaseloop.reactor,
+      io.phaseloop.rxjava;
   exports io.phaseloop.internal.engine to
       io.phaseloop.reactor,
       io.phaseloop.rxjava;

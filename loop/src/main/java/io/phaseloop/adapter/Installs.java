@@ -1,0 +1,45 @@
+package io.phaseloop.adapter;
+
+import io.phaseloop.internal.util.Roster;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** Nested installs of a library's shared schedulers: the latest one still in force wins. */
+public final class Installs<T> {
+  private final Roster<T> inForce = new Roster<>();
+  private final Consumer<T> activate;
+  private final Runnable restore;
+
+  /**
+   * Neither callback is ever run concurrently.
+   *
+   * @param activate makes an install the one that the library uses
+   * @param restore puts back what was there before the first
+   */
+  public Installs(Consumer<T> activate, Runnable restore) {
+    this.activate = activate;
+    this.restore = restore;
+  }
+
+  /** Activates an install, and returns what undoes it. That must be run once at most. */
+  public synchronized Runnable push(T install) {
+    activate.accept(install);
+    Roster.Entry<T> entry = inForce.add(install);
+    return () -> undo(install, entry);
+  }
+
+  private synchronized void undo(T install, Roster.Entry<T> entry) {
+    boolean wasActive = latest() == install;
+    entry.remove();
+    if (inForce.isEmpty()) {
+      restore.run();
+    } else if (wasActive) {
+      activate.accept(latest());
+    }
+  }
+
+  private T latest() {
+    List<T> installs = inForce.snapshot();
+    return installs.get(installs.size() - 1);
+  }
+}

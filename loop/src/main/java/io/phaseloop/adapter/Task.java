@@ -1,0 +1,67 @@
+package io.phaseloop.adapter;
+
+import io.phaseloop.internal.engine.LoopTask;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A scheduler's immediate task, and its handle. Thread-safe. A cancel that races with the start may
+ * lose either way, so neither needs an atomic operation.
+ */
+public abstract class Task extends LoopTask {
+  private static final VarHandle OVER;
+
+  static {
+    try {
+      OVER = MethodHandles.lookup().findVarHandle(Task.class, "over", boolean.class);
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError(e.getMessage(), e);
+    }
+  }
+
+  private final TaskGroup group;
+  private @Nullable Runnable body;
+  private volatile boolean over;
+
+  protected Task(TaskGroup group, Runnable body) {
+    this.group = group;
+    this.body = body;
+  }
+
+  /** Reports what the body threw, in the way of the adapter's library. */
+  protected abstract void failed(Throwable error);
+
+  /** Null after a cancel. */
+  protected final @Nullable Runnable body() {
+    return body;
+  }
+
+  @Override
+  public final void run() {
+    Runnable action = isDisposed() ? null : body;
+    try {
+      if (action != null) {
+        action.run();
+      }
+    } catch (Throwable error) {
+      failed(error);
+    } finally {
+      OVER.setRelease(this, true);
+    }
+  }
+
+  @Override
+  protected final void abandon() {
+    dispose();
+  }
+
+  public final void dispose() {
+    body = null;
+    OVER.setRelease(this, true);
+  }
+
+  public final boolean isDisposed() {
+    return over || group.isDisposed();
+  }
+}

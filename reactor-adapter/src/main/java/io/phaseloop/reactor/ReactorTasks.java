@@ -1,0 +1,76 @@
+package io.phaseloop.reactor;
+
+import static java.util.Objects.requireNonNull;
+
+import io.phaseloop.adapter.Task;
+import io.phaseloop.adapter.TaskGroup;
+import io.phaseloop.adapter.TimedTask;
+import java.util.concurrent.RejectedExecutionException;
+import reactor.core.Disposable;
+import reactor.core.Exceptions;
+import reactor.core.scheduler.Schedulers;
+
+/** Submits tasks by Reactor's rules: its hook decorates each, and a refusal throws. */
+final class ReactorTasks {
+  private ReactorTasks() {}
+
+  static Disposable now(TaskGroup group, Runnable task) {
+    Immediate immediate = new Immediate(group, decorate(task));
+    if (!group.submit(immediate)) {
+      throw rejection(group);
+    }
+    return immediate;
+  }
+
+  static Disposable after(TaskGroup group, Runnable task, long delayNanos) {
+    return delayNanos <= 0 ? now(group, task) : timed(group, task, delayNanos, TimedTask.ONCE);
+  }
+
+  static Disposable every(TaskGroup group, Runnable task, long delayNanos, long periodNanos) {
+    return timed(group, task, delayNanos, Math.max(periodNanos, 0));
+  }
+
+  private static Disposable timed(TaskGroup group, Runnable task, long delay, long period) {
+    Timed timed = new Timed(group, decorate(task), period);
+    if (!group.submit(timed, delay)) {
+      throw rejection(group);
+    }
+    return timed;
+  }
+
+  private static Runnable decorate(Runnable task) {
+    return Schedulers.onSchedule(requireNonNull(task, "task must not be null"));
+  }
+
+  private static RejectedExecutionException rejection(TaskGroup group) {
+    RejectedExecutionException loopClosed = group.loopRejection();
+    return loopClosed != null ? loopClosed : Exceptions.failWithRejected();
+  }
+
+  private static final class Immediate extends Task implements Disposable {
+    Immediate(TaskGroup group, Runnable body) {
+      super(group, body);
+    }
+
+    @Override
+    protected void failed(Throwable error) {
+      TaskErrors.report(error);
+    }
+  }
+
+  private static final class Timed extends TimedTask implements Disposable {
+    Timed(TaskGroup group, Runnable body, long periodNanos) {
+      super(group, body, periodNanos);
+    }
+
+    @Override
+    protected void failed(Throwable error) {
+      TaskErrors.report(error);
+    }
+
+    @Override
+    protected boolean survivesFailure() {
+      return true;
+    }
+  }
+}

@@ -1,0 +1,100 @@
+package io.phaseloop.reactor;
+
+import io.phaseloop.adapter.Installs;
+import io.phaseloop.adapter.SharedLoops;
+import io.phaseloop.adapter.TaskPool.Placement;
+import io.phaseloop.reactor.internal.ReactorThreadMarker;
+import java.util.concurrent.ThreadFactory;
+import java.util.function.IntFunction;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
+import reactor.core.scheduler.Scheduler;
+import reactor.core.scheduler.Schedulers;
+
+/**
+ * The factory that swaps Reactor's shared schedulers. Each call returns a fresh view, because
+ * Reactor disposes what it gets, even on losing a race for first use.
+ */
+final class SharedSchedulers implements Schedulers.Factory {
+  private static final Installs<IntFunction<Scheduler>> INSTALLS =
+      new Installs<>(SharedSchedulers::activate, SharedSchedulers::restore);
+
+  /** What was there before the first install. Guarded by {@link #INSTALLS}. */
+  private static @Nullable Before before;
+
+  private record Before(Schedulers.Snapshot snapshot, Scheduler elastic) {}
+
+  private final IntFunction<Scheduler> parallel;
+
+  /**
+   * Changing the factory makes Reactor ask anew for {@code boundedElastic()} too, and dispose that
+   * answer at the next change. It gets the old one back, whose {@code dispose} does nothing.
+   */
+  private final Scheduler elastic;
+
+  private SharedSchedulers(IntFunction<Scheduler> parallel, Scheduler elastic) {
+    this.parallel = parallel;
+    this.elastic = elastic;
+  }
+
+  static Disposable install(IntFunction<Scheduler> parallel) {
+    new ReactorThreadMarker().mark();
+    Runnable undo = INSTALLS.push(parallel);
+    return Disposables.composite(undo::run);
+  }
+
+  private static void activate(IntFunction<Scheduler> parallel) {
+    Scheduler elastic = before == null ? Schedulers.boundedElastic() : before.elastic();
+    // Unlike setFactory, this disposes nothing: assembled pipelines keep working.
+    Schedulers.Snapshot snapshot =
+        Schedulers.setFactoryWithSnapshot(new SharedSchedulers(parallel, elastic));
+    if (before == null) {
+      before = new Before(snapshot, elastic);
+    }
+  }
+
+  private static void restore() {
+    if (before != null) {
+      // Takes our schedulers out first, or resetFrom would dispose them.
+      Schedulers.setFactoryWithSnapshot(new Schedulers.Factory() {});
+      Schedulers.resetFrom(before.snapshot());
+      before = null;
+    }
+  }
+
+  @Override
+  public Scheduler newParallel(int size, ThreadFactory threads) {
+    return size == Schedulers.DEFAULT_POOL_SIZE && isShared(threads, "parallel")
+        ? parallel.apply(size)
+        : Schedulers.Factory.super.newParallel(size, threads);
+  }
+
+  @Override
+  public Scheduler newSingle(ThreadFactory threads) {
+    return isShared(threads, "single")
+        ? new LoopScheduler(SharedLoops.single("reactor"), Placement.SPREAD)
+        : Schedulers.Factory.super.newSingle(threads);
+  }
+
+  @Override
+  public Scheduler newBoundedElastic(int cap, int queueCap, ThreadFactory threads, int ttlSeconds) {
+    return isShared(threads, "boundedElastic")
+        ? elastic
+        : Schedulers.Factory.super.newBoundedElastic(cap, queueCap, threads, ttlSeconds);
+  }
+
+  /** Only the shared scheduler is made this way: Reactor has no public method for it. */
+  @Override
+  public Scheduler newThreadPerTaskBoundedElastic(int cap, int queueCap, ThreadFactory threads) {
+    return elastic;
+  }
+
+  /** The factory serves private schedulers too. The shared ones have these names, and daemons. */
+  private static boolean isShared(ThreadFactory threads, String name) {
+    return threads instanceof Supplier<?> named
+        && name.equals(named.get())
+        && threads.newThread(() -> {}).isDaemon();
+  }
+}

@@ -1,0 +1,63 @@
+package io.phaseloop.rxjava;
+
+import static java.util.Objects.requireNonNull;
+
+import io.phaseloop.Loop;
+import io.phaseloop.LoopGroup;
+import io.phaseloop.adapter.SharedLoops;
+import io.phaseloop.adapter.TaskPool.Placement;
+import io.reactivex.rxjava3.core.Scheduler;
+import io.reactivex.rxjava3.disposables.Disposable;
+import java.util.List;
+
+/**
+ * RxJava schedulers that run on loops. Every method, and every scheduler, is thread-safe.
+ *
+ * <p>They follow the stock schedulers' contract, hooks included, with one difference: disposing a
+ * running task never interrupts it.
+ */
+public final class LoopRxSchedulers {
+  private LoopRxSchedulers() {}
+
+  /** A scheduler on this one loop. Shutting it down cancels its tasks and leaves the loop alone. */
+  public static Scheduler from(Loop loop) {
+    List<Loop> loops = List.of(requireNonNull(loop, "loop must not be null"));
+    return new LoopRxScheduler(() -> loops, Placement.SPREAD);
+  }
+
+  /**
+   * A scheduler on these loops. Immediate tasks are spread over them. A delayed task that is asked
+   * for on one of them stays there, and a worker settles on its loop at its first task.
+   */
+  public static Scheduler from(LoopGroup loops) {
+    return new LoopRxScheduler(
+        requireNonNull(loops, "loops must not be null")::loops, Placement.KEEP_TIMERS);
+  }
+
+  /**
+   * Puts {@code Schedulers.computation()} and {@code single()} on daemon loops that the JVM shares,
+   * as many as the stock threads. Other schedulers stay as they are. An operator keeps the
+   * scheduler that it was assembled with, so call this first.
+   *
+   * @return what undoes it. Installs nest, and may be undone in any order
+   * @throws IllegalStateException after {@code RxJavaPlugins.lockdown()}
+   */
+  public static Disposable install() {
+    return SharedRxSchedulers.install(
+        new LoopRxScheduler(() -> SharedLoops.parallel(stockPoolSize()), Placement.SPREAD));
+  }
+
+  /**
+   * Like {@link #install()}, with {@code computation()} as {@link #from(LoopGroup)}. A timeout that
+   * stays on its loop cannot fire while that loop is stuck in the work that it guards.
+   */
+  public static Disposable install(LoopGroup loops) {
+    return SharedRxSchedulers.install(from(loops));
+  }
+
+  private static int stockPoolSize() {
+    int cores = Runtime.getRuntime().availableProcessors();
+    int wanted = Integer.getInteger("rx3.computation-threads", 0);
+    return wanted > 0 ? Math.min(wanted, cores) : cores;
+  }
+}

@@ -1,0 +1,5 @@
+/** RxJava on phaseloop. Start at {@link io.phaseloop.rxjava.LoopRxSchedulers}. */
+@NullMarked
+package io.phaseloop.rxjava;
+
+import org.jspecify.annotations.NullMarked;
