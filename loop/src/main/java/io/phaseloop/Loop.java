@@ -26,9 +26,11 @@ public final class Loop implements Executor, AutoCloseable {
   private final Engine engine;
   private final NettyLoop netty;
   private final @Nullable Transport chosenTransport;
+  private final @Nullable WorkerPool chosenPool;
 
   Loop(String name, boolean endsWhenIdle, LoopBuilder options, @Nullable EventLoopGroup parent) {
     chosenTransport = options.transport;
+    chosenPool = options.pool;
     engine = new Engine(name, this, endsWhenIdle, () -> transport().driver(), options.clock);
     netty = new NettyLoop(engine, parent);
     if (options.errorHandler != null) {
@@ -88,6 +90,11 @@ public final class Loop implements Executor, AutoCloseable {
 
   public Transport transport() {
     return chosenTransport == null ? Transport.best() : chosenTransport;
+  }
+
+  /** The pool that does this loop's blocking and CPU work. */
+  public WorkerPool pool() {
+    return chosenPool == null ? WorkerPool.shared() : chosenPool;
   }
 
   /** Whether the caller is on the loop's thread. */

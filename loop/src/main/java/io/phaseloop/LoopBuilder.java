@@ -16,6 +16,7 @@ public final class LoopBuilder {
   @Nullable Transport transport;
   LongSupplier clock = System::nanoTime;
   @Nullable Consumer<? super Throwable> errorHandler;
+  @Nullable WorkerPool pool;
   private boolean daemon;
 
   LoopBuilder() {}
@@ -47,6 +48,12 @@ public final class LoopBuilder {
    */
   public LoopBuilder errorHandler(Consumer<? super Throwable> handler) {
     this.errorHandler = requireNonNull(handler, "handler must not be null");
+    return this;
+  }
+
+  /** Does files, crypto and other jobs in this pool, in place of {@link WorkerPool#shared()}. */
+  public LoopBuilder pool(WorkerPool pool) {
+    this.pool = requireNonNull(pool, "pool must not be null");
     return this;
   }
 

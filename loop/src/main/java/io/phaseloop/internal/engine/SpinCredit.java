@@ -6,9 +6,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 /**
  * Decides whether an idle loop spins before it sleeps, by keeping an account in CPU time: a spin
  * costs what it lasts, and earns the price of the wake-up that it avoided. With no credit there is
- * no spinning, so a loop whose work comes slowly burns nothing. The loop's thread owns it.
+ * no spinning, so a loop whose work comes slowly burns nothing. Pool threads keep such an account
+ * too. The thread that spins owns it.
  */
-final class SpinCredit {
+public final class SpinCredit {
   /** The CPU time of one sleep and wake-up, both threads together. */
   private static final long WAKE_UP_NANOS = 8_000;
 
@@ -36,24 +37,24 @@ final class SpinCredit {
   private int shortSleeps;
   private int sleepsPerTrial = FEWEST_SLEEPS_PER_TRIAL;
 
-  static void loopWoke() {
+  public static void loopWoke() {
     LOOPS_AWAKE.incrementAndGet();
   }
 
-  static void loopSleeps() {
+  public static void loopSleeps() {
     LOOPS_AWAKE.decrementAndGet();
   }
 
-  static boolean hasSpareCore() {
+  public static boolean hasSpareCore() {
     return HOST_ALLOWS && LOOPS_AWAKE.get() <= CORES;
   }
 
   /** How long the loop may spin now; zero for not at all. */
-  long allowanceNanos() {
+  public long allowanceNanos() {
     return Math.min(creditNanos, LONGEST_SPIN_NANOS);
   }
 
-  void spun(long nanos, boolean avoidedWakeUp) {
+  public void spun(long nanos, boolean avoidedWakeUp) {
     add((avoidedWakeUp ? WAKE_UP_NANOS : 0) - nanos);
     if (creditNanos == MOST_CREDIT_NANOS) {
       sleepsPerTrial = FEWEST_SLEEPS_PER_TRIAL;
@@ -61,7 +62,7 @@ final class SpinCredit {
   }
 
   /** Notes that another thread woke the loop this long after it ran out of work. */
-  void wasWoken(long gapNanos) {
+  public void wasWoken(long gapNanos) {
     if (gapNanos < WAKE_UP_NANOS) {
       add(WAKE_UP_NANOS - gapNanos);
     }

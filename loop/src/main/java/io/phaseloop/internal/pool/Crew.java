@@ -1,0 +1,188 @@
+package io.phaseloop.internal.pool;
+
+import java.util.ArrayDeque;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One lane's queue and threads. Thread-safe; the lock is taken only to wake, rest, start or end a
+ * thread.
+ *
+ * <p>The rule: while a job is queued, a thread is <em>searching</em> (awake, with no job), or every
+ * thread that the lane may have is busy. A submitter queues its job and then wakes a thread only if
+ * none is searching. A thread stops searching and then looks at the queue, and wakes another if it
+ * was the last. One of the two always sees the other, so a burst costs its submitter one wake-up,
+ * and no job waits behind a blocked one while there is a thread to spare.
+ */
+public final class Crew {
+  /** A lane's figures at one moment. */
+  public record Census(
+      int threads, int busy, int queued, long begun, long totalWaitNanos, long oldestWaitNanos) {}
+
+  final JobQueue queue;
+  final long idleNanos;
+
+  /** Whether a busy thread is taken to occupy a core, as opposed to waiting for something. */
+  final boolean usesCores;
+
+  private final String name;
+  private final String threadPrefix;
+  private final int maxThreads;
+  private final AtomicInteger searching = new AtomicInteger();
+
+  /** Resting threads, and those that may yet be started. Written under the lock. */
+  private volatile int spare;
+
+  // Guarded by the lock. The latest to rest is the first to wake, so that the others time out.
+  private final ArrayDeque<Worker> resting = new ArrayDeque<>();
+  private final Set<Worker> workers = new HashSet<>();
+  private long threadsStarted;
+  private long begunByFormerThreads;
+  private long waitNanosOfFormerThreads;
+
+  public Crew(
+      String poolName,
+      String name,
+      int maxThreads,
+      int queueLimit,
+      long idleNanos,
+      boolean usesCores) {
+    this.name = name;
+    this.threadPrefix = poolName + "-" + name + "-";
+    this.maxThreads = maxThreads;
+    this.queue = new JobQueue(queueLimit);
+    this.idleNanos = idleNanos;
+    this.usesCores = usesCores;
+    this.spare = maxThreads;
+  }
+
+  /**
+   * Queues a job.
+   *
+   * @throws RejectedExecutionException if the queue is full, or the lane has no thread and the
+   *     system will not give it one
+   */
+  public void submit(Job job) {
+    if (!queue.offer(job)) {
+      throw new RejectedExecutionException(
+          ("The pool's \"%s\" lane is full: %d jobs are waiting for its %d threads. Submit fewer"
+                  + " at a time, or raise WorkerPool.Builder.queueLimit")
+              .formatted(name, queue.limit(), maxThreads));
+    }
+    OutOfMemoryError noThread = ensureSearcher();
+    if (noThread != null && queue.withdraw(job)) {
+      throw new RejectedExecutionException(
+          "The pool's \"%s\" lane could not start a thread".formatted(name), noThread);
+    }
+  }
+
+  /** Takes a job back, and returns false if it has begun. */
+  public boolean withdraw(Job job) {
+    return queue.withdraw(job);
+  }
+
+  public String name() {
+    return name;
+  }
+
+  public int maxThreads() {
+    return maxThreads;
+  }
+
+  public int queueLimit() {
+    return queue.limit();
+  }
+
+  public synchronized Census census() {
+    int busy = 0;
+    long begun = begunByFormerThreads;
+    long waitNanos = waitNanosOfFormerThreads;
+    for (Worker worker : workers) {
+      busy += worker.isBusy() ? 1 : 0;
+      begun += worker.begun();
+      waitNanos += worker.waitNanos();
+    }
+    return new Census(
+        workers.size(), busy, queue.length(), begun, waitNanos, queue.oldestWaitNanos());
+  }
+
+  void startSearching() {
+    searching.incrementAndGet();
+  }
+
+  void stopSearching() {
+    if (searching.decrementAndGet() == 0 && spare > 0 && !queue.isEmpty()) {
+      ensureSearcher();
+    }
+  }
+
+  boolean hasOneSearcher() {
+    return searching.get() == 1;
+  }
+
+  /** Lists a searching thread as resting. This may wake it again at once. */
+  void rest(Worker worker) {
+    synchronized (this) {
+      resting.push(worker);
+      spare = spareNow();
+    }
+    stopSearching();
+  }
+
+  /** Ends a resting thread's service, unless it has just been woken. */
+  synchronized boolean retire(Worker worker) {
+    if (!resting.removeLastOccurrence(worker)) {
+      return false;
+    }
+    workers.remove(worker);
+    begunByFormerThreads += worker.begun();
+    waitNanosOfFormerThreads += worker.waitNanos();
+    return true;
+  }
+
+  /** Returns the system's refusal of a thread, if that leaves the lane with none. */
+  private @Nullable OutOfMemoryError ensureSearcher() {
+    if (spare == 0 || searching.get() > 0) {
+      return null;
+    }
+    Worker woken;
+    synchronized (this) {
+      if (spare == 0 || searching.get() > 0) {
+        return null;
+      }
+      woken = resting.poll();
+      if (woken == null) {
+        return startThread();
+      }
+      searching.incrementAndGet();
+      spare = spareNow();
+    }
+    woken.wake();
+    return null;
+  }
+
+  /** The new thread waits for the lock, and so counts as searching only once it surely exists. */
+  private @Nullable OutOfMemoryError startThread() {
+    Worker worker = new Worker(this, threadPrefix + ++threadsStarted);
+    try {
+      worker.start();
+    } catch (OutOfMemoryError refused) {
+      return workers.isEmpty() ? refused : null;
+    }
+    workers.add(worker);
+    searching.incrementAndGet();
+    spare = spareNow();
+    return null;
+  }
+
+  synchronized void awaitEnrolment() {
+    // Taking the lock is the wait.
+  }
+
+  private int spareNow() {
+    return maxThreads - workers.size() + resting.size();
+  }
+}

@@ -1,0 +1,37 @@
+package io.phaseloop.internal.pool;
+
+import io.phaseloop.internal.engine.Completion;
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
+
+/**
+ * Work for a {@link Crew}. A queued job is claimed once: by the thread that will run it, or by
+ * whoever withdraws it. It is its own completion, so that a round trip needs no second object.
+ */
+public abstract class Job extends Completion {
+  private static final AtomicIntegerFieldUpdater<Job> CLAIMED =
+      AtomicIntegerFieldUpdater.newUpdater(Job.class, "claimed");
+
+  private volatile int claimed;
+
+  /** Written before the job is queued. */
+  long queuedAtNanos;
+
+  protected Job() {}
+
+  /** Does the work, on a pool thread. It must not throw. */
+  protected abstract void work();
+
+  /**
+   * Reports the outcome, on the same thread. By now the thread counts as free, so a job submitted
+   * in answer does not start another.
+   */
+  protected abstract void handBack();
+
+  final boolean claim() {
+    return CLAIMED.compareAndSet(this, 0, 1);
+  }
+
+  final boolean isClaimed() {
+    return claimed != 0;
+  }
+}

@@ -1,0 +1,150 @@
+package io.phaseloop.internal.pool;
+
+import io.phaseloop.internal.engine.SpinCredit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pool thread. It is a plain daemon thread, because BlockHound forbids blocking on Netty's and
+ * Reactor's kinds. Any thread may wake it and read its figures.
+ */
+final class Worker extends Thread {
+  private final Crew crew;
+  private final SpinCredit credit = new SpinCredit();
+
+  /** Twice the jobs begun, less one while busy. Only this thread writes the two. */
+  private final AtomicLong steps = new AtomicLong();
+
+  private final AtomicLong waitNanos = new AtomicLong();
+
+  /** Set by the one thread that took this one off the resting list, after the time. */
+  private volatile boolean woken;
+
+  private long wokenAtNanos;
+
+  Worker(Crew crew, String name) {
+    // It serves everybody, so it inherits no thread-locals from whoever happened to start it.
+    super(null, null, name, 0, false);
+    this.crew = crew;
+    setDaemon(true);
+  }
+
+  @Override
+  public void run() {
+    crew.awaitEnrolment();
+    countAwake(true);
+    for (Job job = search(); job != null; ) {
+      perform(job);
+      Job next = crew.queue.take();
+      if (next == null) {
+        crew.startSearching();
+      }
+      job.handBack();
+      job = next;
+      if (job == null) {
+        job = search();
+      }
+    }
+  }
+
+  private void perform(Job job) {
+    waitNanos.setRelease(waitNanos.getPlain() + System.nanoTime() - job.queuedAtNanos);
+    steps.setRelease(steps.getPlain() + 1);
+    Thread.interrupted(); // An interrupt was meant for the job before.
+    job.work();
+    steps.setRelease(steps.getPlain() + 1);
+  }
+
+  /** The next job, or null if none came for so long that the thread is to end. */
+  private @Nullable Job search() {
+    while (true) {
+      Job job = crew.queue.take();
+      long idleSinceNanos = 0;
+      if (job == null) {
+        idleSinceNanos = System.nanoTime();
+        job = spin(idleSinceNanos);
+      }
+      if (job != null) {
+        crew.stopSearching();
+        return job;
+      }
+      if (!rest(idleSinceNanos)) {
+        return null;
+      }
+    }
+  }
+
+  /** Like a loop, a lane's last searcher spins for as long as that has been paying off. */
+  private @Nullable Job spin(long startNanos) {
+    long allowanceNanos = credit.allowanceNanos();
+    if (allowanceNanos == 0 || !crew.hasOneSearcher() || !SpinCredit.hasSpareCore()) {
+      return null;
+    }
+    long spentNanos = 0;
+    for (; spentNanos < allowanceNanos; spentNanos = System.nanoTime() - startNanos) {
+      for (int look = 0; look < 8; look++) {
+        Job job = crew.queue.take();
+        if (job != null) {
+          credit.spun(spentNanos, true);
+          return job;
+        }
+        Thread.onSpinWait();
+      }
+    }
+    credit.spun(spentNanos, false);
+    return null;
+  }
+
+  /** Sleeps, and returns whether it was woken to search again. */
+  private boolean rest(long idleSinceNanos) {
+    woken = false;
+    countAwake(false);
+    crew.rest(this);
+    while (!woken) {
+      Thread.interrupted(); // Or park would return at once.
+      long leftNanos = crew.idleNanos - (System.nanoTime() - idleSinceNanos);
+      if (leftNanos > 0) {
+        LockSupport.parkNanos(crew, leftNanos);
+      } else if (crew.retire(this)) {
+        return false;
+      } else if (!woken) {
+        LockSupport.park(crew);
+      }
+    }
+    countAwake(true);
+    credit.wasWoken(wokenAtNanos - idleSinceNanos);
+    return true;
+  }
+
+  private void countAwake(boolean awake) {
+    if (!crew.usesCores) {
+      return;
+    }
+    if (awake) {
+      SpinCredit.loopWoke();
+    } else {
+      SpinCredit.loopSleeps();
+    }
+  }
+
+  void wake() {
+    wokenAtNanos = System.nanoTime();
+    woken = true;
+    if (this != Thread.currentThread()) {
+      LockSupport.unpark(this);
+    }
+  }
+
+  boolean isBusy() {
+    return (steps.get() & 1) != 0;
+  }
+
+  long begun() {
+    return (steps.get() + 1) / 2;
+  }
+
+  long waitNanos() {
+    return waitNanos.get();
+  }
+}
