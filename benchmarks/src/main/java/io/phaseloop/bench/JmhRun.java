@@ -1,0 +1,58 @@
+package io.phaseloop.bench;
+
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
+import org.openjdk.jmh.annotations.Mode;
+import org.openjdk.jmh.profile.GCProfiler;
+import org.openjdk.jmh.results.Result;
+import org.openjdk.jmh.results.RunResult;
+import org.openjdk.jmh.runner.Runner;
+import org.openjdk.jmh.runner.RunnerException;
+import org.openjdk.jmh.runner.options.ChainedOptionsBuilder;
+import org.openjdk.jmh.runner.options.OptionsBuilder;
+import org.openjdk.jmh.runner.options.TimeValue;
+import org.openjdk.jmh.runner.options.VerboseMode;
+
+/** One JMH benchmark in one fork. */
+public final class JmhRun implements Contender {
+  /** Without pre-touching, page faults swamp everything else on a virtual machine. */
+  private static final String[] JVM_FLAGS = {
+    "-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch", "--enable-native-access=ALL-UNNAMED"
+  };
+
+  private final String benchmark;
+  private final String[] parameters;
+
+  /** Each parameter is {@code name=value}. */
+  public JmhRun(Class<?> type, String method, String... parameters) {
+    this.benchmark = type.getName() + "." + method;
+    this.parameters = parameters.clone();
+  }
+
+  @Override
+  public Score measure(Settings settings) throws RunnerException {
+    TimeValue iteration = TimeValue.milliseconds(settings.iterationMillis());
+    ChainedOptionsBuilder options =
+        new OptionsBuilder()
+            .include(Pattern.quote(benchmark) + "$")
+            .mode(Mode.AverageTime)
+            .timeUnit(TimeUnit.NANOSECONDS)
+            .forks(1)
+            .warmupIterations(Settings.WARM_UP_ITERATIONS)
+            .warmupTime(iteration)
+            .measurementIterations(Settings.MEASURED_ITERATIONS)
+            .measurementTime(iteration)
+            .jvmArgsPrepend(JVM_FLAGS)
+            .addProfiler(GCProfiler.class)
+            .shouldFailOnError(true)
+            .verbosity(VerboseMode.SILENT);
+    for (String parameter : parameters) {
+      String[] pair = parameter.split("=", 2);
+      options.param(pair[0], pair[1]);
+    }
+    RunResult run = new Runner(options.build()).runSingle();
+    Result<?> allocation = run.getSecondaryResults().get("gc.alloc.rate.norm");
+    return new Score(
+        run.getPrimaryResult().getScore(), allocation == null ? 0 : allocation.getScore());
+  }
+}

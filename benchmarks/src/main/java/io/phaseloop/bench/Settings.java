@@ -1,0 +1,20 @@
+package io.phaseloop.bench;
+
+import java.util.regex.Pattern;
+
+/**
+ * How long to measure, and what.
+ *
+ * @param rounds how often each contender runs, in a fresh process, taking turns with the others
+ * @param iterationMillis the length of each of a run's warm-up and measured iterations
+ * @param work selects rows by "suite: work"
+ * @param peers selects peers by name
+ */
+public record Settings(int rounds, int iterationMillis, Pattern work, Pattern peers) {
+  public static final int WARM_UP_ITERATIONS = 4;
+  public static final int MEASURED_ITERATIONS = 4;
+
+  public boolean selects(String suite, String row) {
+    return work.matcher(suite + ": " + row).find();
+  }
+}

@@ -1,0 +1,119 @@
+package io.phaseloop.bench.scheduling;
+
+import io.phaseloop.bench.Comparison;
+import io.phaseloop.bench.Contender;
+import io.phaseloop.bench.JmhRun;
+import io.phaseloop.bench.NodeRun;
+import io.phaseloop.bench.RatioTable;
+import io.phaseloop.bench.Suite;
+import java.util.List;
+
+/** Which benchmarks face which peers, and the targets. */
+public final class SchedulingSuites {
+  private static final Work FROM_OUTSIDE =
+      new Work("Task from another thread", TaskBench.class, "fromAnotherThread");
+  private static final Work RESCHEDULE =
+      new Work("Task that reschedules itself", TaskBench.class, "reschedulesItself");
+  private static final Work ROUND_TRIP =
+      new Work("Round trip between two loops", TaskBench.class, "roundTrip");
+  private static final Work EQUAL_TIMERS =
+      new Work("Set a timer, cancel the oldest; equal delays", TimerBench.class, "replaceOldest");
+  private static final Work JITTERED_TIMERS =
+      new Work("Set a timer, cancel the oldest; jittered", TimerBench.class, "replaceOldest", true);
+  private static final Work NEWEST_TIMER =
+      new Work("Set a timer, cancel it at once", TimerBench.class, "cancelNewest");
+  private static final Work OUTSIDE_TIMER =
+      new Work("Set and cancel a timer from another thread", TimerBench.class, "fromAnotherThread");
+  private static final Work FIRING_TIMER = new Work("Timer that fires", TimerBench.class, "fire");
+  private static final Work HOP =
+      new Work("`concatMap` with `subscribeOn`", OperatorBench.class, "concatMapSubscribeOn");
+  private static final Work TIMEOUT =
+      new Work("`timeout` operator", OperatorBench.class, "timeout");
+  private static final Work HAND_OVER =
+      new Work("Stream between two threads", OperatorBench.class, "publishOn");
+
+  private record Work(String title, Class<?> type, String method, boolean jittered) {
+    Work(String title, Class<?> type, String method) {
+      this(title, type, method, false);
+    }
+
+    Contender on(String api, String engine) {
+      return new JmhRun(type, method, "api=" + api, "engine=" + engine, "jittered=" + jittered);
+    }
+
+    Comparison scheduler(String api, double target) {
+      return Comparison.of(title, on(api, "phaseloop"))
+          .against("stock", on(api, "stock"), target)
+          .against("over Netty", on(api, "netty"));
+    }
+
+    Comparison eventLoop(double target) {
+      return Comparison.of(title, on("netty", "phaseloop"))
+          .against("Netty", on("netty", "netty"), target)
+          .against("Vert.x", on("vertx", "stock"));
+    }
+
+    Comparison nodeTimer(double target) {
+      return Comparison.of(title, on("node", "phaseloop"))
+          .against("Node", new NodeRun("scheduling.js", method, "" + jittered), target);
+    }
+  }
+
+  private SchedulingSuites() {}
+
+  public static Suite reactor() {
+    return scheduler("Reactor", "reactor", 1.4);
+  }
+
+  public static Suite rxJava() {
+    return scheduler("RxJava", "rxjava", 3);
+  }
+
+  private static Suite scheduler(String name, String api, double timeoutTarget) {
+    return new RatioTable(
+        name,
+        List.of(
+            FROM_OUTSIDE.scheduler(api, 10),
+            RESCHEDULE.scheduler(api, 15),
+            ROUND_TRIP.scheduler(api, 20),
+            EQUAL_TIMERS.scheduler(api, 10),
+            JITTERED_TIMERS.scheduler(api, 10),
+            NEWEST_TIMER.scheduler(api, 10),
+            OUTSIDE_TIMER.scheduler(api, 5),
+            FIRING_TIMER.scheduler(api, 0),
+            HOP.scheduler(api, 2),
+            TIMEOUT.scheduler(api, timeoutTarget),
+            HAND_OVER.scheduler(api, 0)));
+  }
+
+  public static Suite netty() {
+    return new RatioTable(
+        "Netty's view",
+        List.of(
+            FROM_OUTSIDE.eventLoop(1),
+            RESCHEDULE.eventLoop(1),
+            ROUND_TRIP.eventLoop(0),
+            EQUAL_TIMERS.eventLoop(2),
+            JITTERED_TIMERS.eventLoop(2),
+            NEWEST_TIMER.eventLoop(2),
+            OUTSIDE_TIMER.eventLoop(2)));
+  }
+
+  public static Suite nodeStyle() {
+    return new RatioTable(
+        "Node-style calls",
+        List.of(
+            chain("Tick chain", "ticks", 5),
+            chain("Promise chain, `then`", "promises", 3),
+            chain("Promise chain, `thenCompose`", "composedPromises", 3),
+            chain("Immediate chain", "immediates", 20),
+            EQUAL_TIMERS.nodeTimer(2.5),
+            JITTERED_TIMERS.nodeTimer(2.5),
+            NEWEST_TIMER.nodeTimer(2.5)));
+  }
+
+  private static Comparison chain(String title, String method, double target) {
+    return Comparison.of(title, new JmhRun(ChainBench.class, method))
+        .against("Node", new NodeRun("scheduling.js", method), target);
+  }
+}

@@ -1,0 +1,5 @@
+/** Tasks, timers, ticks and promises, through each API. */
+@NullMarked
+package io.phaseloop.bench.scheduling;
+
+import org.jspecify.annotations.NullMarked;

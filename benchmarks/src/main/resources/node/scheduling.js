@@ -1,0 +1,54 @@
+'use strict';
+// The twins of ChainBench and TimerBench.
+const STEPS = 100_000;
+const LINKS = 100;
+const PENDING = 50_000;
+
+function repeat(times, step) {
+  return {
+    operations: STEPS,
+    batch(done) {
+      let left = times;
+      const next = () => (left-- > 0 ? step(next) : done());
+      next();
+    },
+  };
+}
+
+function promises(link) {
+  return repeat(STEPS / LINKS, (next) => {
+    let chain = Promise.resolve(0);
+    for (let i = 1; i < LINKS; i++) chain = chain.then(link);
+    chain.then(() => void next());
+  });
+}
+
+function timers(jittered, round) {
+  const never = () => {};
+  const delays = Array.from({ length: PENDING }, () =>
+    jittered === 'true' ? 30_000 + Math.floor(Math.random() * 60_000) : 60_000);
+  const pending = delays.map((delay) => setTimeout(never, delay));
+  return {
+    operations: PENDING,
+    batch(done) {
+      round(pending, delays, never);
+      done();
+    },
+  };
+}
+
+const cases = {
+  ticks: () => repeat(STEPS, (next) => process.nextTick(next)),
+  immediates: () => repeat(STEPS, (next) => setImmediate(next)),
+  promises: () => promises((value) => value + 1),
+  composedPromises: () => promises((value) => Promise.resolve(value + 1)),
+  replaceOldest: (jittered) => timers(jittered, (pending, delays, never) => {
+    for (let i = 0; i < PENDING; i++) {
+      clearTimeout(pending[i]);
+      pending[i] = setTimeout(never, delays[i]);
+    }
+  }),
+  cancelNewest: (jittered) => timers(jittered, (pending, delays, never) => {
+    for (let i = 0; i < PENDING; i++) clearTimeout(setTimeout(never, delays[i]));
+  }),
+};
