@@ -23,10 +23,10 @@ function promises(link) {
   });
 }
 
-function timers(jittered, round) {
+function timers(option, round) {
   const never = () => {};
   const delays = Array.from({ length: PENDING }, () =>
-    jittered === 'true' ? 30_000 + Math.floor(Math.random() * 60_000) : 60_000);
+    option === 'jittered=true' ? 30_000 + Math.floor(Math.random() * 60_000) : 60_000);
   const pending = delays.map((delay) => setTimeout(never, delay));
   return {
     operations: PENDING,
@@ -42,13 +42,13 @@ const cases = {
   immediates: () => repeat(STEPS, (next) => setImmediate(next)),
   promises: () => promises((value) => value + 1),
   composedPromises: () => promises((value) => Promise.resolve(value + 1)),
-  replaceOldest: (jittered) => timers(jittered, (pending, delays, never) => {
+  replaceOldest: (option) => timers(option, (pending, delays, never) => {
     for (let i = 0; i < PENDING; i++) {
       clearTimeout(pending[i]);
       pending[i] = setTimeout(never, delays[i]);
     }
   }),
-  cancelNewest: (jittered) => timers(jittered, (pending, delays, never) => {
+  cancelNewest: (option) => timers(option, (pending, delays, never) => {
     for (let i = 0; i < PENDING; i++) clearTimeout(setTimeout(never, delays[i]));
   }),
 };

@@ -233,6 +233,21 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
     settle(FULFILLED, value);
   }
 
+  /**
+   * Fulfils the promise at the end of a microtask. If its only reaction would be the very next
+   * microtask, that is returned for the caller to run, in place of being queued.
+   */
+  final @Nullable Reaction<?, ?> fulfilAndTakeNext(@Nullable Object value) {
+    Reaction<?, ?> latest = (Reaction<?, ?>) content;
+    if (latest == null || latest.link != null || engine.drain().hasMicrotasks()) {
+      fulfil(value);
+      return null;
+    }
+    state = FULFILLED;
+    content = value;
+    return latest;
+  }
+
   final void fail(Throwable reason) {
     settle(REJECTED, content == null ? engine.drain().rejected(reason) : reason);
   }

@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
  */
 abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullable Object>
     extends Promise<T> implements Runnable {
+  static final Object HANDLED = new Object();
+
   /** While waiting, the source's previous reaction. Once queued, the settled source. */
   @Nullable Promise<?> link;
 
@@ -20,17 +22,26 @@ abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullab
     super(engine);
   }
 
-  /** Settles this promise from the settled source, or throws to reject it. */
-  abstract void react(Promise<?> source) throws Exception;
+  /**
+   * Returns the value that fulfils this promise, or throws to reject it, or returns {@link
+   * #HANDLED} having arranged its outcome in another way.
+   */
+  abstract @Nullable Object react(Promise<?> source) throws Exception;
 
   @Override
-  public void run() {
+  public final void run() {
     Promise<?> source = requireNonNull(link);
     link = null;
-    try {
-      react(source);
-    } catch (Throwable error) {
-      fail(error);
+    for (Reaction<?, ?> step = this; step != null; ) {
+      Object value;
+      try {
+        value = step.react(source);
+      } catch (Throwable error) {
+        step.fail(error);
+        return;
+      }
+      source = step;
+      step = value == HANDLED ? null : step.fulfilAndTakeNext(value);
     }
   }
 
@@ -39,7 +50,7 @@ abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullab
     return (S) source.value();
   }
 
-  final void fulfilWithPlain(@Nullable Object result, String method, String composing) {
+  static @Nullable Object plain(@Nullable Object result, String method, String composing) {
     if (result instanceof Promise<?> || result instanceof CompletableFuture<?>) {
       throw new IllegalStateException(
           "A %s callback returned a %s, which nothing would wait for. Use %s%s"
@@ -49,15 +60,27 @@ abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullab
                   composing,
                   result instanceof Promise<?> ? "" : " with Promise.from"));
     }
-    fulfil(result);
+    return result;
   }
 
-  static void passOn(Promise<?> source, Promise<?> target) {
-    if (source.isFulfilled()) {
-      target.fulfil(source.value());
-    } else {
-      target.fail(source.reason());
+  /** The same outcome as a settled promise. */
+  final @Nullable Object passOn(Promise<?> settled) {
+    if (settled.isFulfilled()) {
+      return settled.value();
     }
+    fail(settled.reason());
+    return HANDLED;
+  }
+
+  /** The outcome of a promise that a callback returned. */
+  final @Nullable Object follow(@Nullable Promise<?> returned) {
+    Promise<?> other = checkReturned(engine, returned);
+    // With no other microtask to overtake, the two that adoption takes need not be spent.
+    if (other.isFulfilled() && !engine.drain().hasMicrotasks()) {
+      return other.value();
+    }
+    adopt(other);
+    return HANDLED;
   }
 
   /** A reaction with one callback. */
@@ -84,13 +107,11 @@ abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullab
     }
 
     @Override
-    void react(Promise<?> source) throws Exception {
+    @Nullable Object react(Promise<?> source) throws Exception {
       ThrowingFunction<? super S, ? extends T> function = takeCallback();
-      if (source.isFulfilled()) {
-        fulfilWithPlain(function.apply(valueOf(source)), "then", "thenCompose");
-      } else {
-        fail(source.reason());
-      }
+      return source.isFulfilled()
+          ? plain(function.apply(valueOf(source)), "then", "thenCompose")
+          : passOn(source);
     }
   }
 
@@ -101,13 +122,9 @@ abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullab
     }
 
     @Override
-    void react(Promise<?> source) throws Exception {
+    @Nullable Object react(Promise<?> source) throws Exception {
       ThrowingFunction<? super S, ? extends Promise<? extends T>> function = takeCallback();
-      if (source.isFulfilled()) {
-        adopt(checkReturned(engine, function.apply(valueOf(source))));
-      } else {
-        fail(source.reason());
-      }
+      return source.isFulfilled() ? follow(function.apply(valueOf(source))) : passOn(source);
     }
   }
 
@@ -124,7 +141,7 @@ abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullab
     }
 
     @Override
-    void react(Promise<?> source) throws Exception {
+    @Nullable Object react(Promise<?> source) throws Exception {
       ThrowingConsumer<? super S> onValue = takeCallback();
       ThrowingConsumer<? super Throwable> handler = onError;
       onError = null;
@@ -133,10 +150,9 @@ abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullab
       } else if (handler != null) {
         handler.accept(source.reason());
       } else {
-        fail(source.reason());
-        return;
+        return passOn(source);
       }
-      fulfil(null);
+      return null;
     }
   }
 
@@ -150,13 +166,12 @@ abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullab
     }
 
     @Override
-    void react(Promise<?> source) throws Exception {
+    @Nullable Object react(Promise<?> source) throws Exception {
       ThrowingFunction<? super E, ? extends T> function = takeCallback();
       if (source.isFulfilled() || !type.isInstance(source.reason())) {
-        passOn(source, this);
-      } else {
-        fulfilWithPlain(function.apply(type.cast(source.reason())), "catchError", "catchCompose");
+        return passOn(source);
       }
+      return plain(function.apply(type.cast(source.reason())), "catchError", "catchCompose");
     }
   }
 
@@ -169,13 +184,9 @@ abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullab
     }
 
     @Override
-    void react(Promise<?> source) throws Exception {
+    @Nullable Object react(Promise<?> source) throws Exception {
       ThrowingFunction<? super Throwable, ? extends Promise<? extends T>> function = takeCallback();
-      if (source.isFulfilled()) {
-        fulfil(source.value());
-      } else {
-        adopt(checkReturned(engine, function.apply(source.reason())));
-      }
+      return source.isFulfilled() ? source.value() : follow(function.apply(source.reason()));
     }
   }
 
@@ -186,12 +197,12 @@ abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullab
     }
 
     @Override
-    void react(Promise<?> source) throws Exception {
+    @Nullable Object react(Promise<?> source) throws Exception {
       Promise<?> cleanUp = checkReturned(engine, takeCallback().get());
       // JavaScript's own steps, which fix the number of microtasks.
       Restore restore = new Restore(source);
       cleanUp.subscribe(restore);
-      adopt(restore);
+      return follow(restore);
     }
   }
 
@@ -202,9 +213,9 @@ abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullab
     }
 
     @Override
-    void react(Promise<?> cleanUp) {
+    @Nullable Object react(Promise<?> cleanUp) {
       Promise<?> original = takeCallback();
-      passOn(cleanUp.isFulfilled() ? original : cleanUp, this);
+      return passOn(cleanUp.isFulfilled() ? original : cleanUp);
     }
   }
 
@@ -222,13 +233,16 @@ abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullab
     }
 
     @Override
-    void react(Promise<?> followed) {
-      if (subscribed) {
-        passOn(followed, follower);
-      } else {
+    @Nullable Object react(Promise<?> followed) {
+      if (!subscribed) {
         subscribed = true;
         followed.subscribe(this);
+      } else if (followed.isFulfilled()) {
+        follower.fulfil(followed.value());
+      } else {
+        follower.fail(followed.reason());
       }
+      return HANDLED;
     }
   }
 }

@@ -28,13 +28,14 @@ final class WhileLoop extends Reaction<@Nullable Object, Void> {
   }
 
   @Override
-  void react(Promise<?> round) throws Exception {
+  @Nullable Object react(Promise<?> round) throws Exception {
     if (!round.isFulfilled()) {
-      fail(round.reason());
-    } else if (condition.get()) {
-      checkReturned(engine, body.get()).subscribe(this);
-    } else {
-      fulfil(null);
+      return passOn(round);
     }
+    if (!condition.get()) {
+      return null;
+    }
+    checkReturned(engine, body.get()).subscribe(this);
+    return HANDLED;
   }
 }

@@ -1,6 +1,7 @@
 package io.phaseloop.adapter;
 
 import io.phaseloop.internal.engine.LoopTask;
+import io.phaseloop.internal.util.Fields;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
@@ -10,15 +11,8 @@ import org.jspecify.annotations.Nullable;
  * lose either way, so neither needs an atomic operation.
  */
 public abstract class Task extends LoopTask {
-  private static final VarHandle OVER;
-
-  static {
-    try {
-      OVER = MethodHandles.lookup().findVarHandle(Task.class, "over", boolean.class);
-    } catch (ReflectiveOperationException e) {
-      throw new LinkageError(e.getMessage(), e);
-    }
-  }
+  private static final VarHandle OVER =
+      Fields.handle(MethodHandles.lookup(), "over", boolean.class);
 
   private final TaskGroup group;
   private @Nullable Runnable body;

@@ -19,11 +19,21 @@ public final class SchedulingSuites {
   private static final Work EQUAL_TIMERS =
       new Work("Set a timer, cancel the oldest; equal delays", TimerBench.class, "replaceOldest");
   private static final Work JITTERED_TIMERS =
-      new Work("Set a timer, cancel the oldest; jittered", TimerBench.class, "replaceOldest", true);
+      new Work(
+          "Set a timer, cancel the oldest; jittered",
+          TimerBench.class,
+          "replaceOldest",
+          "jittered=true");
   private static final Work NEWEST_TIMER =
       new Work("Set a timer, cancel it at once", TimerBench.class, "cancelNewest");
   private static final Work OUTSIDE_TIMER =
-      new Work("Set and cancel a timer from another thread", TimerBench.class, "fromAnotherThread");
+      new Work(
+          "Set and cancel a timer from another thread",
+          TimerBench.class,
+          "fromAnotherThread",
+          "crowded=false");
+  private static final Work CROWDED_OUTSIDE_TIMER =
+      new Work("The same, behind 50,000 earlier ones", TimerBench.class, "fromAnotherThread");
   private static final Work FIRING_TIMER = new Work("Timer that fires", TimerBench.class, "fire");
   private static final Work HOP =
       new Work("`concatMap` with `subscribeOn`", OperatorBench.class, "concatMapSubscribeOn");
@@ -32,13 +42,13 @@ public final class SchedulingSuites {
   private static final Work HAND_OVER =
       new Work("Stream between two threads", OperatorBench.class, "publishOn");
 
-  private record Work(String title, Class<?> type, String method, boolean jittered) {
+  private record Work(String title, Class<?> type, String method, String option) {
     Work(String title, Class<?> type, String method) {
-      this(title, type, method, false);
+      this(title, type, method, "jittered=false");
     }
 
     Contender on(String api, String engine) {
-      return new JmhRun(type, method, "api=" + api, "engine=" + engine, "jittered=" + jittered);
+      return new JmhRun(type, method, "api=" + api, "engine=" + engine, option);
     }
 
     Comparison scheduler(String api, double target) {
@@ -55,7 +65,7 @@ public final class SchedulingSuites {
 
     Comparison nodeTimer(double target) {
       return Comparison.of(title, on("node", "phaseloop"))
-          .against("Node", new NodeRun("scheduling.js", method, "" + jittered), target);
+          .against("Node", new NodeRun("scheduling.js", method, option), target);
     }
   }
 
@@ -80,6 +90,7 @@ public final class SchedulingSuites {
             JITTERED_TIMERS.scheduler(api, 10),
             NEWEST_TIMER.scheduler(api, 10),
             OUTSIDE_TIMER.scheduler(api, 5),
+            CROWDED_OUTSIDE_TIMER.scheduler(api, 0),
             FIRING_TIMER.scheduler(api, 0),
             HOP.scheduler(api, 2),
             TIMEOUT.scheduler(api, timeoutTarget),

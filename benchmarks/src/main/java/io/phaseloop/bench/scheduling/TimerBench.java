@@ -9,7 +9,7 @@ import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 
-/** Timers, while 50,000 are pending. An operation sets one, and cancels one or lets it fire. */
+/** Timers. An operation sets one, and cancels one or lets it fire. */
 @State(Scope.Benchmark)
 @SuppressWarnings("NullAway.Init") // JMH sets the parameters and calls the set-up.
 public class TimerBench {
@@ -24,6 +24,10 @@ public class TimerBench {
   /** Whether delays are spread over 30 to 90 s, or all 60 s. */
   @Param("false")
   public boolean jittered;
+
+  /** Whether 50,000 timers are pending meanwhile, or none. */
+  @Param("true")
+  public boolean crowded;
 
   private final Finish finish = new Finish();
   private final Object[] pending = new Object[PENDING];
@@ -40,7 +44,7 @@ public class TimerBench {
             .toArray();
     onLane(
         () -> {
-          for (int i = 0; i < PENDING; i++) {
+          for (int i = 0; crowded && i < PENDING; i++) {
             pending[i] = lane.setTimer(TimerBench::never, delays[i]);
           }
         });
@@ -68,9 +72,9 @@ public class TimerBench {
 
   /** Ends with a timer that fires, so that the lane's share of the work is counted. */
   @Benchmark
-  @OperationsPerInvocation(10 * PENDING)
+  @OperationsPerInvocation(4 * PENDING)
   public void fromAnotherThread() {
-    for (int i = 0; i < 10; i++) {
+    for (int i = 0; i < 4; i++) {
       setAndCancel();
     }
     lane.setTimer(finish, 1);

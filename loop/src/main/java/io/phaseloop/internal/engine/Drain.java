@@ -35,6 +35,11 @@ public final class Drain {
     due = true;
   }
 
+  /** If not, a microtask that is running may run its successor itself: nobody can tell. */
+  public boolean hasMicrotasks() {
+    return !microtasks.isEmpty();
+  }
+
   /** Notes that a promise with no handler was rejected. */
   public Rejection rejected(Throwable reason) {
     Rejection rejection = new Rejection(reason);

@@ -38,10 +38,30 @@ class TimerArray {
   final TimerNode removeLast() {
     TimerNode last = get(--size);
     timers[size] = null;
-    if (size == 0 && timers.length > KEPT_CAPACITY) {
-      timers = new TimerNode[FIRST_CAPACITY];
+    if (size == 0) {
+      shrink();
     }
     return last;
+  }
+
+  /** Fills the timer's place with the last one. */
+  final void removeInAnyOrder(TimerNode timer) {
+    TimerNode last = removeLast();
+    if (last != timer) {
+      set(timer.index, last);
+    }
+  }
+
+  final void clear() {
+    Arrays.fill(timers, 0, size, null);
+    size = 0;
+    shrink();
+  }
+
+  private void shrink() {
+    if (timers.length > KEPT_CAPACITY) {
+      timers = new TimerNode[KEPT_CAPACITY];
+    }
   }
 
   final void copyTo(List<TimerNode> list) {

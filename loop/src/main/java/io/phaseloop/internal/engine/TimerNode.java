@@ -1,5 +1,6 @@
 package io.phaseloop.internal.engine;
 
+import io.phaseloop.internal.util.Fields;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 
@@ -18,15 +19,7 @@ public abstract class TimerNode extends LoopTask {
 
   static final short NOT_STORED = -1;
 
-  private static final VarHandle STATE;
-
-  static {
-    try {
-      STATE = MethodHandles.lookup().findVarHandle(TimerNode.class, "state", int.class);
-    } catch (ReflectiveOperationException e) {
-      throw new LinkageError(e.getMessage(), e);
-    }
-  }
+  private static final VarHandle STATE = Fields.handle(MethodHandles.lookup(), "state", int.class);
 
   long deadlineNanos;
 

@@ -24,6 +24,7 @@ final class TimerWheel {
   private static final int LEVELS = 8;
 
   private static final short IN_HEAP = LEVELS * BUCKETS;
+  private static final short UNSORTED = IN_HEAP + 1;
 
   private final @Nullable Bucket[] buckets = new Bucket[LEVELS * BUCKETS];
 
@@ -31,6 +32,10 @@ final class TimerWheel {
   private final long[] occupied = new long[LEVELS];
 
   private final TimerHeap heap = new TimerHeap();
+
+  /** New timers wait here until the store is next asked a question. Many are gone by then. */
+  private final TimerArray unsorted = new TimerArray();
+
   private long cursorTick;
   private int size;
 
@@ -40,28 +45,30 @@ final class TimerWheel {
 
   void add(TimerNode timer) {
     size++;
-    place(timer);
+    timer.slot = UNSORTED;
+    unsorted.append(timer);
   }
 
   void remove(TimerNode timer) {
     int slot = timer.slot;
     timer.slot = TimerNode.NOT_STORED;
     size--;
-    if (slot == IN_HEAP) {
+    if (slot == UNSORTED) {
+      unsorted.removeInAnyOrder(timer);
+    } else if (slot == IN_HEAP) {
       heap.remove(timer);
-      return;
-    }
-    Bucket bucket = bucket(slot);
-    TimerNode last = bucket.removeLast();
-    if (last != timer) {
-      bucket.set(timer.index, last);
-    } else if (bucket.size() == 0) {
-      vacate(slot);
+    } else {
+      Bucket bucket = bucket(slot);
+      bucket.removeInAnyOrder(timer);
+      if (bucket.size() == 0) {
+        vacate(slot);
+      }
     }
   }
 
   /** No timer is due before this. It is exact unless the earliest of a bucket was removed. */
   long earliestDeadlineNanos() {
+    placeAll(unsorted);
     TimerNode first = heap.first();
     if (first != null) {
       return first.deadlineNanos;
@@ -76,6 +83,7 @@ final class TimerWheel {
     if (tick > cursorTick) {
       advanceTo(tick);
     }
+    placeAll(unsorted);
     TimerNode first = heap.first();
     return first != null && first.deadlineNanos <= nowNanos ? first : null;
   }
@@ -83,6 +91,7 @@ final class TimerWheel {
   List<TimerNode> snapshot() {
     List<TimerNode> all = new ArrayList<>(size);
     heap.copyTo(all);
+    unsorted.copyTo(all);
     for (Bucket bucket : buckets) {
       if (bucket != null) {
         bucket.copyTo(all);
@@ -96,11 +105,19 @@ final class TimerWheel {
       // From the bucket's own start, its timers all belong to lower levels or to the heap.
       cursorTick = startTick(slot);
       vacate(slot);
-      for (Bucket bucket = bucket(slot); bucket.size() > 0; ) {
-        place(bucket.removeLast());
-      }
+      placeAll(bucket(slot));
     }
     cursorTick = tick;
+  }
+
+  /** Oldest first: with equal delays, each then stays at the bottom of the heap. */
+  private void placeAll(TimerArray timers) {
+    if (timers.size() > 0) {
+      for (int i = 0; i < timers.size(); i++) {
+        place(timers.get(i));
+      }
+      timers.clear();
+    }
   }
 
   private void place(TimerNode timer) {

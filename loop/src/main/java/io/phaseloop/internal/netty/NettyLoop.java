@@ -15,6 +15,7 @@ import io.netty.util.concurrent.Promise;
 import io.netty.util.concurrent.ScheduledFuture;
 import io.netty.util.concurrent.Ticker;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.Timers;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
@@ -68,26 +69,46 @@ public final class NettyLoop extends AbstractEventLoop implements IoEventLoop {
 
   @Override
   public ScheduledFuture<?> schedule(Runnable task, long delay, TimeUnit unit) {
-    return NettyTimer.once(this, engine, Objects.requireNonNull(task, "task"), unit.toNanos(delay));
+    return start(new NettyTimer.Running(this, task), unit.toNanos(delay));
   }
 
   @Override
   public <V> ScheduledFuture<V> schedule(Callable<V> task, long delay, TimeUnit unit) {
-    return NettyTimer.once(this, engine, Objects.requireNonNull(task, "task"), unit.toNanos(delay));
+    return start(new NettyTimer.Calling<>(this, task), unit.toNanos(delay));
   }
 
   @Override
   public ScheduledFuture<?> scheduleAtFixedRate(
       Runnable task, long initialDelay, long period, TimeUnit unit) {
-    return NettyTimer.repeating(
-        this, engine, task, unit.toNanos(initialDelay), unit.toNanos(period), true);
+    return repeat(task, unit.toNanos(initialDelay), unit.toNanos(period), true);
   }
 
   @Override
   public ScheduledFuture<?> scheduleWithFixedDelay(
       Runnable task, long initialDelay, long delay, TimeUnit unit) {
-    return NettyTimer.repeating(
-        this, engine, task, unit.toNanos(initialDelay), unit.toNanos(delay), false);
+    return repeat(task, unit.toNanos(initialDelay), unit.toNanos(delay), false);
+  }
+
+  private ScheduledFuture<?> repeat(
+      Runnable task, long delayNanos, long periodNanos, boolean fixedRate) {
+    if (delayNanos < 0 || periodNanos <= 0) {
+      throw new IllegalArgumentException(
+          "Expected an initial delay >= 0 and a period > 0, but they are %d ns and %d ns"
+              .formatted(delayNanos, periodNanos));
+    }
+    return start(new NettyTimer.Repeating(this, task, periodNanos, fixedRate), delayNanos);
+  }
+
+  private <V extends @Nullable Object> ScheduledFuture<V> start(
+      NettyTimer<?, V> timer, long delayNanos) {
+    if (!timers().schedule(timer, delayNanos)) {
+      throw engine.rejection();
+    }
+    return timer;
+  }
+
+  Timers timers() {
+    return engine.timers();
   }
 
   @Override

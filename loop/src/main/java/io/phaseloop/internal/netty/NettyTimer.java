@@ -1,124 +1,116 @@
 package io.phaseloop.internal.netty;
 
-import io.netty.util.concurrent.DefaultPromise;
-import io.netty.util.concurrent.EventExecutor;
+import io.netty.util.concurrent.Promise;
 import io.netty.util.concurrent.ScheduledFuture;
-import io.phaseloop.internal.engine.Engine;
-import io.phaseloop.internal.engine.TimerNode;
 import io.phaseloop.internal.engine.Timers;
 import io.phaseloop.internal.util.Nanos;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Delayed;
-import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** A task scheduled through Netty's view, kept in the loop's one timer store. Thread-safe. */
-final class NettyTimer<V> extends DefaultPromise<V> implements ScheduledFuture<V> {
-  private final Node node = new Node();
-  private final Timers timers;
+/** A task of type {@code T} scheduled through Netty's view, in the loop's store. Thread-safe. */
+abstract class NettyTimer<T, V extends @Nullable Object> extends LazyFuture<V>
+    implements ScheduledFuture<V> {
+  private @Nullable T task;
 
-  /** Zero for a task that runs once. */
-  private final long periodNanos;
-
-  private final boolean fixedRate;
-  private @Nullable Callable<V> task;
-
-  private NettyTimer(
-      EventExecutor view, Timers timers, Callable<V> task, long periodNanos, boolean fixedRate) {
-    super(view);
-    this.timers = timers;
-    this.task = task;
-    this.periodNanos = periodNanos;
-    this.fixedRate = fixedRate;
+  private NettyTimer(NettyLoop loop, T task) {
+    super(loop);
+    this.task = Objects.requireNonNull(task, "task must not be null");
   }
 
-  static ScheduledFuture<?> once(EventExecutor view, Engine engine, Runnable task, long delay) {
-    return once(view, engine, Executors.callable(task), delay);
-  }
+  /** Runs the task, and completes the promise or sets the timer again. */
+  abstract void fire(T task, Promise<V> promise) throws Exception;
 
-  static <V> ScheduledFuture<V> once(
-      EventExecutor view, Engine engine, Callable<V> task, long delayNanos) {
-    return new NettyTimer<>(view, engine.timers(), task, 0, false).start(engine, delayNanos);
-  }
-
-  static ScheduledFuture<?> repeating(
-      EventExecutor view,
-      Engine engine,
-      Runnable task,
-      long delayNanos,
-      long periodNanos,
-      boolean fixedRate) {
-    Objects.requireNonNull(task, "task");
-    if (delayNanos < 0 || periodNanos <= 0) {
-      throw new IllegalArgumentException(
-          "Expected an initial delay >= 0 and a period > 0, but they are %d ns and %d ns"
-              .formatted(delayNanos, periodNanos));
+  @Override
+  public final void run() {
+    T due = task;
+    if (due == null || isDone()) {
+      return;
     }
-    return new NettyTimer<>(view, engine.timers(), Executors.callable(task), periodNanos, fixedRate)
-        .start(engine, delayNanos);
-  }
-
-  private ScheduledFuture<V> start(Engine engine, long delayNanos) {
-    if (!timers.schedule(node, delayNanos)) {
-      throw engine.rejection();
+    Promise<V> promise = promise();
+    try {
+      fire(due, promise);
+    } catch (Throwable error) {
+      promise.tryFailure(error);
     }
-    return this;
+    if (promise.isDone()) {
+      task = null;
+    }
   }
 
   @Override
-  public boolean cancel(boolean mayInterruptIfRunning) {
-    if (!super.cancel(false)) {
+  public final boolean cancel(boolean mayInterruptIfRunning) {
+    if (!tryCancel()) {
       return false;
     }
     task = null;
-    timers.cancel(node);
+    loop.timers().cancel(this);
     return true;
   }
 
   @Override
-  public long getDelay(TimeUnit unit) {
-    return unit.convert(Math.max(node.deadline() - timers.nowNanos(), 0), TimeUnit.NANOSECONDS);
+  protected final void abandon() {
+    cancel(false);
   }
 
   @Override
-  public int compareTo(Delayed other) {
-    if (other instanceof NettyTimer<?> timer && timer.timers == timers) {
-      return Long.compare(node.deadline(), timer.node.deadline());
+  public final long getDelay(TimeUnit unit) {
+    long leftNanos = deadlineNanos() - loop.timers().nowNanos();
+    return unit.convert(Math.max(leftNanos, 0), TimeUnit.NANOSECONDS);
+  }
+
+  @Override
+  public final int compareTo(Delayed other) {
+    if (other instanceof NettyTimer<?, ?> timer && timer.loop == loop) {
+      return Long.compare(deadlineNanos(), timer.deadlineNanos());
     }
     return Long.compare(getDelay(TimeUnit.NANOSECONDS), other.getDelay(TimeUnit.NANOSECONDS));
   }
 
-  private final class Node extends TimerNode {
-    long deadline() {
-      return deadlineNanos();
+  static final class Running extends NettyTimer<Runnable, @Nullable Void> {
+    Running(NettyLoop loop, Runnable task) {
+      super(loop, task);
     }
 
     @Override
-    public void run() {
-      Callable<V> body = task;
-      if (body == null || isDone()) {
-        return;
+    void fire(Runnable task, Promise<@Nullable Void> promise) {
+      if (promise.setUncancellable()) {
+        task.run();
+        promise.trySuccess(null);
       }
-      try {
-        if (periodNanos > 0) {
-          body.call();
-          long fromNanos = fixedRate ? deadlineNanos() : timers.nowNanos();
-          timers.setAt(this, Nanos.after(fromNanos, periodNanos));
-        } else if (setUncancellable()) {
-          task = null;
-          trySuccess(body.call());
-        }
-      } catch (Throwable error) {
-        task = null;
-        tryFailure(error);
-      }
+    }
+  }
+
+  static final class Calling<V extends @Nullable Object> extends NettyTimer<Callable<V>, V> {
+    Calling(NettyLoop loop, Callable<V> task) {
+      super(loop, task);
     }
 
     @Override
-    protected void abandon() {
-      cancel(false);
+    void fire(Callable<V> task, Promise<V> promise) throws Exception {
+      if (promise.setUncancellable()) {
+        promise.trySuccess(task.call());
+      }
+    }
+  }
+
+  static final class Repeating extends NettyTimer<Runnable, @Nullable Void> {
+    private final long periodNanos;
+    private final boolean fixedRate;
+
+    Repeating(NettyLoop loop, Runnable task, long periodNanos, boolean fixedRate) {
+      super(loop, task);
+      this.periodNanos = periodNanos;
+      this.fixedRate = fixedRate;
+    }
+
+    @Override
+    void fire(Runnable task, Promise<@Nullable Void> promise) {
+      task.run();
+      Timers timers = loop.timers();
+      timers.setAt(this, Nanos.after(fixedRate ? deadlineNanos() : timers.nowNanos(), periodNanos));
     }
   }
 }

@@ -12,65 +12,64 @@ public final class Ring<T> {
   /** The largest array kept by an empty ring. */
   private static final int KEPT_CAPACITY = 1 << 17;
 
-  private static final Object[] EMPTY = {};
+  /** Never written: one slot always stays free, so the first add grows. */
+  private static final Object[] EMPTY = new Object[1];
 
   private @Nullable Object[] items = EMPTY;
+
+  // Counts of polls and adds, which may wrap. Each side writes only its own, so that a callback
+  // that requeues itself does not wait on one counter twice.
   private int head;
-  private int size;
+  private int tail;
 
   public void add(T item) {
-    if (size == items.length) {
+    if (size() == items.length - 1) {
       grow();
     }
-    items[(head + size++) & (items.length - 1)] = item;
+    @Nullable Object[] slots = items;
+    slots[tail++ & (slots.length - 1)] = item;
   }
 
   /** Removes the oldest item, or returns null if there is none. */
   public @Nullable T poll() {
-    if (size == 0) {
-      return null;
-    }
-    T item = at(head);
-    items[head] = null;
-    if (--size > 0) {
-      head = (head + 1) & (items.length - 1);
-    } else {
-      head = 0;
-      if (items.length > KEPT_CAPACITY) {
+    T item = peek();
+    if (item != null) {
+      @Nullable Object[] slots = items;
+      slots[head++ & (slots.length - 1)] = null;
+      if (slots.length > KEPT_CAPACITY && isEmpty()) {
         items = EMPTY;
       }
     }
     return item;
   }
 
+  @SuppressWarnings("unchecked") // Only add() stores items.
   public @Nullable T peek() {
-    return size == 0 ? null : at(head);
+    @Nullable Object[] slots = items;
+    return (T) slots[head & (slots.length - 1)];
   }
 
   public int size() {
-    return size;
+    return tail - head;
   }
 
   public boolean isEmpty() {
-    return size == 0;
+    return tail == head;
   }
 
   public void clear() {
     items = EMPTY;
-    head = 0;
-    size = 0;
-  }
-
-  @SuppressWarnings("unchecked") // Only add() stores items.
-  private @Nullable T at(int index) {
-    return (T) items[index];
+    head = tail;
   }
 
   private void grow() {
-    @Nullable Object[] larger = new Object[Math.max(FIRST_CAPACITY, Math.multiplyExact(size, 2))];
-    System.arraycopy(items, head, larger, 0, size - head);
-    System.arraycopy(items, 0, larger, size - head, head);
+    @Nullable Object[] larger =
+        new Object[Math.max(FIRST_CAPACITY, Math.multiplyExact(items.length, 2))];
+    int first = head & (items.length - 1);
+    System.arraycopy(items, first, larger, 0, items.length - first);
+    System.arraycopy(items, 0, larger, items.length - first, first);
     items = larger;
+    tail = size();
     head = 0;
   }
 }
