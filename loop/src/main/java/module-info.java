@@ -17,6 +17,7 @@ module io.phaseloop {
   requires static io.netty.transport.classes.io_uring;
 
   exports io.phaseloop;
+  exports io.phaseloop.stream;
   exports io.phaseloop.crypto;
   exports io.phaseloop.fs;
   exports io.phaseloop.adapter to

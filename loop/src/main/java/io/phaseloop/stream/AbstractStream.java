@@ -1,0 +1,305 @@
+package io.phaseloop.stream;
+
+import static java.util.Objects.requireNonNull;
+
+import io.phaseloop.AbortSignal;
+import io.phaseloop.Promise;
+import io.phaseloop.Registration;
+import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.util.Listeners;
+import io.phaseloop.internal.util.Roster;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What every stream shares: opening, closing and listeners. Extend {@link ReadableStream}, {@link
+ * AbstractWritableStream}, {@link DuplexStream} or {@link TransformStream}. The loop's thread owns
+ * it, and runs every {@code do} method.
+ */
+public abstract sealed class AbstractStream implements LoopStream
+    permits ReadableStream, AbstractWritableStream {
+  final Engine engine;
+
+  /** How many pipes, subscribers and promises will pass an error on. */
+  int errorTakers;
+
+  // All made on first use: a server holds thousands of idle streams.
+  private @Nullable Listeners<AbstractStream> @Nullable [] listeners;
+  private @Nullable Listeners<Throwable> errorListeners;
+  private @Nullable Roster<Watch> watches;
+
+  /** Written by the loop, and read by a publisher's thread too. */
+  private volatile @Nullable List<Consumer<Object>> discardListeners;
+
+  private @Nullable Throwable error;
+  private boolean opening;
+  private boolean destroyed;
+  private boolean released;
+  private boolean closed;
+
+  AbstractStream() {
+    this.engine = Engine.require("A new stream");
+  }
+
+  /**
+   * Releases the resource. It runs once, at once when the stream is destroyed or has passed all of
+   * its data, so possibly inside {@code push} or with a read or write in flight; but never while
+   * the stream is opening. A failure here fails a stream that had succeeded.
+   *
+   * @param error why the stream is destroyed, or null
+   */
+  protected void doDestroy(@Nullable Throwable error, Callback done) throws Exception {
+    done.done();
+  }
+
+  /** Takes an error that nothing else handles. By default it becomes an uncaught exception. */
+  protected void unhandledError(Throwable error) {
+    engine.report(error);
+  }
+
+  /**
+   * For a constructor whose resource is not ready yet: no {@code do} method runs until the result
+   * is called. Writes are buffered meanwhile. An error destroys the stream.
+   */
+  protected final Callback beginOpening() {
+    opening = true;
+    return this::opened;
+  }
+
+  @Override
+  public final void destroy() {
+    destroy(null);
+  }
+
+  @Override
+  public final void destroy(@Nullable Throwable error) {
+    engine.checkThread("destroy");
+    if (destroyed) {
+      return;
+    }
+    destroyed = true;
+    this.error = error;
+    stopSides();
+    if (!opening) {
+      release();
+    }
+  }
+
+  @Override
+  public final void abortOn(AbortSignal signal) {
+    engine.checkThread("abortOn");
+    if (signal.isAborted()) {
+      destroy(signal.reason());
+    } else if (!destroyed) {
+      onClose(signal.onAbort(this::destroy)::remove);
+    }
+  }
+
+  @Override
+  public final Promise<Void> finished() {
+    engine.checkThread("finished");
+    return Watch.promise(this, Watch.Goal.BOTH_SIDES);
+  }
+
+  @Override
+  public final boolean isDestroyed() {
+    return destroyed;
+  }
+
+  @Override
+  public final boolean isClosed() {
+    return closed;
+  }
+
+  @Override
+  public final @Nullable Throwable error() {
+    return error;
+  }
+
+  @Override
+  public final Registration onError(Consumer<? super Throwable> listener) {
+    checkListener(listener);
+    if (errorListeners == null) {
+      errorListeners = new Listeners<>();
+    }
+    return errorListeners.add(listener)::remove;
+  }
+
+  @Override
+  public final Registration onClose(Runnable listener) {
+    return on(StreamEvent.CLOSE, listener);
+  }
+
+  @Override
+  public final Registration onDiscard(Consumer<Object> listener) {
+    checkListener(listener);
+    List<Consumer<Object>> existing = discardListeners;
+    List<Consumer<Object>> all = existing == null ? new CopyOnWriteArrayList<>() : existing;
+    // Its own identity, so that removal takes out this registration and no other.
+    Consumer<Object> own = chunk -> listener.accept(chunk);
+    all.add(own);
+    discardListeners = all;
+    return () -> all.remove(own);
+  }
+
+  /** Whether the readable side, if there is one, has emitted its end. */
+  abstract boolean isReadDone();
+
+  /** Whether the writable side, if there is one, has finished. */
+  abstract boolean isWriteDone();
+
+  /** Lets the sides go on, now that the stream is open. */
+  abstract void startSides();
+
+  /** Drops what the sides hold, now that the stream is destroyed. */
+  abstract void stopSides();
+
+  final boolean isOpening() {
+    return opening;
+  }
+
+  /** One side has passed all of its data. */
+  final void sideDone() {
+    if (isReadDone() && isWriteDone()) {
+      destroy();
+    }
+    tellWatches();
+  }
+
+  /** For an exception from users' code, which must not be lost if the stream has gone already. */
+  @SuppressWarnings("ReferenceEquality") // The very error that destroyed it is reported already.
+  final void failOrReport(Throwable thrown) {
+    if (!destroyed) {
+      destroy(thrown);
+    } else if (thrown != error) {
+      unhandledError(thrown);
+    }
+  }
+
+  final Roster.Entry<Watch> addWatch(Watch watch) {
+    if (watches == null) {
+      watches = new Roster<>();
+    }
+    return watches.add(watch);
+  }
+
+  @SuppressWarnings({"unchecked", "EnumOrdinal"}) // A small array is the point, and is private.
+  final Registration on(StreamEvent event, Runnable listener) {
+    checkListener(listener);
+    if (listeners == null) {
+      listeners = (Listeners<AbstractStream>[]) new Listeners<?>[StreamEvent.COUNT];
+    }
+    Listeners<AbstractStream> ofEvent = listeners[event.ordinal()];
+    if (ofEvent == null) {
+      ofEvent = new Listeners<>();
+      listeners[event.ordinal()] = ofEvent;
+    }
+    return ofEvent.add(stream -> listener.run())::remove;
+  }
+
+  @SuppressWarnings("EnumOrdinal") // As in on().
+  final void emit(StreamEvent event) {
+    if (listeners != null) {
+      tell(listeners[event.ordinal()], this);
+    }
+  }
+
+  /** Any thread. */
+  final void discard(Object chunk) {
+    List<Consumer<Object>> all = discardListeners;
+    try {
+      if (all != null) {
+        all.forEach(listener -> listener.accept(chunk));
+      }
+    } catch (Throwable thrown) {
+      engine.tryExecute(() -> unhandledError(thrown));
+    }
+  }
+
+  /** Calls a user's callback, whose exception must not break the stream's own steps. */
+  final void call(Callback callback, @Nullable Throwable outcome) {
+    try {
+      callback.done(outcome);
+    } catch (Throwable thrown) {
+      unhandledError(thrown);
+    }
+  }
+
+  final void checkListener(Object listener) {
+    engine.checkThread("Adding a listener to a stream");
+    requireNonNull(listener, "listener must not be null");
+  }
+
+  private <V> boolean tell(@Nullable Listeners<V> ofEvent, V value) {
+    try {
+      return ofEvent != null && ofEvent.emit(value);
+    } catch (Throwable thrown) {
+      unhandledError(thrown);
+      return true;
+    }
+  }
+
+  private void opened(@Nullable Throwable failure) {
+    engine.checkThread("The callback of beginOpening");
+    if (!opening) {
+      failOrReport(StreamException.multipleCallback("beginOpening"));
+      return;
+    }
+    opening = false;
+    if (destroyed) {
+      release();
+    } else if (failure != null) {
+      destroy(failure);
+    } else {
+      startSides();
+    }
+  }
+
+  private void release() {
+    try {
+      doDestroy(error, this::released);
+    } catch (Throwable thrown) {
+      if (released) {
+        unhandledError(thrown);
+      } else {
+        released(thrown);
+      }
+    }
+  }
+
+  @SuppressWarnings("ReferenceEquality") // A throwable must not suppress itself.
+  private void released(@Nullable Throwable failure) {
+    engine.checkThread("The callback of doDestroy");
+    if (released) {
+      return;
+    }
+    released = true;
+    if (error == null) {
+      error = failure;
+    } else if (failure != null && failure != error) {
+      error.addSuppressed(failure);
+    }
+    engine.nextTick(this::close);
+  }
+
+  private void close() {
+    if (error != null && !tell(errorListeners, error) && errorTakers == 0) {
+      unhandledError(error);
+    }
+    closed = true;
+    emit(StreamEvent.CLOSE);
+    tellWatches();
+    listeners = null;
+    errorListeners = null;
+  }
+
+  private void tellWatches() {
+    if (watches != null) {
+      for (Watch watch : watches.snapshot()) {
+        watch.check();
+      }
+    }
+  }
+}

@@ -1,0 +1,88 @@
+package io.phaseloop.stream;
+
+import java.util.List;
+
+/**
+ * The base of a sink. A subclass implements {@link #doWrite}, and may override the other {@code do}
+ * methods. They run on the loop, one at a time, and each calls its callback once.
+ */
+public abstract non-sealed class AbstractWritableStream<T> extends AbstractStream
+    implements WritableStream<T> {
+  final WriteSide<T> writeSide;
+
+  /** Call it on a loop, to which the stream then belongs. */
+  @SuppressWarnings("this-escape") // The side only stores the reference.
+  protected AbstractWritableStream(HighWaterMark<? super T> mark) {
+    writeSide =
+        new WriteSide<T>(this, mark) {
+          @Override
+          void sendChunk(T chunk) throws Exception {
+            doWrite(chunk, this);
+          }
+
+          @Override
+          void sendChunks(List<T> chunks) throws Exception {
+            doWritev(chunks, this);
+          }
+
+          @Override
+          boolean sendSource(ReadableStream<? extends T> source) throws Exception {
+            return doTransfer(source, this);
+          }
+
+          @Override
+          void sendEnd(Callback done) throws Exception {
+            doFinal(done);
+          }
+        };
+  }
+
+  /**
+   * Writes one chunk, which is the sink's to keep and to consume. The callback is due even if the
+   * stream is destroyed meanwhile. An exception fails the stream, except that an unchecked one goes
+   * to the caller of {@code write}, if there is one, as in Node.
+   */
+  protected abstract void doWrite(T chunk, Callback done) throws Exception;
+
+  /**
+   * Writes two or more buffered chunks as one. Unless it is overridden, they go to {@link #doWrite}
+   * one by one.
+   */
+  protected void doWritev(List<T> chunks, Callback done) throws Exception {
+    writeSide.declineBatch(chunks);
+  }
+
+  /**
+   * Offers a short cut, such as {@code sendfile}, for a pipe whose source is open, has not been
+   * read and has no other consumer. A sink that can fetch all of that source's data by itself
+   * returns true and calls back when it has; the source then ends without being read.
+   */
+  protected boolean doTransfer(ReadableStream<? extends T> source, Callback done) throws Exception {
+    return false;
+  }
+
+  /** Runs after the last write, and before the finish event. */
+  protected void doFinal(Callback done) throws Exception {
+    done.done();
+  }
+
+  @Override
+  final boolean isReadDone() {
+    return true;
+  }
+
+  @Override
+  final boolean isWriteDone() {
+    return writeSide.isFinished();
+  }
+
+  @Override
+  final void startSides() {
+    writeSide.opened();
+  }
+
+  @Override
+  final void stopSides() {
+    writeSide.stop();
+  }
+}

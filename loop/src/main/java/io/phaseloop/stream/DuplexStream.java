@@ -1,0 +1,107 @@
+package io.phaseloop.stream;
+
+import java.util.List;
+import java.util.concurrent.Flow;
+import org.reactivestreams.FlowAdapters;
+import org.reactivestreams.Processor;
+
+/**
+ * A stream that is written and read, such as a socket. Each side has its own buffer and ends on its
+ * own; the stream closes when both have. For Node's {@code allowHalfOpen: false}, end the writable
+ * side in {@link #afterEnd()}. The {@code do} methods of that side are described in {@link
+ * AbstractWritableStream}.
+ *
+ * @param <I> what is written
+ * @param <O> what is read
+ */
+public abstract non-sealed class DuplexStream<I, O> extends ReadableStream<O>
+    implements WritableStream<I> {
+  final WriteSide<I> writeSide;
+
+  /** Call it on a loop, to which the stream then belongs. */
+  @SuppressWarnings("this-escape") // The side only stores the reference.
+  protected DuplexStream(
+      HighWaterMark<? super I> writableMark, HighWaterMark<? super O> readableMark) {
+    super(readableMark);
+    writeSide = new Side(writableMark);
+  }
+
+  /** See {@link AbstractWritableStream#doWrite}. */
+  protected abstract void doWrite(I chunk, Callback done) throws Exception;
+
+  /** See {@link AbstractWritableStream#doWritev}. */
+  protected void doWritev(List<I> chunks, Callback done) throws Exception {
+    writeSide.declineBatch(chunks);
+  }
+
+  /** See {@link AbstractWritableStream#doTransfer}. */
+  protected boolean doTransfer(ReadableStream<? extends I> source, Callback done) throws Exception {
+    return false;
+  }
+
+  /** See {@link AbstractWritableStream#doFinal}. */
+  protected void doFinal(Callback done) throws Exception {
+    done.done();
+  }
+
+  /** Whether a pipe or a publisher is writing to this stream. */
+  protected final boolean isFed() {
+    return !writeSide.feeders().isEmpty();
+  }
+
+  /**
+   * Both ends as one processor: {@link #toSubscriber()} and {@link #toPublisher()}. A cancel from
+   * downstream closes the stream, and so reaches upstream.
+   */
+  public final Processor<I, O> toProcessor() {
+    return new StreamProcessor<>(toSubscriber(), toPublisher());
+  }
+
+  /** {@link #toProcessor()} for {@link Flow}. */
+  public final Flow.Processor<I, O> toFlowProcessor() {
+    return FlowAdapters.toFlowProcessor(toProcessor());
+  }
+
+  @Override
+  final boolean isWriteDone() {
+    return writeSide.isFinished();
+  }
+
+  @Override
+  final void startSides() {
+    writeSide.opened();
+    super.startSides();
+  }
+
+  @Override
+  void stopSides() {
+    super.stopSides();
+    writeSide.stop();
+  }
+
+  private final class Side extends WriteSide<I> {
+    Side(HighWaterMark<? super I> mark) {
+      super(DuplexStream.this, mark);
+    }
+
+    @Override
+    void sendEnd(Callback done) throws Exception {
+      doFinal(done);
+    }
+
+    @Override
+    void sendChunk(I chunk) throws Exception {
+      doWrite(chunk, this);
+    }
+
+    @Override
+    void sendChunks(List<I> chunks) throws Exception {
+      doWritev(chunks, this);
+    }
+
+    @Override
+    boolean sendSource(ReadableStream<? extends I> source) throws Exception {
+      return doTransfer(source, this);
+    }
+  }
+}

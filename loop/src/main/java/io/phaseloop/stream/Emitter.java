@@ -1,0 +1,233 @@
+package io.phaseloop.stream;
+
+import static java.util.Objects.requireNonNull;
+
+import io.phaseloop.ThrowingSupplier;
+import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.Handle;
+import io.phaseloop.internal.engine.LoopTask;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Subscriber;
+import org.reactivestreams.Subscription;
+
+/**
+ * The way from a stream to a subscriber. {@code request} and {@code cancel} are for any thread, and
+ * hand over to the loop only when they come from outside and it has to act. The rest belongs to the
+ * loop, where every signal but {@code onSubscribe} is sent.
+ */
+final class Emitter<T> extends Handle implements Subscription {
+  private final Engine engine;
+
+  /** The sum of all requests, which saturates. */
+  private final AtomicLong requested = new AtomicLong();
+
+  /** Set by the loop when demand has run out. Whoever clears it must have the loop look again. */
+  private final AtomicBoolean parked = new AtomicBoolean();
+
+  /** Null after a cancel or the last signal: rule 3.13. */
+  private volatile @Nullable Subscriber<? super T> subscriber;
+
+  /** A request that broke rule 3.9. */
+  private volatile @Nullable Throwable misuse;
+
+  private final Runnable review = this::review;
+  private @Nullable Feed feed;
+
+  private Emitter(Engine engine, Subscriber<? super T> subscriber) {
+    super(engine);
+    this.engine = engine;
+    this.subscriber = requireNonNull(subscriber, "subscriber must not be null (rule 1.9)");
+  }
+
+  /** Where a subscription gets its stream. Both methods run on the loop, and only one of them. */
+  interface Opener<T> extends ThrowingSupplier<ReadableStream<? extends T>> {
+    /** The subscriber has cancelled before the stream was needed. */
+    default void skip() {}
+  }
+
+  /** Any thread. */
+  static <T> void subscribe(Engine engine, Opener<T> opener, Subscriber<? super T> subscriber) {
+    Emitter<T> emitter = new Emitter<>(engine, subscriber);
+    subscriber.onSubscribe(emitter);
+    if (engine.inLoop()) {
+      emitter.start(opener);
+      return;
+    }
+    LoopTask start =
+        new LoopTask() {
+          @Override
+          public void run() {
+            emitter.start(opener);
+          }
+
+          @Override
+          protected void abandon() {
+            emitter.terminate(engine.rejection());
+          }
+        };
+    if (!engine.tryExecute(start)) {
+      emitter.terminate(engine.rejection());
+    }
+  }
+
+  /** Fails a subscriber without the loop's help. Any thread. */
+  static <T> void refuse(Engine engine, Subscriber<? super T> subscriber, Throwable error) {
+    Emitter<T> emitter = new Emitter<>(engine, subscriber);
+    subscriber.onSubscribe(emitter);
+    emitter.terminate(error);
+  }
+
+  @Override
+  public void request(long n) {
+    if (n <= 0) {
+      misuse =
+          new IllegalArgumentException(
+              "request needs a positive number (Reactive Streams rule 3.9), but got " + n);
+      // Never inside the call, which may itself be inside onNext.
+      engine.tryExecute(review);
+      return;
+    }
+    requested.accumulateAndGet(n, (sum, more) -> sum + more < 0 ? Long.MAX_VALUE : sum + more);
+    if (parked.get() && parked.compareAndSet(true, false)) {
+      reviewOnLoop();
+    }
+  }
+
+  @Override
+  public void cancel() {
+    if (subscriber != null) {
+      subscriber = null;
+      reviewOnLoop();
+    }
+  }
+
+  @Override
+  protected void abandon() {
+    try {
+      terminate(engine.rejection());
+    } finally {
+      review();
+    }
+  }
+
+  private void start(Opener<T> opener) {
+    if (subscriber == null) {
+      opener.skip();
+      return;
+    }
+    try {
+      ReadableStream<T> source = widen(opener.get());
+      source.engine.checkThread("Subscribing to a stream");
+      feed = new Feed(source);
+    } catch (Throwable thrown) {
+      terminate(thrown);
+      return;
+    }
+    open();
+    feed.attach();
+    review();
+  }
+
+  @SuppressWarnings("unchecked") // The feed only takes chunks out.
+  private static <T> ReadableStream<T> widen(ReadableStream<? extends T> stream) {
+    return (ReadableStream<T>) requireNonNull(stream, "The function returned null, not a stream");
+  }
+
+  private void reviewOnLoop() {
+    if (engine.inLoop()) {
+      review();
+    } else {
+      // If the loop is ending, it abandons this handle.
+      engine.tryExecute(review);
+    }
+  }
+
+  /** Acts on whatever the subscriber has done. */
+  private void review() {
+    Feed current = feed;
+    if (current == null) {
+      return;
+    }
+    Throwable error = misuse;
+    if (subscriber == null || error != null) {
+      feed = null;
+      release();
+      current.cancel();
+      terminate(error);
+    } else if (current.hasDemand()) {
+      current.unblock();
+    } else {
+      current.block();
+    }
+  }
+
+  private void terminate(@Nullable Throwable error) {
+    Subscriber<? super T> last = subscriber;
+    subscriber = null;
+    if (last == null) {
+      return;
+    }
+    if (error == null) {
+      last.onComplete();
+    } else {
+      last.onError(error);
+    }
+  }
+
+  private final class Feed extends Outlet<T> {
+    private long emitted;
+
+    /** The last value seen in {@link #requested}. */
+    private long allowed;
+
+    Feed(ReadableStream<T> source) {
+      super(source);
+    }
+
+    @Override
+    void accept(T chunk) {
+      Subscriber<? super T> target = subscriber;
+      if (target == null) {
+        source.discard(chunk);
+        review();
+        return;
+      }
+      emitted++;
+      try {
+        target.onNext(chunk);
+      } catch (Throwable thrown) {
+        // Rule 2.13: a subscriber that throws has cancelled.
+        Emitter.this.cancel();
+        engine.report(thrown);
+      }
+      if (emitted == allowed && !hasDemand()) {
+        block();
+      } else if (emitted % Inlet.SLICE == 0 && engine.tryExecute(review)) {
+        block();
+      }
+    }
+
+    /** If there is none, the next request will call for a review. */
+    boolean hasDemand() {
+      allowed = requested.get();
+      if (allowed == emitted) {
+        parked.set(true);
+        allowed = requested.get();
+      }
+      return allowed > emitted;
+    }
+
+    @Override
+    void settle(@Nullable Throwable error) {
+      feed = null;
+      release();
+      try {
+        terminate(misuse != null ? misuse : error);
+      } catch (Throwable thrown) {
+        engine.report(thrown);
+      }
+    }
+  }
+}

@@ -1,0 +1,75 @@
+package io.phaseloop.stream;
+
+import io.phaseloop.Lane;
+import io.phaseloop.Promise;
+import io.phaseloop.WorkerPool;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** An input stream, read and closed in the pool. */
+final class InputStreamSource extends ReadableStream<ByteBuffer> {
+  private static final int CHUNK_BYTES = 65_536;
+  private static final ByteBuffer END = ByteBuffer.allocate(0);
+
+  private final InputStream in;
+  private final Lane lane = WorkerPool.current("ReadableStream.from").blocking();
+
+  /** Not a job's own promise: a read may never return, and must not outlive the stream's wait. */
+  private @Nullable CompletableFuture<ByteBuffer> read;
+
+  /** Belongs to the read in flight. */
+  private byte @Nullable [] scratch;
+
+  InputStreamSource(InputStream in) {
+    super(HighWaterMark.bytes());
+    this.in = in;
+  }
+
+  @Override
+  protected void doRead() {
+    CompletableFuture<ByteBuffer> result = new CompletableFuture<>();
+    read = result;
+    lane.execute(
+        () -> {
+          try {
+            result.complete(readChunk());
+          } catch (Throwable thrown) {
+            result.completeExceptionally(thrown);
+          }
+        });
+    Promise.from(result).whenSettled(this::arrived, this::pushError);
+  }
+
+  @Override
+  protected void doDestroy(@Nullable Throwable error, Callback done) {
+    if (read != null) {
+      read.complete(END);
+    }
+    done.after(lane.run(in::close));
+  }
+
+  @SuppressWarnings("ReferenceEquality") // END is a marker.
+  private void arrived(ByteBuffer chunk) {
+    read = null;
+    if (chunk == END) {
+      pushEnd();
+    } else {
+      push(chunk);
+    }
+  }
+
+  /** A short chunk is copied, so that its weight tells the truth about its memory. */
+  private ByteBuffer readChunk() throws IOException {
+    byte[] bytes = scratch == null ? new byte[CHUNK_BYTES] : scratch;
+    int length = in.read(bytes);
+    scratch = length < CHUNK_BYTES ? bytes : null;
+    if (length < 0) {
+      return END;
+    }
+    return ByteBuffer.wrap(length < CHUNK_BYTES ? Arrays.copyOf(bytes, length) : bytes);
+  }
+}

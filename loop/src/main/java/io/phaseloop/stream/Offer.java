@@ -1,0 +1,101 @@
+package io.phaseloop.stream;
+
+import static java.util.Objects.requireNonNull;
+
+import io.phaseloop.Promise;
+import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.Handle;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
+import org.reactivestreams.Subscriber;
+
+/**
+ * A publisher of something that exists already. It keeps the loop alive until its first subscriber
+ * comes, since that may be on its way from another thread. Any thread may subscribe.
+ */
+abstract class Offer<T> extends Handle implements Publisher<T>, Emitter.Opener<T> {
+  final Engine engine;
+
+  private Offer(Engine engine) {
+    super(engine);
+    this.engine = engine;
+    open();
+  }
+
+  static <T> Publisher<T> ofStream(ReadableStream<T> stream) {
+    return new OfStream<>(stream);
+  }
+
+  static <T> Publisher<T> ofPromise(Promise<? extends @Nullable T> promise) {
+    // The rejection is for subscribers, however late they come.
+    promise.whenSettled(value -> {}, error -> {});
+    return new Offer<T>(Engine.require("Publishers.from")) {
+      @Override
+      public ReadableStream<T> get() {
+        release();
+        return new PromiseStream<>(signal -> promise);
+      }
+
+      @Override
+      public void skip() {
+        release();
+      }
+    };
+  }
+
+  @Override
+  public void subscribe(Subscriber<? super T> subscriber) {
+    Emitter.subscribe(engine, this, subscriber);
+  }
+
+  private static final class OfStream<T> extends Offer<T> {
+    private final ReadableStream<T> stream;
+    private final Watch watch;
+    private final AtomicBoolean taken = new AtomicBoolean();
+
+    /** An error that came before the subscriber, who may come after the loop has ended. */
+    private volatile @Nullable Throwable earlyError;
+
+    OfStream(ReadableStream<T> stream) {
+      super(stream.engine);
+      this.stream = stream;
+      watch = new Watch(stream, Watch.Goal.READ_SIDE, this::overBeforeSubscriber);
+      watch.takeError();
+    }
+
+    @Override
+    public void subscribe(Subscriber<? super T> subscriber) {
+      requireNonNull(subscriber, "subscriber must not be null (rule 1.9)");
+      Throwable error =
+          taken.compareAndSet(false, true)
+              ? earlyError
+              : new IllegalStateException(
+                  "A stream can be subscribed to only once. To retry or repeat, open a new one"
+                      + " for each subscriber with Publishers.defer, LoopFlux.read or"
+                      + " LoopFlowable.read");
+      if (error == null) {
+        super.subscribe(subscriber);
+      } else {
+        Emitter.refuse(engine, subscriber, error);
+      }
+    }
+
+    @Override
+    public ReadableStream<T> get() {
+      release();
+      watch.cancel();
+      return stream;
+    }
+
+    @Override
+    public void skip() {
+      stream.destroy();
+    }
+
+    private void overBeforeSubscriber(@Nullable Throwable error) {
+      earlyError = error;
+      release();
+    }
+  }
+}

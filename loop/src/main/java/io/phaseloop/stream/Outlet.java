@@ -1,0 +1,149 @@
+package io.phaseloop.stream;
+
+import io.phaseloop.internal.util.Roster;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A consumer of a readable stream that can hold it back, and that has one outcome: a pipe or a
+ * subscriber. The outcome covers the stages before the stream too. The loop's thread owns it.
+ */
+abstract class Outlet<T> {
+  final ReadableStream<T> source;
+  private final @Nullable Pipe<?> upstream;
+  private Roster.@Nullable Entry<Outlet<T>> entry;
+  private @Nullable Watch sourceWatch;
+  private @Nullable Throwable failure;
+
+  /** How many things the outcome still waits for. */
+  private int waits;
+
+  private boolean blocked;
+  private boolean settled;
+
+  /** Whether it has let go of streams that live on. */
+  private boolean dismissed;
+
+  Outlet(ReadableStream<T> source) {
+    this.source = source;
+    this.upstream = source.feeder;
+  }
+
+  /** Takes a chunk. Not called while blocked. */
+  abstract void accept(T chunk);
+
+  /** Called once, unless it is dismissed first. */
+  abstract void settle(@Nullable Throwable error);
+
+  /** The source has emitted its end. */
+  void sourceEnded() {}
+
+  /** Returns true if it will fetch the unread source's data by itself. */
+  boolean takeOver() throws Exception {
+    return false;
+  }
+
+  /** Passes the first failure on. */
+  void failTarget(Throwable error) {}
+
+  final void attach() {
+    entry = source.readSide.attach(this);
+    sourceWatch = await(source, Watch.Goal.READ_SIDE);
+    sourceWatch.takeError();
+    if (upstream != null) {
+      // The source can still fail after its end, and then the pipe that feeds it reports that.
+      source.errorTakers++;
+      expect();
+      upstream.outcome().whenSettled(done -> arrived(null), this::arrived);
+    }
+    if (source.isReadDone()) {
+      source.engine.nextTick(this::sourceEnded);
+    }
+  }
+
+  final boolean isAttached() {
+    return entry != null;
+  }
+
+  final void block() {
+    if (!blocked && isAttached()) {
+      blocked = true;
+      source.readSide.block();
+    }
+  }
+
+  final void unblock() {
+    if (blocked) {
+      blocked = false;
+      source.readSide.unblock();
+    }
+  }
+
+  /** Makes the outcome wait for a stream, and share its failure. */
+  final Watch await(AbstractStream stream, Watch.Goal goal) {
+    expect();
+    return new Watch(stream, goal, this::arrived);
+  }
+
+  /** Makes the outcome wait for one more call of {@link #arrived}. */
+  final void expect() {
+    waits++;
+  }
+
+  /** Destroys every stage, the first one first, and settles when all have closed. */
+  final void fail(Throwable error) {
+    if (failure == null && !settled) {
+      failure = error;
+      detach();
+      destroySources(this, error);
+      failTarget(error);
+    }
+  }
+
+  /** Closes the source and the stages before it, with no error and no outcome. */
+  final void cancel() {
+    if (!settled) {
+      destroySources(this, null);
+      dismiss();
+    }
+  }
+
+  /** Lets go of the source, with no outcome. */
+  final void dismiss() {
+    settled = true;
+    dismissed = true;
+    detach();
+    if (sourceWatch != null) {
+      sourceWatch.cancel();
+    }
+    source.errorTakers -= upstream == null ? 0 : 1;
+  }
+
+  private void destroySources(Outlet<?> link, @Nullable Throwable error) {
+    Outlet<?> before = link.upstream;
+    if (before != null && !before.dismissed) {
+      destroySources(before, error);
+    }
+    await(link.source, Watch.Goal.CLOSE).takeError();
+    link.source.destroy(error);
+  }
+
+  final void arrived(@Nullable Throwable error) {
+    if (error != null) {
+      fail(error);
+    }
+    if (--waits == 0 && !settled) {
+      settled = true;
+      detach();
+      settle(failure);
+    }
+  }
+
+  private void detach() {
+    if (entry != null) {
+      entry.remove();
+      entry = null;
+      source.readSide.consumersChanged();
+      unblock();
+    }
+  }
+}

@@ -1,0 +1,200 @@
+package io.phaseloop.stream;
+
+import static java.util.Objects.requireNonNull;
+
+import io.phaseloop.AbortSignal;
+import io.phaseloop.Promise;
+import io.phaseloop.Registration;
+import io.phaseloop.Resolvers;
+import io.phaseloop.internal.util.Roster;
+import org.jspecify.annotations.Nullable;
+
+/** One link of a pipeline, from a readable stream to a writable one. Its loop owns it. */
+final class Pipe<T> extends Outlet<T> implements Feeder {
+  private final WriteSide<? super T> sink;
+  private final Resolvers<Void> outcome = Promise.withResolvers();
+  private final boolean endsSink;
+
+  /** Whether the sink is a stage, whose own consumer is the one to hear of a failure. */
+  private final boolean intoStage;
+
+  private @Nullable Watch sinkWatch;
+  private Roster.@Nullable Entry<Feeder> place;
+  private @Nullable Registration abort;
+
+  /** Whether a chunk found the sink ended or destroyed by someone else. */
+  private boolean dropped;
+
+  /** Whether the sink had ended before the pipe began. It is then left to finish. */
+  private boolean refused;
+
+  private Pipe(
+      ReadableStream<T> source, WritableStream<? super T> sink, AtEnd atEnd, boolean intoStage) {
+    super(source);
+    source.engine.checkThread("A pipe");
+    this.sink = WriteSide.of(requireNonNull(sink, "sink must not be null"));
+    if (!this.sink.stream.engine.inLoop()) {
+      throw new IllegalStateException(
+          ("A pipe needs both streams on one loop, but the source is on %s and the sink on %s."
+                  + " Cross between loops with toPublisher() and ReadableStream.from(...)")
+              .formatted(source.engine, this.sink.stream.engine));
+    }
+    this.endsSink = requireNonNull(atEnd, "atEnd must not be null") == AtEnd.END_SINK;
+    this.intoStage = intoStage;
+  }
+
+  static <T> Promise<Void> to(
+      ReadableStream<T> source,
+      WritableStream<? super T> sink,
+      AtEnd atEnd,
+      @Nullable AbortSignal signal) {
+    Pipe<T> pipe = new Pipe<>(source, sink, atEnd, false);
+    pipe.start(signal);
+    return pipe.outcome();
+  }
+
+  static <T> void through(ReadableStream<T> source, DuplexStream<? super T, ?> stage) {
+    Pipe<T> pipe = new Pipe<>(source, stage, AtEnd.END_SINK, true);
+    stage.feeder = pipe;
+    pipe.start(null);
+  }
+
+  Promise<Void> outcome() {
+    return outcome.promise();
+  }
+
+  @SuppressWarnings("ReferenceEquality") // A stream is equal only to itself.
+  boolean leadsTo(WritableStream<?> stream) {
+    return sink.stream == stream;
+  }
+
+  void unpipe() {
+    dismiss();
+    settle(null);
+  }
+
+  @Override
+  void accept(T chunk) {
+    if (!sink.isWritable()) {
+      // The pipe fails once the sink is done, so that what the sink had taken still gets out.
+      dropped = true;
+      source.discard(chunk);
+      block();
+    } else if (!sink.feed(chunk)) {
+      block();
+    }
+  }
+
+  @Override
+  public void sinkDrained() {
+    unblock();
+  }
+
+  @Override
+  public void sinkStopped() {
+    if (place != null) {
+      place.remove();
+      place = null;
+      sink.stream.emit(StreamEvent.UNPIPE);
+    }
+  }
+
+  @Override
+  boolean takeOver() throws Exception {
+    return sink.transfer(
+        source,
+        error -> {
+          if (error == null) {
+            source.readSide.pushEnd(null);
+          }
+        });
+  }
+
+  @Override
+  void sourceEnded() {
+    if (!isAttached()) {
+      return;
+    }
+    if (endsSink) {
+      sink.end(null);
+    } else if (!dropped && !sink.stream.isDestroyed()) {
+      stopFeeding();
+    }
+  }
+
+  @Override
+  void failTarget(Throwable error) {
+    if (endsSink && !refused) {
+      Watch closing = await(sink.stream, Watch.Goal.CLOSE);
+      if (!intoStage) {
+        closing.takeError();
+      }
+      sink.stream.destroy(error);
+    } else if (!sink.stream.isDestroyed()) {
+      stopFeeding();
+    }
+  }
+
+  @Override
+  void settle(@Nullable Throwable error) {
+    stopFeeding();
+    if (abort != null) {
+      abort.remove();
+    }
+    boolean stageFailed =
+        sink.stream.isDestroyed() && (sink.stream.error() != null || !sink.isFinished());
+    if (error != null && intoStage && stageFailed) {
+      // The stage shows the failure, so the promise need not.
+      outcome().whenSettled(done -> {}, shown -> {});
+    }
+    Watch.settle(outcome, error);
+  }
+
+  private void start(@Nullable AbortSignal signal) {
+    attach();
+    place = sink.addFeeder(this);
+    expect();
+    sinkWatch = new Watch(sink.stream, Watch.Goal.WRITE_SIDE, this::sinkDone);
+    if (!intoStage) {
+      sinkWatch.takeError();
+    }
+    if (sink.needsDrain()) {
+      block();
+    }
+    if (signal != null && signal.isAborted()) {
+      fail(signal.reason());
+    } else if (!sink.isWritable()) {
+      refused = true;
+      fail(unableToPipe());
+    } else if (signal != null) {
+      abort = signal.onAbort(this::fail);
+    }
+  }
+
+  private void sinkDone(@Nullable Throwable error) {
+    if (error != null) {
+      fail(error);
+    } else if (dropped || !source.readSide.isExhausted()) {
+      fail(StreamException.prematureClose());
+    }
+    stopFeeding();
+  }
+
+  private void stopFeeding() {
+    Watch watch = sinkWatch;
+    if (watch != null) {
+      sinkWatch = null;
+      watch.cancel();
+      sinkStopped();
+      arrived(null);
+    }
+  }
+
+  private Throwable unableToPipe() {
+    Throwable error = sink.stream.error();
+    return error != null
+        ? error
+        : new StreamException(
+            "ERR_STREAM_UNABLE_TO_PIPE", "cannot pipe to a stream that has ended or closed");
+  }
+}

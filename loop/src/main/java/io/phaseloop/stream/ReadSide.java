@@ -1,0 +1,431 @@
+package io.phaseloop.stream;
+
+import io.phaseloop.Registration;
+import io.phaseloop.internal.util.Listeners;
+import io.phaseloop.internal.util.Roster;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The buffer and the flow of a readable stream. The loop's thread owns it. While consumers keep up,
+ * a chunk goes from {@link #push} straight to them: it is not buffered, weighed or given a tick.
+ */
+final class ReadSide<T> implements Runnable {
+  private final ReadableStream<T> stream;
+  final ChunkQueue<T> buffer;
+
+  private @Nullable Listeners<T> dataListeners;
+  private @Nullable Roster<Outlet<T>> outlets;
+
+  /** The only consumer, if that is an outlet. */
+  private @Nullable Outlet<T> soleOutlet;
+
+  /** Comes in place of the end, after the buffered chunks. */
+  private @Nullable Throwable finalError;
+
+  /** How many outlets can take no more. */
+  private int blocked;
+
+  /** The weight that an unanswered {@code read} needs, which may be above the mark. */
+  private int wanted;
+
+  private boolean started;
+  private boolean flowing;
+  private boolean pausedByUser;
+  private boolean resumeEmitted;
+
+  /** Whether {@code doRead} has been called and not answered by a push. */
+  private boolean reading;
+
+  private boolean touched;
+  private boolean pumping;
+  private boolean delivering;
+
+  /** Whether the chunk being delivered has several consumers. */
+  private boolean shared;
+
+  private boolean tickQueued;
+  private boolean wantsReadableEvent;
+  private boolean readableDue;
+  private boolean endPushed;
+  private boolean endQueued;
+  private boolean ended;
+
+  ReadSide(ReadableStream<T> stream, HighWaterMark<? super T> mark) {
+    this.stream = stream;
+    this.buffer = new ChunkQueue<>(mark);
+  }
+
+  boolean push(T chunk) {
+    if (endPushed || stream.isDestroyed()) {
+      stream.destroy(stream.isDestroyed() ? null : pushAfterEnd());
+      stream.discard(chunk);
+      return false;
+    }
+    reading = false;
+    touched = true;
+    if (isFlowing() && buffer.isEmpty() && !delivering) {
+      deliver(chunk);
+    } else if (wanted == 0 || buffer.mark.weigh(chunk) > 0) {
+      // While a read waits for bytes the mark does not hold, so empty chunks are left out.
+      buffer.add(chunk);
+      announceReadable();
+    }
+    if (!pumping) {
+      start();
+    }
+    return hasRoom();
+  }
+
+  void pushEnd(@Nullable Throwable error) {
+    if (endPushed || stream.isDestroyed()) {
+      return;
+    }
+    endPushed = true;
+    finalError = error;
+    announceReadable();
+    if (flowing || error != null) {
+      endIfEmpty();
+    }
+  }
+
+  void unshift(T chunk) {
+    if (ended) {
+      throw new StreamException(
+          "ERR_STREAM_UNSHIFT_AFTER_END_EVENT", "unshift was called after the end event");
+    }
+    if (stream.isDestroyed()) {
+      stream.discard(chunk);
+      return;
+    }
+    touched = true;
+    buffer.addFirst(chunk);
+    if (flowing) {
+      start();
+    }
+  }
+
+  /** Takes {@code size} bytes, or with a size of -1, one chunk. */
+  @Nullable T read(int size) {
+    if (outlets != null && !outlets.isEmpty()) {
+      throw new IllegalStateException(
+          "read would take a chunk from the stream's pipe or subscriber. Call unpipe first");
+    }
+    wanted = Math.max(0, size);
+    started = true;
+    if (!flowing && (buffer.isEmpty() || buffer.weight() < size)) {
+      pump();
+    }
+    T chunk = size < 0 ? buffer.poll() : takeBytes(size);
+    if (chunk != null) {
+      wanted = 0;
+      if (dataListeners != null && !dataListeners.isEmpty()) {
+        deliver(Chunks.view(chunk));
+      }
+    }
+    fill();
+    return chunk;
+  }
+
+  /** Reads up to the mark, and ends a stream that has nothing left. */
+  void fill() {
+    if (flowing) {
+      start();
+    } else {
+      started = true;
+      pump();
+    }
+    endIfEmpty();
+  }
+
+  void pause() {
+    pausedByUser = true;
+    stopFlowing();
+  }
+
+  void resume() {
+    pausedByUser = false;
+    flowing = true;
+    wanted = 0;
+    start();
+  }
+
+  Registration onData(Consumer<? super T> listener) {
+    if (dataListeners == null) {
+      dataListeners = new Listeners<>();
+    }
+    Listeners<T> all = dataListeners;
+    Listeners.Listener<T> added =
+        all.add(
+            chunk -> {
+              if (!stream.isDestroyed()) {
+                listener.accept(shared ? Chunks.view(chunk) : chunk);
+              }
+            });
+    soleOutlet = null;
+    if (!pausedByUser) {
+      resume();
+    }
+    return () -> {
+      stream.engine.checkThread("Registration.remove");
+      int before = all.size();
+      added.remove();
+      if (all.size() < before) {
+        consumersChanged();
+      }
+    };
+  }
+
+  void wantReadableEvents() {
+    wantsReadableEvent = true;
+    readableDue = true;
+    start();
+  }
+
+  Roster.Entry<Outlet<T>> attach(Outlet<T> outlet) {
+    if (outlets == null) {
+      outlets = new Roster<>();
+    }
+    Roster.Entry<Outlet<T>> entry = outlets.add(outlet);
+    consumersChanged();
+    resume();
+    return entry;
+  }
+
+  /** With the last consumer gone the stream pauses, where Node would lose chunks (case 22). */
+  void consumersChanged() {
+    List<Outlet<T>> all = outlets();
+    boolean listened = dataListeners != null && !dataListeners.isEmpty();
+    soleOutlet = all.size() == 1 && !listened ? all.get(0) : null;
+    if (all.isEmpty() && !listened) {
+      stopFlowing();
+    }
+  }
+
+  List<Outlet<T>> outlets() {
+    return outlets == null ? List.of() : outlets.snapshot();
+  }
+
+  void block() {
+    blocked++;
+    announcePause();
+  }
+
+  void unblock() {
+    if (--blocked == 0) {
+      start();
+    }
+  }
+
+  /** Has {@code doRead} called once there is room, even if an earlier call is unanswered. */
+  void askAgain() {
+    reading = false;
+    start();
+  }
+
+  void opened() {
+    if (started) {
+      start();
+    }
+  }
+
+  void stop() {
+    flowing = false;
+    for (T chunk : buffer.pollAll()) {
+      stream.discard(chunk);
+    }
+  }
+
+  boolean hasRoom() {
+    return (!buffer.isFull() || buffer.weight() < wanted) && !endPushed && !stream.isDestroyed();
+  }
+
+  int wanted() {
+    return wanted;
+  }
+
+  boolean isFlowing() {
+    return flowing && blocked == 0;
+  }
+
+  boolean isEndPushed() {
+    return endPushed;
+  }
+
+  /** Whether every chunk has been consumed, though the end event may be a tick away. */
+  boolean isExhausted() {
+    return endPushed && buffer.isEmpty();
+  }
+
+  boolean isEnded() {
+    return ended;
+  }
+
+  /** The tick. */
+  @Override
+  public void run() {
+    tickQueued = false;
+    if (isFlowing() && !resumeEmitted && !stream.isDestroyed()) {
+      resumeEmitted = true;
+      stream.emit(StreamEvent.RESUME);
+    }
+    pump();
+    if (flowing) {
+      endIfEmpty();
+    }
+    if (readableDue) {
+      readableDue = false;
+      if ((endPushed || !buffer.isEmpty()) && !ended && !stream.isDestroyed()) {
+        stream.emit(StreamEvent.READABLE);
+      }
+    }
+  }
+
+  private void start() {
+    started = true;
+    if (!tickQueued) {
+      tickQueued = true;
+      stream.engine.nextTick(this);
+    }
+  }
+
+  /** Moves chunks from the buffer to the consumers, and from the source to either. */
+  private void pump() {
+    if (pumping || delivering) {
+      start();
+      return;
+    }
+    pumping = true;
+    try {
+      while (!stream.isDestroyed()) {
+        T chunk = isFlowing() ? buffer.poll() : null;
+        if (chunk != null) {
+          deliver(chunk);
+          // Pausing in the last chunk does not hold back the end (case 21).
+          endIfEmpty();
+        } else if (!reading && hasRoom() && !stream.isOpening()) {
+          askSource();
+        } else {
+          break;
+        }
+      }
+    } catch (Throwable thrown) {
+      stream.failOrReport(thrown);
+    } finally {
+      pumping = false;
+    }
+  }
+
+  private void askSource() throws Exception {
+    reading = true;
+    if (!touched) {
+      touched = true;
+      if (soleOutlet != null && isFlowing() && soleOutlet.takeOver()) {
+        return;
+      }
+    }
+    stream.doRead();
+  }
+
+  private void deliver(T chunk) {
+    boolean outer = delivering;
+    delivering = true;
+    try {
+      if (soleOutlet != null) {
+        soleOutlet.accept(chunk);
+      } else {
+        deliverToAll(chunk);
+      }
+    } catch (Throwable thrown) {
+      stream.failOrReport(thrown);
+    } finally {
+      delivering = outer;
+    }
+  }
+
+  private void deliverToAll(T chunk) {
+    List<Outlet<T>> all = outlets();
+    int consumers = all.size() + (dataListeners == null ? 0 : dataListeners.size());
+    if (consumers == 0) {
+      stream.discard(chunk);
+      return;
+    }
+    shared = consumers > 1;
+    if (dataListeners != null) {
+      dataListeners.emit(chunk);
+    }
+    for (int i = 0; i < all.size() && !stream.isDestroyed(); i++) {
+      if (all.get(i).isAttached()) {
+        all.get(i).accept(Chunks.view(chunk));
+      }
+    }
+  }
+
+  private @Nullable T takeBytes(int size) {
+    if (buffer.weight() >= size) {
+      return Chunks.takeBytes(buffer, size);
+    }
+    if (!endPushed) {
+      return null;
+    }
+    T rest = buffer.weight() == 0 ? null : Chunks.takeBytes(buffer, (int) buffer.weight());
+    // Only empty chunks can be left, and they must not hold back the end.
+    buffer.pollAll();
+    return rest;
+  }
+
+  private void announceReadable() {
+    if (wantsReadableEvent) {
+      readableDue = true;
+      start();
+    }
+  }
+
+  private void stopFlowing() {
+    flowing = false;
+    announcePause();
+  }
+
+  private void announcePause() {
+    if (resumeEmitted) {
+      resumeEmitted = false;
+      if (!ended && !stream.isDestroyed()) {
+        stream.emit(StreamEvent.PAUSE);
+      }
+    }
+  }
+
+  private void endIfEmpty() {
+    if (isExhausted() && !endQueued && !ended) {
+      endQueued = true;
+      stream.engine.nextTick(this::end);
+    }
+  }
+
+  private void end() {
+    endQueued = false;
+    if (stream.isDestroyed() || !buffer.isEmpty()) {
+      return;
+    }
+    if (finalError != null) {
+      stream.destroy(finalError);
+      return;
+    }
+    ended = true;
+    stream.emit(StreamEvent.END);
+    for (Outlet<T> outlet : outlets()) {
+      outlet.sourceEnded();
+    }
+    try {
+      stream.afterEnd();
+    } catch (Throwable thrown) {
+      stream.failOrReport(thrown);
+    }
+    stream.sideDone();
+  }
+
+  private static StreamException pushAfterEnd() {
+    return new StreamException("ERR_STREAM_PUSH_AFTER_EOF", "push was called after pushEnd");
+  }
+}

@@ -1,0 +1,378 @@
+package io.phaseloop.stream;
+
+import static java.util.Objects.requireNonNull;
+
+import io.phaseloop.AbortSignal;
+import io.phaseloop.Promise;
+import io.phaseloop.Registration;
+import io.phaseloop.ThrowingFunction;
+import io.phaseloop.ThrowingSupplier;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Flow;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.FlowAdapters;
+import org.reactivestreams.Publisher;
+
+/**
+ * A source of chunks: Node's {@code Readable}. It reads nothing until it has a consumer, and stays
+ * at most its mark and one chunk ahead of the slowest. It belongs to its loop, as {@link
+ * LoopStream} says.
+ *
+ * <p>Consume it with {@link #pipeTo}, {@link #toPublisher}, {@link #onData} or {@link #read()}.
+ * Make one with {@code from} or {@link #generate}, or extend it and implement {@link #doRead}.
+ */
+public abstract non-sealed class ReadableStream<T> extends AbstractStream {
+  final ReadSide<T> readSide;
+
+  /** The pipe of {@link #pipeThrough} that feeds this stream, making it part of a pipeline. */
+  @Nullable Pipe<?> feeder;
+
+  /** Call it on a loop, to which the stream then belongs. */
+  @SuppressWarnings("this-escape") // The side only stores the reference.
+  protected ReadableStream(HighWaterMark<? super T> mark) {
+    readSide = new ReadSide<>(this, requireNonNull(mark, "highWaterMark must not be null"));
+  }
+
+  /**
+   * The elements of an iterable, taken on the loop as they are needed, so it must not block. An
+   * iterator that is {@link AutoCloseable} is closed with the stream.
+   */
+  public static <T> ReadableStream<T> from(Iterable<? extends T> chunks) {
+    return new IterableStream<>(requireNonNull(chunks, "chunks must not be null"));
+  }
+
+  /**
+   * The bytes of an input stream, read in the pool's lane for blocking calls. It closes the input
+   * stream when it closes itself.
+   */
+  public static ReadableStream<ByteBuffer> from(InputStream in) {
+    return new InputStreamSource(requireNonNull(in, "in must not be null"));
+  }
+
+  /** Like {@link #from(Publisher, HighWaterMark)}, with a mark of 16 elements. */
+  public static <T> ReadableStream<T> from(Publisher<? extends T> publisher) {
+    return from(publisher, HighWaterMark.objects());
+  }
+
+  /** Like {@link #from(Publisher, HighWaterMark, Buffers)}, with {@link Buffers#COPY}. */
+  public static <T> ReadableStream<T> from(
+      Publisher<? extends T> publisher, HighWaterMark<? super T> mark) {
+    return from(publisher, mark, Buffers.COPY);
+  }
+
+  /**
+   * The elements of a publisher, which may signal on any thread. It subscribes now, and keeps
+   * {@code Loop.run} alive until the publisher terminates or the stream is destroyed, which
+   * cancels. An error follows the elements before it.
+   *
+   * <p>Once it has a consumer, the stream requests what fits below the mark; with a mark that
+   * weighs its chunks, 8 at a time, so it holds at most its mark and 8 chunks. A publisher that
+   * sends more fails it with {@code ERR_STREAM_DEMAND_EXCEEDED}.
+   */
+  public static <T> ReadableStream<T> from(
+      Publisher<? extends T> publisher, HighWaterMark<? super T> mark, Buffers buffers) {
+    return PublisherStream.subscribe(
+        requireNonNull(publisher, "publisher must not be null"), mark, buffers);
+  }
+
+  /** {@link #from(Publisher)} for {@link Flow}. */
+  public static <T> ReadableStream<T> fromFlow(Flow.Publisher<? extends T> publisher) {
+    return fromFlow(publisher, HighWaterMark.objects());
+  }
+
+  /** {@link #from(Publisher, HighWaterMark)} for {@link Flow}. */
+  public static <T> ReadableStream<T> fromFlow(
+      Flow.Publisher<? extends T> publisher, HighWaterMark<? super T> mark) {
+    return from(FlowAdapters.<T>toPublisher(publisher), mark);
+  }
+
+  /**
+   * The value of one promise, or nothing if that is null. The work starts when the stream is first
+   * read, and its signal aborts if the stream is destroyed before the promise settles.
+   */
+  public static <T> ReadableStream<T> fromPromise(
+      ThrowingFunction<? super AbortSignal, ? extends Promise<? extends @Nullable T>> work) {
+    return new PromiseStream<>(requireNonNull(work, "work must not be null"));
+  }
+
+  /**
+   * The values of promises, asked for one at a time and at most one ahead of the consumer. A null
+   * value ends the stream. A failure follows the values before it.
+   */
+  public static <T> ReadableStream<T> generate(
+      ThrowingSupplier<? extends Promise<? extends @Nullable T>> next) {
+    requireNonNull(next, "next must not be null");
+    return new ReadableStream<T>(HighWaterMark.objects(1)) {
+      @Override
+      protected void doRead() throws Exception {
+        requireNonNull(next.get(), "next returned null in place of a promise")
+            .whenSettled(
+                chunk -> {
+                  if (chunk == null) {
+                    pushEnd();
+                  } else {
+                    push(Chunks.view(chunk));
+                  }
+                },
+                this::pushError);
+      }
+    };
+  }
+
+  /**
+   * Asks for data: the subclass pushes, now or later, and may go on until {@link #push} returns
+   * false. It is not called again before a push. An exception fails the stream.
+   */
+  protected abstract void doRead() throws Exception;
+
+  /** Runs after the end event. */
+  protected void afterEnd() {}
+
+  /**
+   * Adds a chunk, for good. Consumers may run inside the call, and may destroy the stream.
+   *
+   * @return false if the source should wait for the next {@link #doRead}
+   */
+  protected final boolean push(T chunk) {
+    engine.checkThread("push");
+    return readSide.push(requireNonNull(chunk, "chunk must not be null; pushEnd ends a stream"));
+  }
+
+  /** Says that no more chunks come: Node's {@code push(null)}. */
+  protected final void pushEnd() {
+    engine.checkThread("pushEnd");
+    readSide.pushEnd(null);
+  }
+
+  /** Fails the stream once the chunks pushed so far are consumed; {@code destroy} drops them. */
+  protected final void pushError(Throwable error) {
+    engine.checkThread("pushError");
+    readSide.pushEnd(requireNonNull(error, "error must not be null"));
+  }
+
+  /** Like {@link #pipeTo(WritableStream, AtEnd)}, and ends the sink. */
+  public final Promise<Void> pipeTo(WritableStream<? super T> sink) {
+    return pipeTo(sink, AtEnd.END_SINK);
+  }
+
+  /** Like {@link #pipeTo(WritableStream)}; the signal fails every stage with its reason. */
+  public final Promise<Void> pipeTo(WritableStream<? super T> sink, AbortSignal signal) {
+    return pipeTo(sink, AtEnd.END_SINK, signal);
+  }
+
+  /**
+   * Writes every chunk to a sink, at the sink's pace: Node's {@code pipeline}. With several sinks,
+   * the slowest sets the pace.
+   *
+   * <p>The promise is the one outcome of this stream, the sink and the stages that {@link
+   * #pipeThrough} put before them, and settles when all are done. If any fails or closes early, all
+   * are destroyed, and once they have closed it is rejected with the first error. After a success,
+   * a duplex stream stays open if its other side does.
+   */
+  public final Promise<Void> pipeTo(WritableStream<? super T> sink, AtEnd atEnd) {
+    return Pipe.to(this, sink, atEnd, null);
+  }
+
+  /** Like {@link #pipeTo(WritableStream, AtEnd)}; the signal fails every stage with its reason. */
+  public final Promise<Void> pipeTo(
+      WritableStream<? super T> sink, AtEnd atEnd, AbortSignal signal) {
+    return Pipe.to(this, sink, atEnd, requireNonNull(signal, "signal must not be null"));
+  }
+
+  /**
+   * Pipes this stream into a stage, and returns that. A failure of either destroys both, and is
+   * reported once, to whatever consumes the stage.
+   */
+  public final <R> ReadableStream<R> pipeThrough(DuplexStream<? super T, R> stage) {
+    Pipe.through(this, stage);
+    return stage;
+  }
+
+  /**
+   * Stops writing to a sink, and fulfils the promise of its pipe. Both streams stay open. With no
+   * other consumer, this one pauses.
+   */
+  public final void unpipe(WritableStream<? super T> sink) {
+    engine.checkThread("unpipe");
+    requireNonNull(sink, "sink must not be null");
+    for (Outlet<T> outlet : readSide.outlets()) {
+      if (outlet instanceof Pipe<T> pipe && pipe.leadsTo(sink)) {
+        pipe.unpipe();
+      }
+    }
+  }
+
+  /** Like {@link #unpipe(WritableStream)}, for every sink. */
+  public final void unpipe() {
+    engine.checkThread("unpipe");
+    for (Outlet<T> outlet : readSide.outlets()) {
+      if (outlet instanceof Pipe<T> pipe) {
+        pipe.unpipe();
+      }
+    }
+  }
+
+  /** All the chunks, however many: for streams that are known to be short. */
+  public final Promise<List<T>> toList() {
+    List<T> chunks = new ArrayList<>();
+    return pipeTo(WritableStream.<T>of(chunks::add)).then(done -> chunks);
+  }
+
+  /**
+   * This stream for one subscriber, which may subscribe, request and cancel on any thread and is
+   * signalled on the loop. It completes or fails as a {@link #pipeTo} would, and cancelling closes
+   * this stream and the stages before it. It keeps {@code Loop.run} alive from now until then.
+   *
+   * @see Publishers#defer
+   */
+  public final Publisher<T> toPublisher() {
+    engine.checkThread("toPublisher");
+    return Offer.ofStream(this);
+  }
+
+  /** {@link #toPublisher()} for {@link Flow}. */
+  public final Flow.Publisher<T> toFlowPublisher() {
+    return FlowAdapters.toFlowPublisher(toPublisher());
+  }
+
+  /**
+   * Listens for chunks, and starts the flow on the next tick unless {@link #pause()} was called.
+   * What the listener throws fails the stream. Removing the last consumer pauses it.
+   */
+  public final Registration onData(Consumer<? super T> listener) {
+    checkListener(listener);
+    return readSide.onData(listener);
+  }
+
+  /**
+   * Starts filling the buffer, and listens for new chunks or the end in it. The listener calls
+   * {@link #read()} until that returns null.
+   */
+  public final Registration onReadable(Runnable listener) {
+    Registration registration = on(StreamEvent.READABLE, listener);
+    readSide.wantReadableEvents();
+    return registration;
+  }
+
+  /** Listens for the moment when the last chunk has been consumed. */
+  public final Registration onEnd(Runnable listener) {
+    return on(StreamEvent.END, listener);
+  }
+
+  /** Listens for the flow stopping, by {@link #pause()} or because a consumer is full. */
+  public final Registration onPause(Runnable listener) {
+    return on(StreamEvent.PAUSE, listener);
+  }
+
+  /** Listens for the flow starting. */
+  public final Registration onResume(Runnable listener) {
+    return on(StreamEvent.RESUME, listener);
+  }
+
+  /** Stops the flow at once. The buffer still fills up to its mark. */
+  public final void pause() {
+    engine.checkThread("pause");
+    readSide.pause();
+  }
+
+  /**
+   * Lets chunks flow from the next tick on, as far as pipes and subscribers have room. With no
+   * consumer they are dropped, which is the way to skip to the end.
+   */
+  public final void resume() {
+    engine.checkThread("resume");
+    readSide.resume();
+  }
+
+  /**
+   * Takes one chunk from the buffer, or returns null if there is none yet. Data listeners see it
+   * too.
+   *
+   * @throws IllegalStateException if the stream has a pipe or a subscriber
+   */
+  public final @Nullable T read() {
+    engine.checkThread("read");
+    return readSide.read(-1);
+  }
+
+  /**
+   * Takes exactly this many bytes, or returns null if they are not there yet; the buffer then grows
+   * past its mark if need be. At the end it gives what is left. A size of 0 takes nothing and only
+   * starts the buffer filling, in any kind of stream.
+   *
+   * @throws IllegalStateException if the stream has a pipe or a subscriber, or its mark is not one
+   *     of bytes
+   */
+  public final @Nullable T read(int size) {
+    engine.checkThread("read");
+    if (size < 0) {
+      throw new IllegalArgumentException("read needs a size of 0 or more, but got " + size);
+    }
+    if (size == 0) {
+      readSide.fill();
+      return null;
+    }
+    if (!readSide.buffer.mark.isBytes()) {
+      throw new IllegalStateException(
+          "read(size) needs a stream with a mark of bytes, but this one has "
+              + readSide.buffer.mark
+              + ". Call read(), or use HighWaterMark.bytes()");
+    }
+    return readSide.read(size);
+  }
+
+  /** Puts a chunk back at the front of the buffer, at any time before the end event. */
+  public final void unshift(T chunk) {
+    engine.checkThread("unshift");
+    readSide.unshift(Chunks.view(requireNonNull(chunk, "chunk must not be null")));
+  }
+
+  /** Like {@link #finished()}, but does not wait for the writable side of a duplex stream. */
+  public final Promise<Void> readableEnded() {
+    engine.checkThread("readableEnded");
+    return Watch.promise(this, Watch.Goal.READ_SIDE);
+  }
+
+  /** Whether chunks go to consumers as they come: resumed, with every consumer taking more. */
+  public final boolean isFlowing() {
+    return readSide.isFlowing();
+  }
+
+  /** Whether the end event has been emitted. */
+  public final boolean isReadableEnded() {
+    return readSide.isEnded();
+  }
+
+  /** The weight of what is buffered, in the unit of the mark. */
+  public final long readableLength() {
+    return readSide.buffer.weight();
+  }
+
+  public final int readableHighWaterMark() {
+    return readSide.buffer.mark.limit();
+  }
+
+  @Override
+  final boolean isReadDone() {
+    return readSide.isEnded();
+  }
+
+  @Override
+  boolean isWriteDone() {
+    return true;
+  }
+
+  @Override
+  void startSides() {
+    readSide.opened();
+  }
+
+  @Override
+  void stopSides() {
+    readSide.stop();
+  }
+}

@@ -1,0 +1,109 @@
+package io.phaseloop.stream;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+import java.nio.charset.Charset;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Stages that turn bytes into text. A character may be split over chunks, and malformed input
+ * becomes U+FFFD, as in Node. Call the methods on a loop.
+ *
+ * <p>A line ends at LF, CRLF or CR, which is left out; the last one needs no end. A byte order mark
+ * before the first line is dropped. A line above the limit fails the stream with {@code
+ * ERR_STREAM_LINE_TOO_LONG}, after the lines before it.
+ */
+public final class TextStreams {
+  /** The default limit on a line, in chars. */
+  public static final int MAX_LINE_LENGTH = 1 << 20;
+
+  private static final HighWaterMark<String> CHARS = HighWaterMark.weighed(65_536, String::length);
+  private static final HighWaterMark<Object> BATCHES = HighWaterMark.objects(4);
+
+  private TextStreams() {}
+
+  /** Decodes UTF-8. */
+  public static TransformStream<ByteBuffer, String> decode() {
+    return decode(UTF_8);
+  }
+
+  /** Decodes into strings that are never empty and never split a surrogate pair. */
+  public static TransformStream<ByteBuffer, String> decode(Charset charset) {
+    return new DecodingStream<String>(charset, CHARS) {
+      private @Nullable String pending;
+
+      @Override
+      void accept(String text, boolean last) {
+        pending = text.isEmpty() ? null : text;
+      }
+
+      @Override
+      @Nullable String next() {
+        String text = pending;
+        pending = null;
+        return text;
+      }
+    };
+  }
+
+  /** Splits UTF-8 into lines of at most {@link #MAX_LINE_LENGTH} chars. */
+  public static TransformStream<ByteBuffer, String> lines() {
+    return lines(UTF_8, MAX_LINE_LENGTH);
+  }
+
+  /** Splits text into lines of at most this many chars. */
+  public static TransformStream<ByteBuffer, String> lines(Charset charset, int maxLineLength) {
+    LineSplitter splitter = new LineSplitter(maxLineLength);
+    return new DecodingStream<String>(charset, CHARS) {
+      @Override
+      void accept(String text, boolean last) {
+        splitter.accept(text, last);
+      }
+
+      @Override
+      @Nullable String next() {
+        return splitter.next();
+      }
+    };
+  }
+
+  /** {@link #lineBatches(Charset, int)} for UTF-8 and {@link #MAX_LINE_LENGTH}. */
+  public static TransformStream<ByteBuffer, List<String>> lineBatches() {
+    return lineBatches(UTF_8, MAX_LINE_LENGTH);
+  }
+
+  /**
+   * Splits text into lists of lines, to hand to other threads for parsing. A list holds the lines
+   * that one chunk of input completes, or 65,536 chars of a larger chunk. It is never empty, and is
+   * the consumer's to keep.
+   */
+  public static TransformStream<ByteBuffer, List<String>> lineBatches(
+      Charset charset, int maxLineLength) {
+    LineSplitter splitter = new LineSplitter(maxLineLength);
+    return new DecodingStream<List<String>>(charset, BATCHES) {
+      @Override
+      void accept(String text, boolean last) {
+        splitter.accept(text, last);
+      }
+
+      @Override
+      @Nullable List<String> next() {
+        List<String> batch = new ArrayList<>();
+        try {
+          for (String line; (line = splitter.next()) != null; ) {
+            batch.add(line);
+          }
+        } catch (StreamException tooLong) {
+          // The splitter throws again at the next call, after the good lines are out.
+          if (batch.isEmpty()) {
+            throw tooLong;
+          }
+        }
+        return batch.isEmpty() ? null : batch;
+      }
+    };
+  }
+}

@@ -1,0 +1,432 @@
+package io.phaseloop.stream;
+
+import static java.util.Objects.requireNonNull;
+
+import io.phaseloop.internal.util.Roster;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The queue of a writable stream, with one write in flight at a time. The loop's thread owns it. It
+ * is itself the callback of that write, so a write that completes at once and has no callback of
+ * its own costs no allocation and no tick.
+ */
+abstract class WriteSide<T> implements Callback {
+  /** The number of the end, which follows every write. */
+  private static final long END = Long.MAX_VALUE;
+
+  final AbstractStream stream;
+  private final ChunkQueue<T> queue;
+
+  private @Nullable Roster<Feeder> feeders;
+  private @Nullable Waiters waiters;
+
+  // Writes are numbered from 1, and complete in that order.
+  private long accepted;
+  private long completed;
+
+  private long weightInFlight;
+  private int chunksInFlight;
+  private int corks;
+
+  /** Whether the subclass is being called, so that its callback must not start anything. */
+  private boolean dispatching;
+
+  private boolean vectored = true;
+  private boolean needsDrain;
+  private boolean tickQueued;
+  private boolean ending;
+  private boolean finalCalled;
+  private boolean finalDone;
+  private boolean finished;
+
+  WriteSide(AbstractStream stream, HighWaterMark<? super T> mark) {
+    this.stream = stream;
+    this.queue = new ChunkQueue<>(requireNonNull(mark, "highWaterMark must not be null"));
+  }
+
+  static <T> WriteSide<T> of(WritableStream<T> stream) {
+    return stream instanceof AbstractWritableStream<T> plain
+        ? plain.writeSide
+        : ((DuplexStream<T, ?>) stream).writeSide;
+  }
+
+  /** Like {@link #of}, for an operation that needs the loop's thread. */
+  static <T> WriteSide<T> of(WritableStream<T> stream, String operation) {
+    WriteSide<T> side = of(stream);
+    side.stream.engine.checkThread(operation);
+    return side;
+  }
+
+  abstract void sendChunk(T chunk) throws Exception;
+
+  abstract void sendChunks(List<T> chunks) throws Exception;
+
+  abstract boolean sendSource(ReadableStream<? extends T> source) throws Exception;
+
+  abstract void sendEnd(Callback done) throws Exception;
+
+  /** A user's write: an unchecked exception of the sink goes to the caller (case 16). */
+  final boolean write(T chunk, @Nullable Callback callback) {
+    requireNonNull(chunk, "chunk must not be null");
+    if (!isWritable()) {
+      refuse(chunk, callback);
+      return false;
+    }
+    T own = Chunks.view(chunk);
+    if (!isIdle()) {
+      queue.add(own);
+      await(++accepted, callback);
+      return hasRoom();
+    }
+    weightInFlight = queue.mark.weigh(own);
+    await(++accepted, callback);
+    Throwable thrown = send(own);
+    if (thrown instanceof RuntimeException unchecked && chunksInFlight > 0) {
+      withdraw();
+      throw unchecked;
+    }
+    failIf(thrown);
+    afterDispatch();
+    return hasRoom();
+  }
+
+  /** A write of a chunk that nobody else holds, to a side that {@link #isWritable}. */
+  final boolean feed(T chunk) {
+    if (isIdle()) {
+      weightInFlight = queue.mark.weigh(chunk);
+      accepted++;
+      failIf(send(chunk));
+      afterDispatch();
+    } else {
+      queue.add(chunk);
+      accepted++;
+    }
+    return hasRoom();
+  }
+
+  final void cork() {
+    corks++;
+  }
+
+  final void uncork() {
+    if (corks > 0 && --corks == 0) {
+      afterDispatch();
+    }
+  }
+
+  final void end(@Nullable Callback callback) {
+    if (isWritable()) {
+      corks = 0;
+      afterDispatch();
+      ending = true;
+      finishIfIdle();
+    }
+    if (callback == null) {
+      return;
+    }
+    if (finished) {
+      later(callback, new StreamException("ERR_STREAM_ALREADY_FINISHED", "end was called twice"));
+    } else if (stream.isDestroyed()) {
+      later(callback, reason("end"));
+    } else {
+      await(END, callback);
+    }
+  }
+
+  /** The subclass's answer to the write in flight. */
+  @Override
+  public final void done(@Nullable Throwable error) {
+    stream.engine.checkThread("The callback of a write");
+    if (chunksInFlight == 0) {
+      stream.destroy(StreamException.multipleCallback("a write"));
+      return;
+    }
+    completed += error == null ? chunksInFlight : 0;
+    chunksInFlight = 0;
+    weightInFlight = 0;
+    if (error != null) {
+      stream.destroy(error);
+    }
+    if (!dispatching) {
+      flush();
+      afterWrites();
+    }
+  }
+
+  /** Called by the default {@code doWritev}: the subclass takes one chunk at a time. */
+  final void declineBatch(List<T> chunks) {
+    vectored = false;
+    chunksInFlight = 0;
+    weightInFlight = 0;
+    for (int i = chunks.size() - 1; i >= 0; i--) {
+      queue.addFirst(chunks.get(i));
+    }
+  }
+
+  /** Offers the subclass a whole source as one write. Returns whether it took it. */
+  final boolean transfer(ReadableStream<? extends T> source, Callback callback) throws Exception {
+    if (!isWritable() || !isIdle()) {
+      return false;
+    }
+    boolean taken = false;
+    await(++accepted, callback);
+    chunksInFlight = 1;
+    dispatching = true;
+    try {
+      taken = sendSource(source);
+    } finally {
+      dispatching = false;
+      if (taken) {
+        afterDispatch();
+      } else {
+        withdraw();
+      }
+    }
+    return taken;
+  }
+
+  final void opened() {
+    afterDispatch();
+    finishIfIdle();
+  }
+
+  final void stop() {
+    for (T chunk : queue.pollAll()) {
+      stream.discard(chunk);
+    }
+    if (hasWaiters()) {
+      stream.engine.nextTick(this::afterWrites);
+    }
+    feeders().forEach(Feeder::sinkStopped);
+  }
+
+  final Roster.Entry<Feeder> addFeeder(Feeder feeder) {
+    if (feeders == null) {
+      feeders = new Roster<>();
+    }
+    return feeders.add(feeder);
+  }
+
+  final List<Feeder> feeders() {
+    return feeders == null ? List.of() : feeders.snapshot();
+  }
+
+  final HighWaterMark<? super T> mark() {
+    return queue.mark;
+  }
+
+  final long weight() {
+    return queue.weight() + weightInFlight;
+  }
+
+  final int chunks() {
+    return queue.size() + chunksInFlight;
+  }
+
+  final boolean isWritable() {
+    return !ending && !stream.isDestroyed();
+  }
+
+  final boolean isEnding() {
+    return ending;
+  }
+
+  final boolean isFinished() {
+    return finished;
+  }
+
+  final boolean needsDrain() {
+    return needsDrain && isWritable();
+  }
+
+  private boolean isIdle() {
+    return queue.isEmpty() && mayDispatch();
+  }
+
+  private boolean mayDispatch() {
+    return chunksInFlight == 0 && corks == 0 && !dispatching && !stream.isOpening();
+  }
+
+  /** Asked after the sink has run, so a sink that keeps up never says no (case 3). */
+  private boolean hasRoom() {
+    if (queue.mark.isReached(weight(), chunks())) {
+      needsDrain = true;
+      return false;
+    }
+    return !stream.isDestroyed();
+  }
+
+  /** Forgets the write in flight, and its callback. */
+  private void withdraw() {
+    chunksInFlight = 0;
+    weightInFlight = 0;
+    long number = ++completed;
+    if (waiters != null) {
+      waiters.remove(number);
+    }
+    afterDispatch();
+  }
+
+  /** Starts a write, and returns what the subclass threw. */
+  private @Nullable Throwable send(T chunk) {
+    chunksInFlight = 1;
+    dispatching = true;
+    try {
+      sendChunk(chunk);
+      return null;
+    } catch (Throwable thrown) {
+      return thrown;
+    } finally {
+      dispatching = false;
+    }
+  }
+
+  private @Nullable Throwable sendAll() {
+    weightInFlight = queue.weight();
+    chunksInFlight = queue.size();
+    dispatching = true;
+    try {
+      sendChunks(queue.pollAll());
+      return null;
+    } catch (Throwable thrown) {
+      return thrown;
+    } finally {
+      dispatching = false;
+    }
+  }
+
+  private void failIf(@Nullable Throwable thrown) {
+    if (thrown != null) {
+      chunksInFlight = 0;
+      weightInFlight = 0;
+      stream.failOrReport(thrown);
+    }
+  }
+
+  private void flush() {
+    while (!queue.isEmpty() && mayDispatch()) {
+      if (vectored && queue.size() > 1) {
+        failIf(sendAll());
+      } else {
+        long before = queue.weight();
+        T chunk = requireNonNull(queue.poll());
+        weightInFlight = before - queue.weight();
+        failIf(send(chunk));
+      }
+    }
+  }
+
+  /** Inside a user's call: what a completed write sets off waits for the next tick. */
+  private void afterDispatch() {
+    flush();
+    if ((needsDrain || ending || hasWaiters()) && !tickQueued) {
+      tickQueued = true;
+      stream.engine.nextTick(this::tick);
+    }
+  }
+
+  private void tick() {
+    tickQueued = false;
+    afterWrites();
+  }
+
+  /** The drain event waits for an empty queue, and precedes the last callback (case 4). */
+  private void afterWrites() {
+    // Writes that listeners make from here on have their callbacks called on a later tick.
+    long through = completed;
+    if (needsDrain && chunks() == 0) {
+      needsDrain = false;
+      if (isWritable()) {
+        stream.emit(StreamEvent.DRAIN);
+        feeders().forEach(Feeder::sinkDrained);
+      }
+    }
+    callWaiters(through, null);
+    if (!stream.isDestroyed()) {
+      finishIfIdle();
+    } else if (chunksInFlight == 0 && hasWaiters()) {
+      callWaiters(completed, null);
+      callWaiters(accepted, reason("write"));
+      callWaiters(END, reason("end"));
+    }
+  }
+
+  private void finishIfIdle() {
+    if (!ending || finalCalled || !isIdle() || stream.isDestroyed()) {
+      return;
+    }
+    finalCalled = true;
+    try {
+      sendEnd(this::finalDone);
+    } catch (Throwable thrown) {
+      stream.failOrReport(thrown);
+    }
+  }
+
+  private void finalDone(@Nullable Throwable error) {
+    stream.engine.checkThread("The callback of doFinal");
+    if (finalDone) {
+      stream.destroy(StreamException.multipleCallback("doFinal"));
+    } else if (error != null) {
+      stream.destroy(error);
+    } else {
+      stream.engine.nextTick(this::finish);
+    }
+    finalDone = true;
+  }
+
+  private void finish() {
+    callWaiters(completed, null);
+    if (!stream.isDestroyed()) {
+      finished = true;
+      callWaiters(END, null);
+      stream.emit(StreamEvent.FINISH);
+      feeders().forEach(Feeder::sinkStopped);
+      stream.sideDone();
+    }
+  }
+
+  private void refuse(T chunk, @Nullable Callback callback) {
+    stream.discard(chunk);
+    if (callback == null && stream.isDestroyed()) {
+      return;
+    }
+    Throwable error =
+        ending
+            ? new StreamException("ERR_STREAM_WRITE_AFTER_END", "write was called after end")
+            : StreamException.destroyed("write", stream.error());
+    if (callback != null) {
+      later(callback, error);
+    }
+    stream.destroy(error);
+  }
+
+  private void await(long number, @Nullable Callback callback) {
+    if (callback != null) {
+      if (waiters == null) {
+        waiters = new Waiters(stream);
+      }
+      waiters.add(number, callback);
+    }
+  }
+
+  private boolean hasWaiters() {
+    return waiters != null && !waiters.isEmpty();
+  }
+
+  private void callWaiters(long through, @Nullable Throwable outcome) {
+    if (waiters != null) {
+      waiters.call(through, outcome);
+    }
+  }
+
+  private Throwable reason(String operation) {
+    Throwable error = stream.error();
+    return error != null ? error : StreamException.destroyed(operation, null);
+  }
+
+  private void later(Callback callback, Throwable outcome) {
+    stream.engine.nextTick(() -> stream.call(callback, outcome));
+  }
+}
