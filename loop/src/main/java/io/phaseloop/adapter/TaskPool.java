@@ -31,6 +31,7 @@ public final class TaskPool {
   private final int[] turn = new int[2 * TURN];
   private final Engine[] engines;
   private final TaskGroup[] direct;
+  private final @Nullable TaskGroup only;
   private final boolean keepsTimers;
   private final CompletableFuture<@Nullable Void> drained = new CompletableFuture<>();
   private final AtomicInteger awaited = new AtomicInteger();
@@ -40,11 +41,15 @@ public final class TaskPool {
   public TaskPool(List<Loop> loops, Placement placement) {
     engines = loops.stream().map(loop -> NettyLoop.engineOf(loop.asNetty())).toArray(Engine[]::new);
     direct = Arrays.stream(engines).map(e -> new TaskGroup(this, e)).toArray(TaskGroup[]::new);
+    only = direct.length == 1 ? direct[0] : null;
     keepsTimers = placement == Placement.KEEP_TIMERS && engines.length > 1;
   }
 
   /** The group for a task that belongs to no worker. */
   public TaskGroup place(boolean delayed) {
+    if (only != null) {
+      return only;
+    }
     int own = delayed ? callersLoop() : -1;
     return direct[own >= 0 ? own : nextTurn()];
   }

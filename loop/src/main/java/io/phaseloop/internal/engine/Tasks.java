@@ -99,33 +99,36 @@ final class Tasks {
 
   void abandonQueued() {
     for (int left = size(); left > 0; left--) {
-      if (next() instanceof LoopTask task) {
+      if (next(local) instanceof LoopTask task) {
         task.abandon();
       }
     }
   }
 
   private int runUpTo(int limit) {
+    // In locals, because the compiler would read the fields again after each volatile access.
+    Ring<Object> own = local;
+    Drain after = drain;
     int ran = 0;
-    for (Object task; ran < limit && (task = next()) != null; ran++) {
+    for (Object task; ran < limit && (task = next(own)) != null; ran++) {
       try {
         // A class check first: before JDK 23, casting to one interface here and to another
         // (Disposable) on the producer's thread makes both write to the same class metadata.
-        if (task instanceof LoopTask own) {
-          own.run();
+        if (task instanceof LoopTask known) {
+          known.run();
         } else {
           ((Runnable) task).run();
         }
       } catch (Throwable error) {
         faults.uncaught(error);
       }
-      drain.run();
+      after.run();
     }
     return ran;
   }
 
-  private @Nullable Object next() {
-    Object task = local.poll();
+  private @Nullable Object next(Ring<Object> own) {
+    Object task = own.poll();
     return task != null || inboxCollected ? task : inbox.poll();
   }
 }
