@@ -35,6 +35,7 @@ final class Algorithms {
   }
 
   static Mac hmac(String algorithm, byte[] key) {
+    requireNonNull(key, "key must not be null");
     String name = "Hmac" + jdkName(algorithm).replace("SHA-", "SHA");
     try {
       Mac mac = Mac.getInstance(name);

@@ -5,16 +5,61 @@ import static java.util.Objects.requireNonNull;
 import io.phaseloop.Lane;
 import io.phaseloop.Promise;
 import io.phaseloop.WorkerPool;
+import io.phaseloop.stream.ReadableStream;
+import java.nio.ByteBuffer;
+import java.security.SecureRandom;
 import javax.crypto.Mac;
 
-/** The JDK's digests and key derivation, computed in the CPU lane of the calling loop's pool. */
+/**
+ * The JDK's digests, key derivation and random bytes, computed in the CPU lane of the calling
+ * loop's {@link WorkerPool}. Anything else in the JDK's crypto is one job for {@link Lane#submit}.
+ *
+ * <p>A digest is named as in Node ({@code sha256}, {@code sha512-256}, {@code sha3-256}) or as in
+ * the JDK ({@code SHA-256}); an unknown one throws {@link IllegalArgumentException}. Keys,
+ * passwords and salts are copied inside the call. Data keeps its position, and its bytes must not
+ * change until the promise settles.
+ */
 public final class Crypto {
   private Crypto() {}
 
-  /** Derives a key of {@code length} bytes with PBKDF2 over the HMAC of the named digest. */
+  /** The digest of the data. */
+  public static Promise<byte[]> hash(String algorithm, ByteBuffer data) {
+    return once(lane("Crypto.hash"), Hasher.digest(algorithm), data);
+  }
+
+  /** The digest of a stream, which this consumes. */
+  public static Promise<byte[]> hash(String algorithm, ReadableStream<ByteBuffer> source) {
+    return consume(source, new HashStream(lane("Crypto.hash"), Hasher.digest(algorithm)));
+  }
+
+  /** A stage that passes bytes on and promises their digest. */
+  public static HashStream createHash(String algorithm) {
+    return new HashStream(lane("Crypto.createHash"), Hasher.digest(algorithm));
+  }
+
+  /** The HMAC of the data. Compare two with {@link java.security.MessageDigest#isEqual}. */
+  public static Promise<byte[]> hmac(String algorithm, byte[] key, ByteBuffer data) {
+    return once(lane("Crypto.hmac"), Hasher.hmac(algorithm, key), data);
+  }
+
+  /** The HMAC of a stream, which this consumes. */
+  public static Promise<byte[]> hmac(
+      String algorithm, byte[] key, ReadableStream<ByteBuffer> source) {
+    return consume(source, new HashStream(lane("Crypto.hmac"), Hasher.hmac(algorithm, key)));
+  }
+
+  /** A stage that passes bytes on and promises their HMAC. */
+  public static HashStream createHmac(String algorithm, byte[] key) {
+    return new HashStream(lane("Crypto.createHmac"), Hasher.hmac(algorithm, key));
+  }
+
+  /**
+   * Derives a key of {@code length} bytes with PBKDF2 over the HMAC of the named digest. For the
+   * key that Node derives from strings, pass their UTF-8 bytes.
+   */
   public static Promise<byte[]> pbkdf2(
       byte[] password, byte[] salt, int iterations, int length, String algorithm) {
-    Lane lane = WorkerPool.current("Crypto.pbkdf2").cpu();
+    Lane lane = lane("Crypto.pbkdf2");
     byte[] ownSalt = requireNonNull(salt, "salt must not be null").clone();
     checkAtLeast(1, "iterations", iterations);
     checkAtLeast(0, "length", length);
@@ -22,9 +67,45 @@ public final class Crypto {
     return lane.submit(() -> Pbkdf2.derive(keyed, ownSalt, iterations, length));
   }
 
+  /** Bytes from {@link SecureRandom}, fit for keys and tokens. */
+  public static Promise<byte[]> randomBytes(int count) {
+    Lane lane = lane("Crypto.randomBytes");
+    checkAtLeast(0, "count", count);
+    return lane.submit(
+        () -> {
+          byte[] bytes = new byte[count];
+          Randomness.SOURCE.nextBytes(bytes);
+          return bytes;
+        });
+  }
+
+  private static Promise<byte[]> once(Lane lane, Hasher hasher, ByteBuffer data) {
+    ByteBuffer own = requireNonNull(data, "data must not be null").slice();
+    return lane.submit(
+        () -> {
+          hasher.update().accept(own);
+          return hasher.finish().get();
+        });
+  }
+
+  private static Promise<byte[]> consume(ReadableStream<ByteBuffer> source, HashStream stage) {
+    Promise<Void> piped = requireNonNull(source, "source must not be null").pipeTo(stage);
+    stage.onData(chunk -> {});
+    return piped.thenCompose(done -> stage.digest());
+  }
+
+  private static Lane lane(String caller) {
+    return WorkerPool.current(caller).cpu();
+  }
+
   private static void checkAtLeast(int least, String name, int value) {
     if (value < least) {
       throw new IllegalArgumentException(name + " must be at least " + least + ", not " + value);
     }
+  }
+
+  /** Seeding may block, so it is left to the first job. */
+  private static final class Randomness {
+    static final SecureRandom SOURCE = new SecureRandom();
   }
 }

@@ -1,47 +1,363 @@
 package io.phaseloop.fs;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.nio.file.StandardOpenOption.APPEND;
+import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
 
+import io.phaseloop.AbortSignal;
 import io.phaseloop.Promise;
 import io.phaseloop.SystemException;
+import io.phaseloop.ThrowingFunction;
 import io.phaseloop.WorkerPool;
-import java.io.IOException;
+import io.phaseloop.stream.ReadableStream;
 import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.charset.Charset;
 import java.nio.file.Files;
+import java.nio.file.OpenOption;
 import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.BasicFileAttributeView;
+import java.nio.file.attribute.FileTime;
+import java.nio.file.attribute.PosixFilePermission;
+import java.time.Instant;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
-/** The file system, without blocking. Call it on a loop; the work is done in that loop's pool. */
+/**
+ * The file system, without blocking. Call these methods on a loop. The work is done in the files
+ * lane of that loop's {@link WorkerPool}, or in the blocking lane for a pipe or a device, and the
+ * promise settles in the poll phase. Calls that are under way together have no order, as in Node.
+ *
+ * <p>A failure is a {@link SystemException} with Node's code, the operation and the path. Data that
+ * is to be written keeps its position, and its bytes must not change until the promise settles.
+ */
 public final class Fs {
   private Fs() {}
 
-  /** A whole file's bytes. */
+  /**
+   * A whole file's bytes, in a heap buffer whose array holds exactly them. A file of 2 GiB, or of
+   * more than half the heap's limit, fails with {@code ERR_FS_FILE_TOO_LARGE}.
+   */
   public static Promise<ByteBuffer> readFile(Path path) {
-    requireNonNull(path, "path must not be null");
-    return WorkerPool.current("Fs.readFile")
-        .files()
-        .submit(
-            () -> {
-              try {
-                return ByteBuffer.wrap(Files.readAllBytes(path));
-              } catch (IOException e) {
-                throw SystemException.from(e, "open").withPath(path);
-              }
-            });
+    return read("Fs.readFile", path, null, bytes -> bytes);
+  }
+
+  /** {@link #readFile(Path)}, which the signal stops between two reads. */
+  public static Promise<ByteBuffer> readFile(Path path, AbortSignal signal) {
+    requireNonNull(signal, "signal must not be null");
+    return read("Fs.readFile", path, signal, bytes -> bytes);
+  }
+
+  /** A whole file as UTF-8 text. As in Node, malformed bytes become U+FFFD. */
+  public static Promise<String> readText(Path path) {
+    return readText(path, UTF_8);
+  }
+
+  /** A whole file as text. */
+  public static Promise<String> readText(Path path, Charset charset) {
+    requireNonNull(charset, "charset must not be null");
+    return read(
+        "Fs.readText",
+        path,
+        null,
+        bytes -> new String(bytes.array(), bytes.arrayOffset(), bytes.limit(), charset));
+  }
+
+  /** Creates a file or empties it, and writes the data. */
+  public static Promise<Void> writeFile(Path path, ByteBuffer data) {
+    return writeFile(path, data, WriteOptions.defaults());
+  }
+
+  /** Creates a file or empties it, and writes the text as UTF-8. */
+  public static Promise<Void> writeFile(Path path, String text) {
+    return writeFile(path, encode(text));
+  }
+
+  /** Opens a file as the options say, writes the data and closes it. */
+  public static Promise<Void> writeFile(Path path, ByteBuffer data, WriteOptions options) {
+    return write("Fs.writeFile", path, data, requireNonNull(options, "options must not be null"));
+  }
+
+  /** Opens a file as the options say, writes the text as UTF-8 and closes it. */
+  public static Promise<Void> writeFile(Path path, String text, WriteOptions options) {
+    return writeFile(path, encode(text), options);
+  }
+
+  /** Adds the data to the end of a file, which is created if need be. */
+  public static Promise<Void> appendFile(Path path, ByteBuffer data) {
+    return write("Fs.appendFile", path, data, WriteOptions.APPENDING);
+  }
+
+  /** Adds the text, as UTF-8, to the end of a file, which is created if need be. */
+  public static Promise<Void> appendFile(Path path, String text) {
+    return appendFile(path, encode(text));
+  }
+
+  /**
+   * Gives a file new content atomically: readers, and the disk after a crash, have all of the old
+   * or all of the new. The file keeps its permissions, and a symbolic link to it stays a link. It
+   * is a new file underneath, so other hard links keep the old content.
+   */
+  public static Promise<Void> replaceFile(Path path, ByteBuffer data) {
+    ByteBuffer own = requireNonNull(data, "data must not be null").slice();
+    return FileJobs.run(
+        "Fs.replaceFile", new FileCall("replace", path), () -> WholeFiles.replace(path, own));
+  }
+
+  /** {@link #replaceFile(Path, ByteBuffer)} with text, as UTF-8. */
+  public static Promise<Void> replaceFile(Path path, String text) {
+    return replaceFile(path, encode(text));
+  }
+
+  /** Streams a whole file. */
+  public static FileReadStream createReadStream(Path path) {
+    return createReadStream(path, ReadOptions.defaults());
+  }
+
+  /** Streams a file, or a range of it. */
+  public static FileReadStream createReadStream(Path path, ReadOptions options) {
+    requireNonNull(options, "options must not be null");
+    return new FileReadStream(new OpenFile("Fs.createReadStream", path), options);
+  }
+
+  /** A stream that creates a file or empties it, and writes it. */
+  public static FileWriteStream createWriteStream(Path path) {
+    return createWriteStream(path, WriteOptions.defaults());
+  }
+
+  /** A stream that opens a file as the options say, and writes it. */
+  public static FileWriteStream createWriteStream(Path path, WriteOptions options) {
+    requireNonNull(options, "options must not be null");
+    return new FileWriteStream(new OpenFile("Fs.createWriteStream", path), options);
+  }
+
+  /** Opens a file with the flags of {@link FileChannel#open}; with none, for reading. */
+  public static Promise<FileHandle> open(Path path, OpenOption... flags) {
+    Set<OpenOption> all = Set.copyOf(List.of(flags));
+    return new OpenFile("Fs.open", path)
+        .open(() -> new FileCall("open", path).get(() -> FileChannel.open(path, all)))
+        .then(file -> new FileHandle(file, all.contains(APPEND)));
+  }
+
+  /** Opens a file, calls a function, and closes the file once the function's promise settles. */
+  public static <T extends @Nullable Object> Promise<T> withFile(
+      Path path, ThrowingFunction<FileHandle, ? extends Promise<T>> use, OpenOption... flags) {
+    requireNonNull(use, "use must not be null");
+    return open(path, flags)
+        .thenCompose(file -> Promise.attempt(() -> use.apply(file)).finallyCompose(file::close));
   }
 
   /** Describes a file, following links. */
   public static Promise<Stats> stat(Path path) {
-    requireNonNull(path, "path must not be null");
-    return WorkerPool.current("Fs.stat")
-        .files()
-        .submit(
-            () -> {
-              try {
-                return new Stats(Files.readAttributes(path, BasicFileAttributes.class));
-              } catch (IOException e) {
-                throw SystemException.from(e, "stat").withPath(path);
-              }
-            });
+    return FileJobs.get("Fs.stat", new FileCall("stat", path), () -> Stats.of(path));
+  }
+
+  /** Describes a file or, if it is a symbolic link, the link itself. */
+  public static Promise<Stats> lstat(Path path) {
+    return FileJobs.get(
+        "Fs.lstat", new FileCall("lstat", path), () -> Stats.of(path, NOFOLLOW_LINKS));
+  }
+
+  /** Whether a file exists, following links. Where that cannot be told, the promise is rejected. */
+  public static Promise<Boolean> exists(Path path) {
+    FileCall call = new FileCall("stat", path);
+    return FileJobs.get("Fs.exists", call, () -> Entries.exists(call));
+  }
+
+  /** The entries of a directory, each resolved against it, sorted by name. */
+  public static Promise<List<Path>> list(Path directory) {
+    return FileJobs.get(
+        "Fs.list", new FileCall("scandir", directory), () -> TreeCursor.list(directory));
+  }
+
+  /**
+   * Everything below a directory: depth first, sorted by name, each directory before its entries.
+   * Links are reported and not followed. An entry that cannot be read fails the stream.
+   */
+  public static ReadableStream<Stats> walk(Path directory) {
+    requireNonNull(directory, "directory must not be null");
+    return new WalkStream(WorkerPool.current("Fs.walk").files(), directory);
+  }
+
+  /** Creates a directory, whose parent must exist. */
+  public static Promise<Void> mkdir(Path path) {
+    return FileJobs.run("Fs.mkdir", new FileCall("mkdir", path), () -> Files.createDirectory(path));
+  }
+
+  /** Creates a directory and its missing parents. It may exist already. */
+  public static Promise<Void> mkdirs(Path path) {
+    FileCall call = new FileCall("mkdir", path);
+    return FileJobs.run("Fs.mkdirs", call, () -> Entries.mkdirs(call));
+  }
+
+  /** Removes a file or a link, but not a directory. */
+  public static Promise<Void> unlink(Path path) {
+    FileCall call = new FileCall("unlink", path);
+    return FileJobs.run("Fs.unlink", call, () -> Entries.unlink(call));
+  }
+
+  /** Removes an empty directory. */
+  public static Promise<Void> rmdir(Path path) {
+    FileCall call = new FileCall("rmdir", path);
+    return FileJobs.run("Fs.rmdir", call, () -> Entries.rmdir(call));
+  }
+
+  /**
+   * Removes a file, or a directory and all below it, if it exists: {@code rm -rf}. Links are
+   * removed and never followed.
+   *
+   * @throws IllegalArgumentException if the path is empty, is a root, or ends in {@code .} or
+   *     {@code ..}
+   */
+  public static Promise<Void> removeTree(Path path) {
+    FileCall call = new FileCall("rm", path);
+    TreeRemoval.checkNamesAnEntry(path);
+    return FileJobs.run("Fs.removeTree", call, () -> TreeRemoval.remove(path));
+  }
+
+  /** Renames atomically, replacing a file. Between file systems it fails with {@code EXDEV}. */
+  public static Promise<Void> rename(Path path, Path destination) {
+    return FileJobs.run(
+        "Fs.rename",
+        FileCall.between("rename", path, destination),
+        () -> Files.move(path, destination, StandardCopyOption.ATOMIC_MOVE));
+  }
+
+  /** Copies a file's content and permissions, overwriting the destination. */
+  public static Promise<Void> copyFile(Path path, Path destination) {
+    return FileJobs.run(
+        "Fs.copyFile",
+        FileCall.between("copyfile", path, destination),
+        () -> WholeFiles.copy(path, destination, WriteOptions.defaults()));
+  }
+
+  /**
+   * Copies a directory and all below it, with permissions, to a path that does not exist yet. Links
+   * below it are copied as links. After a failure, what was copied stays.
+   */
+  public static Promise<Void> copyTree(Path directory, Path destination) {
+    return FileJobs.run(
+        "Fs.copyTree",
+        FileCall.between("cp", directory, destination),
+        () -> new TreeCopy(directory, destination).run());
+  }
+
+  /** Cuts a file to this size, or fills it up with zeros. */
+  public static Promise<Void> truncate(Path path, long size) {
+    Ranges.checkAtLeast(0, "size", size);
+    return withFile(path, file -> file.truncate(size), WRITE);
+  }
+
+  /** Creates a symbolic link. The target comes first, as in Node and {@code ln -s}. */
+  public static Promise<Void> symlink(Path target, Path link) {
+    return FileJobs.run(
+        "Fs.symlink",
+        FileCall.between("symlink", target, link),
+        () -> Files.createSymbolicLink(link, target));
+  }
+
+  /** Gives a file another name: a hard link. The existing name comes first. */
+  public static Promise<Void> link(Path existing, Path link) {
+    return FileJobs.run(
+        "Fs.link",
+        FileCall.between("link", existing, link),
+        () -> Files.createLink(link, existing));
+  }
+
+  /** What a symbolic link points to, as it is stored. */
+  public static Promise<Path> readlink(Path link) {
+    return FileJobs.get(
+        "Fs.readlink", new FileCall("readlink", link), () -> Files.readSymbolicLink(link));
+  }
+
+  /** The absolute path of a file, with no links in it. */
+  public static Promise<Path> realpath(Path path) {
+    return FileJobs.get("Fs.realpath", new FileCall("realpath", path), () -> path.toRealPath());
+  }
+
+  /** Sets a file's permissions. On Windows, which has no such, it fails with {@code ENOTSUP}. */
+  public static Promise<Void> chmod(Path path, Set<PosixFilePermission> permissions) {
+    Set<PosixFilePermission> own = Set.copyOf(permissions);
+    return FileJobs.run(
+        "Fs.chmod", new FileCall("chmod", path), () -> Files.setPosixFilePermissions(path, own));
+  }
+
+  /** Sets when a file was last read and last changed. */
+  public static Promise<Void> utimes(Path path, Instant accessed, Instant modified) {
+    FileTime access = FileTime.from(requireNonNull(accessed, "accessed must not be null"));
+    FileTime change = FileTime.from(requireNonNull(modified, "modified must not be null"));
+    return FileJobs.run(
+        "Fs.utimes",
+        new FileCall("utime", path),
+        () ->
+            Files.getFileAttributeView(path, BasicFileAttributeView.class)
+                .setTimes(change, access, null));
+  }
+
+  /** Creates a directory that only its owner can use, in the JVM's temporary directory. */
+  public static Promise<Path> createTempDirectory(String prefix) {
+    return createTempDirectory(temporaryDirectory(), prefix);
+  }
+
+  /** Creates a directory that only its owner can use, with a new name that has this prefix. */
+  public static Promise<Path> createTempDirectory(Path parent, String prefix) {
+    requireNonNull(prefix, "prefix must not be null");
+    return FileJobs.get(
+        "Fs.createTempDirectory",
+        new FileCall("mkdtemp", parent),
+        () -> Files.createTempDirectory(parent, prefix));
+  }
+
+  /** Creates an empty file that only its owner can use, in the JVM's temporary directory. */
+  public static Promise<Path> createTempFile(String prefix, String suffix) {
+    return createTempFile(temporaryDirectory(), prefix, suffix);
+  }
+
+  /** Creates an empty file that only its owner can use, with a new name of this form. */
+  public static Promise<Path> createTempFile(Path parent, String prefix, String suffix) {
+    requireNonNull(prefix, "prefix must not be null");
+    requireNonNull(suffix, "suffix must not be null");
+    return FileJobs.get(
+        "Fs.createTempFile",
+        new FileCall("mkstemp", parent),
+        () -> Files.createTempFile(parent, prefix, suffix));
+  }
+
+  private static <T> Promise<T> read(
+      String caller,
+      Path path,
+      @Nullable AbortSignal signal,
+      ThrowingFunction<ByteBuffer, T> decode) {
+    return FileJobs.opening(
+        WorkerPool.current(caller),
+        requireNonNull(path, "path must not be null"),
+        signal,
+        stats -> decode.apply(WholeFiles.read(path, stats, signal)));
+  }
+
+  private static Promise<Void> write(
+      String caller, Path path, ByteBuffer data, WriteOptions options) {
+    ByteBuffer own = requireNonNull(data, "data must not be null").slice();
+    return FileJobs.opening(
+            WorkerPool.current(caller),
+            requireNonNull(path, "path must not be null"),
+            options.signal,
+            stats -> {
+              WholeFiles.write(path, own, options);
+              return path;
+            })
+        .thenRun(() -> {});
+  }
+
+  private static ByteBuffer encode(String text) {
+    return ByteBuffer.wrap(requireNonNull(text, "text must not be null").getBytes(UTF_8));
+  }
+
+  private static Path temporaryDirectory() {
+    return Path.of(System.getProperty("java.io.tmpdir"));
   }
 }

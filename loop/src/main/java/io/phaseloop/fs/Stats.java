@@ -1,5 +1,10 @@
 package io.phaseloop.fs;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.attribute.PosixFilePermission;
@@ -9,10 +14,48 @@ import java.util.Set;
 
 /** What was known of a file when it was looked at. Immutable; no method touches the disk. */
 public final class Stats {
+  private final Path path;
   private final BasicFileAttributes attributes;
 
-  Stats(BasicFileAttributes attributes) {
+  private Stats(Path path, BasicFileAttributes attributes) {
+    this.path = path;
     this.attributes = attributes;
+  }
+
+  static Stats of(Path path, LinkOption... options) throws IOException {
+    Class<? extends BasicFileAttributes> kind =
+        hasPermissions(path) ? PosixFileAttributes.class : BasicFileAttributes.class;
+    return new Stats(path, Files.readAttributes(path, kind, options));
+  }
+
+  static Optional<Stats> find(Path path, LinkOption... options) throws IOException {
+    try {
+      return Optional.of(of(path, options));
+    } catch (NoSuchFileException e) {
+      return Optional.empty();
+    }
+  }
+
+  static boolean hasPermissions(Path path) {
+    return path.getFileSystem().supportedFileAttributeViews().contains("posix");
+  }
+
+  /** Whether it is a directory in its own right. A Windows junction claims to be one too. */
+  static boolean isPlainDirectory(BasicFileAttributes attributes) {
+    return attributes.isDirectory() && !attributes.isOther();
+  }
+
+  BasicFileAttributes attributes() {
+    return attributes;
+  }
+
+  boolean canTakePermissions() {
+    return isFile() && attributes instanceof PosixFileAttributes;
+  }
+
+  /** The file, by the path that was asked about. */
+  public Path path() {
+    return path;
   }
 
   /** The size in bytes. */
@@ -63,6 +106,6 @@ public final class Stats {
   public String toString() {
     String kind =
         isFile() ? "file" : isDirectory() ? "directory" : isSymbolicLink() ? "link" : "other";
-    return "Stats[%s, %d bytes, modified %s]".formatted(kind, size(), modified());
+    return "Stats[%s: %s, %d bytes, modified %s]".formatted(path, kind, size(), modified());
   }
 }

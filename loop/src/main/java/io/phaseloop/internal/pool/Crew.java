@@ -1,7 +1,9 @@
 package io.phaseloop.internal.pool;
 
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -23,6 +25,7 @@ public final class Crew {
       int threads, int busy, int queued, long begun, long totalWaitNanos, long oldestWaitNanos) {}
 
   final JobQueue queue;
+  final StallWatch watch = new StallWatch(this);
   final long idleNanos;
 
   /** Whether a busy thread is taken to occupy a core, as opposed to waiting for something. */
@@ -39,6 +42,7 @@ public final class Crew {
   // Guarded by the lock. The latest to rest is the first to wake, so that the others time out.
   private final ArrayDeque<Worker> resting = new ArrayDeque<>();
   private final Set<Worker> workers = new HashSet<>();
+  private final Set<Worker> extras = new HashSet<>();
   private long threadsStarted;
   private long begunByFormerThreads;
   private long waitNanosOfFormerThreads;
@@ -66,6 +70,7 @@ public final class Crew {
    *     system will not give it one
    */
   public void submit(Job job) {
+    job.parent = Parent.current();
     if (!queue.offer(job)) {
       throw new RejectedExecutionException(
           ("The pool's \"%s\" lane is full: %d jobs are waiting for its %d threads. Submit fewer"
@@ -76,6 +81,9 @@ public final class Crew {
     if (noThread != null && queue.withdraw(job)) {
       throw new RejectedExecutionException(
           "The pool's \"%s\" lane could not start a thread".formatted(name), noThread);
+    }
+    if (spare == 0) {
+      watch.arm();
     }
   }
 
@@ -100,13 +108,13 @@ public final class Crew {
     int busy = 0;
     long begun = begunByFormerThreads;
     long waitNanos = waitNanosOfFormerThreads;
-    for (Worker worker : workers) {
+    List<Worker> all = allThreads();
+    for (Worker worker : all) {
       busy += worker.isBusy() ? 1 : 0;
       begun += worker.begun();
       waitNanos += worker.waitNanos();
     }
-    return new Census(
-        workers.size(), busy, queue.length(), begun, waitNanos, queue.oldestWaitNanos());
+    return new Census(all.size(), busy, queue.length(), begun, waitNanos, queue.oldestWaitNanos());
   }
 
   void startSearching() {
@@ -116,6 +124,9 @@ public final class Crew {
   void stopSearching() {
     if (searching.decrementAndGet() == 0 && spare > 0 && !queue.isEmpty()) {
       ensureSearcher();
+      if (spare == 0) {
+        watch.arm();
+      }
     }
   }
 
@@ -137,10 +148,48 @@ public final class Crew {
     if (!resting.removeLastOccurrence(worker)) {
       return false;
     }
+    forget(worker);
+    return true;
+  }
+
+  synchronized void forget(Worker worker) {
     workers.remove(worker);
+    extras.remove(worker);
     begunByFormerThreads += worker.begun();
     waitNanosOfFormerThreads += worker.waitNanos();
+  }
+
+  boolean isSaturated() {
+    return spare == 0 && !queue.isEmpty();
+  }
+
+  /** Whether jobs are queued, and each thread is inside a job and parked. */
+  synchronized boolean areAllWaiting() {
+    return isSaturated() && allThreads().stream().allMatch(Worker::isWaitingInJob);
+  }
+
+  /** Starts a thread beyond the limit, if there is a child for it, to run children only. */
+  boolean lendThreadToChildren() {
+    if (findChild() == null) {
+      return false;
+    }
+    synchronized (this) {
+      Worker extra = new Worker(this, threadPrefix + ++threadsStarted, true);
+      extra.start();
+      extras.add(extra);
+    }
     return true;
+  }
+
+  /** A queued job that one of this lane's running jobs submitted. */
+  @Nullable Job findChild() {
+    return queue.find(job -> job.parent != null && job.parent.isRunningIn(this));
+  }
+
+  private List<Worker> allThreads() {
+    List<Worker> all = new ArrayList<>(workers);
+    all.addAll(extras);
+    return all;
   }
 
   /** Returns the system's refusal of a thread, if that leaves the lane with none. */
@@ -166,7 +215,7 @@ public final class Crew {
 
   /** The new thread waits for the lock, and so counts as searching only once it surely exists. */
   private @Nullable OutOfMemoryError startThread() {
-    Worker worker = new Worker(this, threadPrefix + ++threadsStarted);
+    Worker worker = new Worker(this, threadPrefix + ++threadsStarted, false);
     try {
       worker.start();
     } catch (OutOfMemoryError refused) {

@@ -2,6 +2,7 @@ package io.phaseloop.internal.pool;
 
 import io.phaseloop.internal.engine.Completion;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Work for a {@link Crew}. A queued job is claimed once: by the thread that will run it, or by
@@ -13,8 +14,9 @@ public abstract class Job extends Completion {
 
   private volatile int claimed;
 
-  /** Written before the job is queued. */
+  // Written before the job is queued.
   long queuedAtNanos;
+  @Nullable Parent parent;
 
   protected Job() {}
 

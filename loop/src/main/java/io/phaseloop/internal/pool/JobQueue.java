@@ -2,6 +2,7 @@ package io.phaseloop.internal.pool;
 
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A bounded FIFO of jobs, from which any may be withdrawn in constant time. Thread-safe. */
@@ -54,6 +55,16 @@ final class JobQueue {
     return true;
   }
 
+  /** The oldest job that passes a test, left where it stands. */
+  @Nullable Job find(Predicate<Job> test) {
+    for (Job job : jobs) {
+      if (!job.isClaimed() && test.test(job)) {
+        return job;
+      }
+    }
+    return null;
+  }
+
   boolean isEmpty() {
     return jobs.isEmpty();
   }
@@ -68,11 +79,7 @@ final class JobQueue {
 
   /** How long the oldest job has been waiting; zero with none. */
   long oldestWaitNanos() {
-    for (Job job : jobs) {
-      if (!job.isClaimed()) {
-        return System.nanoTime() - job.queuedAtNanos;
-      }
-    }
-    return 0;
+    Job oldest = find(job -> true);
+    return oldest == null ? 0 : System.nanoTime() - oldest.queuedAtNanos;
   }
 }

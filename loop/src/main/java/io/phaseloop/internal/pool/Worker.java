@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
  * Reactor's kinds. Any thread may wake it and read its figures.
  */
 final class Worker extends Thread {
-  private final Crew crew;
+  final Crew crew;
+  private final boolean isExtra;
   private final SpinCredit credit = new SpinCredit();
 
   /** Twice the jobs begun, less one while busy. Only this thread writes the two. */
@@ -23,16 +24,35 @@ final class Worker extends Thread {
 
   private long wokenAtNanos;
 
-  Worker(Crew crew, String name) {
+  Worker(Crew crew, String name, boolean isExtra) {
     // It serves everybody, so it inherits no thread-locals from whoever happened to start it.
     super(null, null, name, 0, false);
     this.crew = crew;
+    this.isExtra = isExtra;
     setDaemon(true);
   }
 
   @Override
   public void run() {
     crew.awaitEnrolment();
+    if (isExtra) {
+      serveChildren();
+    } else {
+      serve();
+    }
+  }
+
+  private void serveChildren() {
+    for (Job child; (child = crew.findChild()) != null; ) {
+      if (crew.withdraw(child)) {
+        perform(child);
+        child.handBack();
+      }
+    }
+    crew.forget(this);
+  }
+
+  private void serve() {
     countAwake(true);
     for (Job job = search(); job != null; ) {
       perform(job);
@@ -138,6 +158,16 @@ final class Worker extends Thread {
 
   boolean isBusy() {
     return (steps.get() & 1) != 0;
+  }
+
+  boolean isWaitingInJob() {
+    State state = getState();
+    return (state == State.WAITING || state == State.TIMED_WAITING) && isBusy();
+  }
+
+  /** Changes whenever a job begins or ends. */
+  long step() {
+    return steps.get();
   }
 
   long begun() {

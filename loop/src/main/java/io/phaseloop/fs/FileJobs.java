@@ -1,0 +1,69 @@
+package io.phaseloop.fs;
+
+import io.phaseloop.AbortSignal;
+import io.phaseloop.Lane;
+import io.phaseloop.Promise;
+import io.phaseloop.ThrowingFunction;
+import io.phaseloop.ThrowingRunnable;
+import io.phaseloop.ThrowingSupplier;
+import io.phaseloop.WorkerPool;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Sends file work to the calling loop's pool. {@code caller} is for the error off a loop. */
+final class FileJobs {
+  private FileJobs() {}
+
+  static <T> Promise<T> get(String caller, FileCall call, ThrowingSupplier<T> work) {
+    return WorkerPool.current(caller).files().submit(() -> call.get(work));
+  }
+
+  static Promise<Void> run(String caller, FileCall call, ThrowingRunnable work) {
+    return WorkerPool.current(caller).files().run(() -> call.run(work));
+  }
+
+  /**
+   * Runs work that opens a file, and tells it what is known of the file. A pipe or a device may
+   * keep it waiting for ever, so there it moves on to the blocking lane.
+   */
+  static <T> Promise<T> opening(
+      WorkerPool pool,
+      Path path,
+      @Nullable AbortSignal signal,
+      ThrowingFunction<Optional<Stats>, T> work) {
+    Promise<Attempt<T>> first =
+        submit(
+            pool.files(),
+            signal,
+            () -> {
+              Optional<Stats> stats = look(path);
+              return new Attempt<>(stats, mayBlock(stats) ? null : work.apply(stats));
+            });
+    return first.thenCompose(
+        attempt ->
+            attempt.result != null
+                ? Promise.resolve(attempt.result)
+                : submit(pool.blocking(), signal, () -> work.apply(attempt.stats)));
+  }
+
+  static boolean mayBlock(Optional<Stats> stats) {
+    return stats.isPresent() && stats.get().isOther();
+  }
+
+  private static Optional<Stats> look(Path path) {
+    try {
+      return Optional.of(Stats.of(path));
+    } catch (IOException e) {
+      return Optional.empty(); // Opening it will create it, or say what is wrong.
+    }
+  }
+
+  private static <T> Promise<T> submit(
+      Lane lane, @Nullable AbortSignal signal, ThrowingSupplier<T> job) {
+    return signal == null ? lane.submit(job) : lane.submit(job, signal);
+  }
+
+  private record Attempt<T>(Optional<Stats> stats, @Nullable T result) {}
+}

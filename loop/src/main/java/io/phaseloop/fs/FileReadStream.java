@@ -1,0 +1,212 @@
+package io.phaseloop.fs;
+
+import io.phaseloop.Registration;
+import io.phaseloop.stream.Callback;
+import io.phaseloop.stream.HighWaterMark;
+import io.phaseloop.stream.ReadableStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A file's bytes, from {@link Fs#createReadStream}, in chunks of the size of its mark. It opens the
+ * file at once, reads once it has a consumer, and closes the file at its end or when destroyed.
+ *
+ * <p>Reading overlaps the consumer's work. The stream is up to two chunks ahead of its mark, and
+ * for a fast consumer up to 16, as long as they fit in 1 MiB. A pipe or a device is read only on
+ * demand.
+ */
+public final class FileReadStream extends ReadableStream<ByteBuffer> {
+  private static final int MOST_CHUNKS_PER_TRIP = 8;
+  private static final int MOST_BYTES_PER_TRIP = 512 * 1024;
+
+  /** With trips further apart than this, their cost no longer matters and memory does. */
+  private static final long SLOW_TRIP_NANOS = 4_000_000;
+
+  /** Files that misstate their size, as those under /sys do, claim a page at most. */
+  private static final long LARGEST_PAGE = 64 * 1024;
+
+  private final OpenFile file;
+  private final OpenEvent opening;
+  private final ReadOptions options;
+  private final ArrayDeque<ByteBuffer> ahead = new ArrayDeque<>();
+  private long fetched;
+  private long bytesRead;
+  private int chunksPerTrip = 1;
+  private long lastTripNanos;
+  private boolean fetching;
+  private boolean wanted;
+  private boolean atEnd;
+
+  /** Follows the chunks that were read before it. */
+  private @Nullable Throwable failure;
+
+  FileReadStream(OpenFile file, ReadOptions options) {
+    super(HighWaterMark.bytes(options.highWaterMark));
+    this.file = file;
+    this.options = options;
+    opening = new OpenEvent(file);
+    opening.open(this, beginOpening(), () -> WholeFiles.openToRead(file.path));
+    if (options.signal != null) {
+      abortOn(options.signal);
+    }
+  }
+
+  /** Bytes of an open file, which its stream will close. */
+  public record Region(FileChannel channel, long position, long count) {}
+
+  public Path path() {
+    return file.path;
+  }
+
+  /** How many bytes have entered the stream's buffer or gone to its consumers. */
+  public long bytesRead() {
+    return bytesRead;
+  }
+
+  /** Listens for the file being open: Node's {@code open} and {@code ready}. */
+  public Registration onOpen(Runnable listener) {
+    return opening.add(listener);
+  }
+
+  /**
+   * What this stream would read, for a sink's {@code doTransfer}. It is empty unless the stream is
+   * open and unread, and its file is a regular one of more than 64 KiB.
+   */
+  public Optional<Region> region() {
+    file.engine.checkThread("FileReadStream.region");
+    FileChannel channel = file.channel();
+    long count = Math.min(file.sizeAtOpen() - options.start, options.length());
+    return channel == null
+            || fetching
+            || fetched > 0
+            || isDestroyed()
+            || file.sizeAtOpen() <= LARGEST_PAGE
+            || count <= 0
+        ? Optional.empty()
+        : Optional.of(new Region(channel, options.start, count));
+  }
+
+  @Override
+  protected void doRead() {
+    wanted = true;
+    supply();
+  }
+
+  @Override
+  protected void doDestroy(@Nullable Throwable error, Callback done) {
+    ahead.clear();
+    done.after(file.cutOff());
+  }
+
+  private void supply() {
+    fetchIfDue(); // First, so that the pool reads while consumers run.
+    for (ByteBuffer chunk; wanted && (chunk = ahead.poll()) != null; ) {
+      bytesRead += chunk.remaining();
+      wanted = push(chunk);
+    }
+    if (!atEnd) {
+      fetchIfDue();
+    } else if (ahead.isEmpty()) {
+      if (failure == null) {
+        pushEnd();
+      } else {
+        pushError(failure);
+      }
+    }
+  }
+
+  private void fetchIfDue() {
+    boolean due = file.mayBlock() ? wanted && ahead.isEmpty() : ahead.size() <= chunksPerTrip;
+    if (!due || fetching || atEnd || isDestroyed()) {
+      return;
+    }
+    fetching = true;
+    long position = options.start == 0 ? Transfers.CURRENT : options.start + fetched;
+    Trip trip = new Trip(position, options.length() - fetched, options.highWaterMark);
+    int chunks = nextTripSize();
+    file.read(
+            "read",
+            channel -> file.mayBlock() ? trip.takeReady(channel) : trip.fill(channel, chunks))
+        .whenSettled(more -> arrived(trip, more, null), error -> arrived(trip, false, error));
+  }
+
+  private int nextTripSize() {
+    long nowNanos = System.nanoTime();
+    int most = Math.min(MOST_CHUNKS_PER_TRIP, MOST_BYTES_PER_TRIP / options.highWaterMark);
+    boolean fast = fetched > 0 && nowNanos - lastTripNanos < SLOW_TRIP_NANOS;
+    lastTripNanos = nowNanos;
+    chunksPerTrip = Math.max(1, fast ? Math.min(2 * chunksPerTrip, most) : chunksPerTrip / 2);
+    return chunksPerTrip;
+  }
+
+  private void arrived(Trip trip, boolean more, @Nullable Throwable error) {
+    fetching = false;
+    if (isDestroyed()) {
+      return;
+    }
+    for (ByteBuffer chunk : trip.chunks) {
+      fetched += chunk.remaining();
+      ahead.add(chunk);
+    }
+    atEnd = !more;
+    failure = error;
+    supply();
+  }
+
+  /** One job's reads. The pool's thread owns it until the job completes. */
+  private static final class Trip {
+    final List<ByteBuffer> chunks = new ArrayList<>();
+    private final int chunkSize;
+    private long position;
+    private long left;
+
+    Trip(long position, long left, int chunkSize) {
+      this.position = position;
+      this.left = left;
+      this.chunkSize = chunkSize;
+    }
+
+    /** Reads whole chunks, and returns whether more may follow. */
+    boolean fill(FileChannel channel, int count) throws IOException {
+      boolean more = true;
+      for (int i = 0; i < count && more && left > 0; i++) {
+        ByteBuffer chunk = allocate();
+        try {
+          more = Transfers.fill(channel, chunk, position);
+        } finally {
+          keep(chunk);
+        }
+      }
+      return more && left > 0;
+    }
+
+    /** Reads what a pipe has, without waiting for a whole chunk. */
+    boolean takeReady(FileChannel channel) throws IOException {
+      ByteBuffer chunk = allocate();
+      boolean more = Transfers.readOnce(channel, chunk, position) >= 0;
+      keep(chunk);
+      return more && left > 0;
+    }
+
+    private ByteBuffer allocate() {
+      return ByteBuffer.allocate((int) Math.min(chunkSize, left));
+    }
+
+    /** A short chunk is copied, so that it holds no more memory than it counts for. */
+    private void keep(ByteBuffer chunk) {
+      int size = chunk.flip().remaining();
+      if (size > 0) {
+        chunks.add(size == chunk.capacity() ? chunk : ByteBuffer.allocate(size).put(chunk).flip());
+        position = Transfers.advance(position, size);
+        left -= size;
+      }
+    }
+  }
+}

@@ -1,0 +1,254 @@
+package io.phaseloop.fs;
+
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.READ;
+
+import io.phaseloop.AbortSignal;
+import io.phaseloop.SystemException;
+import io.phaseloop.ThrowingRunnable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.OpenOption;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.PosixFileAttributeView;
+import java.nio.file.attribute.PosixFileAttributes;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/** Blocking work on whole files, from open to close, so that each takes one trip to the pool. */
+final class WholeFiles {
+  private static final Set<OpenOption> READING = Set.of(READ);
+
+  /** What one buffer can hold, less a byte with which to find the end of the file. */
+  private static final int LARGEST_ARRAY = Integer.MAX_VALUE - 9;
+
+  /** A file that leaves the heap no room for anything else is refused too. */
+  private static final long LARGEST_FILE =
+      Math.min(LARGEST_ARRAY, Runtime.getRuntime().maxMemory() / 2);
+
+  private static final int FIRST_GUESS = 8 * 1024;
+  private static final int BYTES_BETWEEN_ABORT_CHECKS = 4 * 1024 * 1024;
+
+  private WholeFiles() {}
+
+  static ByteBuffer read(Path path, Optional<Stats> stats, @Nullable AbortSignal signal)
+      throws Exception {
+    FileCall reading = new FileCall("read", path);
+    if (stats.isPresent() && stats.get().isDirectory()) {
+      throw reading.failure("EISDIR");
+    }
+    long size = stats.isPresent() && stats.get().isFile() ? stats.get().size() : 0;
+    if (size > LARGEST_FILE) {
+      throw tooLarge(reading, size + " bytes");
+    }
+    FileChannel channel = openToRead(path);
+    return reading.get(
+        () -> {
+          try (channel) {
+            return readToEnd(channel, (int) size, reading, signal);
+          }
+        });
+  }
+
+  static FileChannel openToRead(Path path) throws Exception {
+    return new FileCall("open", path).get(() -> FileChannel.open(path, READING));
+  }
+
+  /** The size is a hint: files grow and shrink, and those under /proc and /sys misstate it. */
+  private static ByteBuffer readToEnd(
+      FileChannel channel, int size, FileCall call, @Nullable AbortSignal signal)
+      throws IOException {
+    ByteBuffer buffer = ByteBuffer.allocate(size == 0 ? FIRST_GUESS : size);
+    while (Transfers.readOnce(channel, buffer, Transfers.CURRENT) >= 0) {
+      if (!buffer.hasRemaining()) {
+        if (size > 0) {
+          break; // As in Node, what was appended since the size was taken is left out.
+        }
+        if (buffer.capacity() > LARGEST_FILE) {
+          throw tooLarge(call, "over " + LARGEST_FILE + " bytes");
+        }
+        buffer = resized(buffer, (int) Math.min(2L * buffer.capacity(), LARGEST_FILE + 1), call);
+      }
+      if (signal != null) {
+        signal.throwIfAborted();
+      }
+    }
+    return (buffer.hasRemaining() ? resized(buffer, buffer.position(), call) : buffer).flip();
+  }
+
+  private static ByteBuffer resized(ByteBuffer buffer, int capacity, FileCall call)
+      throws SystemException {
+    try {
+      return ByteBuffer.allocate(capacity).put(buffer.flip());
+    } catch (OutOfMemoryError e) {
+      throw tooLarge(call, "at least " + buffer.limit() + " bytes");
+    }
+  }
+
+  private static SystemException tooLarge(FileCall call, String size) {
+    return call.failure(
+        "ERR_FS_FILE_TOO_LARGE",
+        "the file has %s, too many for one buffer (the limit is %d); use Fs.createReadStream"
+            .formatted(size, LARGEST_FILE));
+  }
+
+  static void write(Path path, ByteBuffer data, WriteOptions options) throws Exception {
+    FileChannel channel = options.open(path);
+    closeAfter(channel, path, () -> fill(channel, path, data, options));
+  }
+
+  private static void fill(FileChannel channel, Path path, ByteBuffer data, WriteOptions options)
+      throws Exception {
+    FileCall writing = new FileCall("write", path);
+    for (int end = data.limit(); data.position() < end; ) {
+      options.throwIfAborted();
+      data.limit(data.position() + Math.min(end - data.position(), BYTES_BETWEEN_ABORT_CHECKS));
+      writing.run(() -> Transfers.writeAll(channel, data, Transfers.CURRENT));
+    }
+    options.syncIfAsked(channel, path);
+  }
+
+  /** A failed close may be the first word of a failed write, so it is an error of its own. */
+  private static void closeAfter(FileChannel channel, Path path, ThrowingRunnable work)
+      throws Exception {
+    new FileCall("close", path)
+        .run(
+            () -> {
+              try (channel) {
+                work.run();
+              }
+            });
+  }
+
+  static void replace(Path path, ByteBuffer data) throws Exception {
+    FileCall call = new FileCall("replace", path);
+    Path target = call.get(() -> behindLinks(path, call));
+    Stats old = call.get(() -> Stats.find(target)).orElse(null);
+    if (old != null && !old.isFile()) {
+      throw call.failure(old.isDirectory() ? "EISDIR" : "EINVAL");
+    }
+    String name = ".replace-" + Long.toHexString(ThreadLocalRandom.current().nextLong());
+    Path draft = target.resolveSibling(name);
+    // Nobody may open the draft who could not open the file.
+    WriteOptions options = WriteOptions.defaults().flags(CREATE_NEW).sync(true).likeFile(old);
+    FileChannel channel = call.get(() -> options.openUnnamed(draft));
+    try {
+      closeAfter(
+          channel,
+          path,
+          () -> {
+            if (old != null && old.attributes() instanceof PosixFileAttributes posix) {
+              call.run(() -> inherit(posix, draft));
+            }
+            fill(channel, path, data, options);
+          });
+      call.run(() -> Files.move(draft, target, StandardCopyOption.ATOMIC_MOVE));
+    } catch (Exception failure) {
+      try {
+        Files.deleteIfExists(draft);
+      } catch (IOException leftBehind) {
+        failure.addSuppressed(leftBehind);
+      }
+      throw failure;
+    }
+    syncDirectory(draft.toAbsolutePath().getParent(), path);
+  }
+
+  /** Unlike {@link Path#toRealPath}, this follows a link to a file that does not exist yet. */
+  private static Path behindLinks(Path path, FileCall call) throws IOException {
+    Path target = path;
+    for (int hops = 0; Files.isSymbolicLink(target); hops++) {
+      if (hops == 40) {
+        throw call.failure("ELOOP");
+      }
+      target = target.resolveSibling(Files.readSymbolicLink(target));
+    }
+    return target;
+  }
+
+  private static void inherit(PosixFileAttributes old, Path draft) throws IOException {
+    PosixFileAttributeView view = Files.getFileAttributeView(draft, PosixFileAttributeView.class);
+    try {
+      view.setGroup(old.group());
+      view.setOwner(old.owner());
+    } catch (IOException notAllowed) {
+      // Only root may give a file away. For others, as with any editor, it becomes their own.
+    }
+    view.setPermissions(old.permissions());
+  }
+
+  /** Makes a rename outlast a power cut, where a directory can be opened: not on Windows. */
+  private static void syncDirectory(@Nullable Path directory, Path path) throws Exception {
+    FileChannel channel;
+    try {
+      channel = FileChannel.open(directory, READING);
+    } catch (IOException cannotBeOpened) {
+      return;
+    }
+    try (channel) {
+      channel.force(true);
+    } catch (IOException e) {
+      SystemException error = new FileCall("fsync", path).failure(e);
+      if (!Set.of("EINVAL", "ENOTSUP").contains(error.code())) {
+        throw error;
+      }
+    }
+  }
+
+  /** Writes into the destination, as Node does; {@link Files#copy} would delete it first. */
+  static void copy(Path source, Path destination, WriteOptions options) throws IOException {
+    Stats stats = Stats.of(source);
+    if (stats.isDirectory()) {
+      throw FileCall.between("copyfile", source, destination).failure("EISDIR");
+    }
+    if (!options.isExclusive() && isSameFile(source, destination)) {
+      return;
+    }
+    try (FileChannel from = FileChannel.open(source, READING);
+        FileChannel to = options.likeFile(stats).openUnnamed(destination)) {
+      if (stats.permissions().isPresent() && Stats.of(destination).canTakePermissions()) {
+        copyPermissions(stats, destination);
+      }
+      long copied = 0;
+      while (copied < stats.size()) {
+        long count = from.transferTo(copied, stats.size() - copied, to);
+        if (count <= 0) {
+          break;
+        }
+        copied += count;
+      }
+      // A file of unknown size has all of its content still to come.
+      ByteBuffer rest = ByteBuffer.allocate(FIRST_GUESS);
+      for (long at = copied == 0 ? Transfers.CURRENT : copied;
+          Transfers.readOnce(from, rest.clear(), at) >= 0; ) {
+        at = Transfers.advance(at, rest.position());
+        Transfers.writeAll(to, rest.flip(), Transfers.CURRENT);
+      }
+    }
+  }
+
+  static void copyPermissions(Stats source, Path destination) throws IOException {
+    try {
+      Files.setPosixFilePermissions(destination, source.permissions().orElseThrow());
+    } catch (IOException e) {
+      // Somebody else's file keeps its own, and so does one on a FAT or SMB volume.
+      if (!Set.of("EPERM", "ENOTSUP").contains(SystemException.from(e, "chmod").code())) {
+        throw e;
+      }
+    }
+  }
+
+  private static boolean isSameFile(Path source, Path destination) throws IOException {
+    try {
+      return Files.isSameFile(source, destination);
+    } catch (NoSuchFileException e) {
+      return false;
+    }
+  }
+}

@@ -1,0 +1,85 @@
+package io.phaseloop.internal.pool;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.lang.System.Logger.Level;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/**
+ * Looks at a lane now and then while it has no thread to spare. If all of its threads are waiting,
+ * and a job that one of them submitted is queued behind them, it would wait for ever: that job gets
+ * an extra thread. A stall with no such cause in sight is logged.
+ *
+ * <p>Any thread may arm it. Checks run one at a time, on the JDK's delay scheduler.
+ */
+final class StallWatch {
+  private static final long PERIOD_MILLIS = 100;
+
+  /** A program that has stalled once will do so again, perhaps for each of its jobs. */
+  private static final long PERIOD_AFTER_RESCUE_MILLIS = 2;
+
+  private static final long WARNING_NANOS = SECONDS.toNanos(10);
+
+  private final AtomicBoolean armed = new AtomicBoolean();
+  private final Crew crew;
+  private volatile boolean rescued;
+  private boolean warned;
+  private long begunAtLastCheck = -1;
+  private long movedAtNanos;
+
+  StallWatch(Crew crew) {
+    this.crew = crew;
+  }
+
+  void arm() {
+    if (!armed.get() && armed.compareAndSet(false, true)) {
+      long period = rescued ? PERIOD_AFTER_RESCUE_MILLIS : PERIOD_MILLIS;
+      try {
+        CompletableFuture.delayedExecutor(period, MILLISECONDS, Runnable::run)
+            .execute(() -> check(System.nanoTime()));
+      } catch (OutOfMemoryError noThread) {
+        armed.set(false); // The job is queued, and must not look refused.
+      }
+    }
+  }
+
+  void check(long nowNanos) {
+    try {
+      long begun = crew.areAllWaiting() ? crew.census().begun() : -1;
+      if (begun < 0 || begun != begunAtLastCheck) {
+        movedAtNanos = nowNanos;
+      } else {
+        relieve(nowNanos - movedAtNanos);
+      }
+      begunAtLastCheck = begun;
+    } finally {
+      armed.set(false);
+      if (crew.isSaturated()) {
+        arm();
+      }
+    }
+  }
+
+  private void relieve(long stalledNanos) {
+    if (crew.lendThreadToChildren()) {
+      if (!rescued) {
+        warn("for jobs that they submitted to it, which are given an extra thread");
+      }
+      rescued = true;
+    } else if (stalledNanos >= WARNING_NANOS && !warned) {
+      warned = true;
+      warn("and have been for 10 seconds, while more jobs are queued");
+    }
+  }
+
+  private void warn(String how) {
+    System.getLogger("io.phaseloop")
+        .log(
+            Level.WARNING,
+            ("All %d threads of the pool's \"%s\" lane are waiting %s. Chain promises in place of"
+                    + " waiting, or give jobs that wait a lane with room, such as blocking()")
+                .formatted(crew.maxThreads(), crew.name(), how));
+  }
+}
