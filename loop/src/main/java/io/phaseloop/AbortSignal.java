@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Handle;
+import io.phaseloop.internal.util.Scope;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -90,7 +91,7 @@ public final class AbortSignal {
   public Registration onAbort(Consumer<? super AbortException> listener) {
     requireNonNull(listener, "listener must not be null");
     Engine engine = Engine.require("AbortSignal.onAbort");
-    Listening listening = new Listening(engine, listener);
+    Listening listening = new Listening(engine, Scope.pin(listener));
     if (isAborted()) {
       engine.nextTick(listening::fire);
     }

@@ -3,7 +3,6 @@ package io.phaseloop;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Handle;
 import io.phaseloop.internal.util.Roster;
-import java.util.Objects;
 
 /**
  * A callback that runs in every iteration, from {@link Loop#onIdle} or {@link Loop#onPrepare}. Like
@@ -16,7 +15,7 @@ public final class Hook {
   private final Roster.Entry<Runnable> entry;
 
   Hook(Engine engine, Roster<Runnable> phase, Runnable callback) {
-    Objects.requireNonNull(callback, "callback must not be null");
+    Runnable scoped = Scoped.runnable(callback);
     this.engine = engine;
     Handle hold = new Handle(engine) {};
     hold.open();
@@ -26,7 +25,7 @@ public final class Hook {
             () -> {
               // An earlier hook of this iteration may have closed this one.
               if (hold.isOpen()) {
-                callback.run();
+                scoped.run();
               }
             });
   }
@@ -40,9 +39,9 @@ public final class Hook {
 
   /** Stops the hook at once, and runs the callback in the next close phase. */
   public void close(Runnable onClosed) {
-    Objects.requireNonNull(onClosed, "onClosed must not be null");
+    Runnable scoped = Scoped.runnable(onClosed);
     close();
-    engine.callbacks().addClosing(onClosed);
+    engine.callbacks().addClosing(scoped);
   }
 
   public Hook ref() {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.internal.pool.Crew;
 import io.phaseloop.internal.pool.Job;
+import io.phaseloop.internal.util.Scope;
 import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
@@ -60,7 +61,7 @@ public final class Lane implements Executor {
    */
   @Override
   public void execute(Runnable task) {
-    crew.submit(new Task(requireNonNull(task, "task must not be null")));
+    crew.submit(new Task(Scope.bind(requireNonNull(task, "task must not be null"))));
   }
 
   /** {@code files}, {@code cpu}, {@code lookups} or {@code blocking}. */

@@ -1,5 +1,6 @@
 package io.phaseloop;
 
+import static io.phaseloop.Scoped.checked;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.EventLoopGroup;
@@ -7,6 +8,7 @@ import io.netty.channel.IoEventLoop;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.netty.NettyLoop;
 import io.phaseloop.internal.util.Listeners;
+import io.phaseloop.internal.util.Scope;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -122,7 +124,7 @@ public final class Loop implements Executor, AutoCloseable {
    */
   @Override
   public void execute(Runnable task) {
-    engine.execute(task);
+    engine.execute(Scope.bind(requireNonNull(task, "task must not be null")));
   }
 
   /**
@@ -132,7 +134,7 @@ public final class Loop implements Executor, AutoCloseable {
    */
   public <T extends @Nullable Object> CompletableFuture<T> call(
       ThrowingSupplier<? extends Promise<T>> function) {
-    return LoopFuture.call(engine, requireNonNull(function, "function must not be null"));
+    return LoopFuture.call(engine, Scoped.supplier(function));
   }
 
   /** Runs a callback once in the timers phase, after the delay and at least a millisecond. */
@@ -153,7 +155,7 @@ public final class Loop implements Executor, AutoCloseable {
   /** Runs a callback in the next check phase to begin, which follows poll. */
   public Immediate setImmediate(Runnable callback) {
     engine.checkThread("setImmediate");
-    QueuedImmediate immediate = new QueuedImmediate(engine, checked(callback));
+    QueuedImmediate immediate = new QueuedImmediate(engine, Scoped.runnable(callback));
     engine.immediates().add(immediate);
     return immediate;
   }
@@ -161,13 +163,13 @@ public final class Loop implements Executor, AutoCloseable {
   /** Runs a callback as soon as the current one returns, before microtasks. */
   public void nextTick(Runnable callback) {
     engine.checkThread("nextTick");
-    engine.nextTick(checked(callback));
+    engine.nextTick(Scoped.runnable(callback));
   }
 
   /** Runs a callback after the ticks, in one queue with promises' callbacks. */
   public void queueMicrotask(Runnable callback) {
     engine.checkThread("queueMicrotask");
-    engine.drain().addMicrotask(checked(callback));
+    engine.drain().addMicrotask(Scoped.runnable(callback));
   }
 
   /** {@link #setTimeout} as a promise. */
@@ -294,9 +296,5 @@ public final class Loop implements Executor, AutoCloseable {
         added.remove();
       }
     };
-  }
-
-  private static <T> T checked(T callback) {
-    return requireNonNull(callback, "callback must not be null");
   }
 }

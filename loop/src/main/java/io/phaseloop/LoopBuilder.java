@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.netty.channel.EventLoopGroup;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.LoopThreads;
+import io.phaseloop.internal.util.Scope;
 import io.phaseloop.internal.util.Throwables;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -75,7 +76,14 @@ public final class LoopBuilder {
     }
     LoopThreads.announce();
     Loop loop = new Loop(thread, true, this, null);
-    Throwable failure = loop.engine().lifecycle().runHere(loop.asNetty(), () -> call(main, loop));
+    Runnable first = Scope.bind(() -> call(main, loop));
+    Scope outer = Scope.enter(null);
+    Throwable failure;
+    try {
+      failure = loop.engine().lifecycle().runHere(loop.asNetty(), first);
+    } finally {
+      Scope.enter(outer);
+    }
     if (failure != null) {
       throw Throwables.unchecked(failure);
     }

@@ -37,7 +37,7 @@ final class PoolJob<T extends @Nullable Object> extends Job {
     if (signal != null && signal.isAborted()) {
       return Promise.reject(signal.reason());
     }
-    PoolJob<T> job = new PoolJob<>(engine, function, signal);
+    PoolJob<T> job = new PoolJob<T>(engine, Scoped.supplier(function), signal);
     if (signal != null) {
       job.listening = signal.onAbort(reason -> job.abort(crew, reason));
     }

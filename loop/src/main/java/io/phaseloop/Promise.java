@@ -117,9 +117,7 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
   public static Promise<Void> whileTrue(
       ThrowingSupplier<Boolean> condition, ThrowingSupplier<? extends Promise<?>> body) {
     return WhileLoop.start(
-        Engine.require("Promise.whileTrue"),
-        requireNonNull(condition, "condition must not be null"),
-        requireNonNull(body, "body must not be null"));
+        Engine.require("Promise.whileTrue"), Scoped.supplier(condition), Scoped.supplier(body));
   }
 
   /**
@@ -128,33 +126,35 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
    */
   public <R extends @Nullable Object> Promise<R> then(
       ThrowingFunction<? super T, ? extends R> function) {
-    return chain("Promise.then", new Reaction.Then<>(engine, checked(function)));
+    return chain("Promise.then", new Reaction.Then<>(engine, Scoped.function(function)));
   }
 
   /**
    * Uses the value. It does not wait for work that the action starts; {@link #thenCompose} does.
    */
   public Promise<Void> thenAccept(ThrowingConsumer<? super T> action) {
-    return chain("Promise.thenAccept", new Reaction.Accept<>(engine, checked(action), null));
+    return chain(
+        "Promise.thenAccept", new Reaction.Accept<>(engine, Scoped.consumer(action), null));
   }
 
   /** Runs an action once there is a value. */
   public Promise<Void> thenRun(ThrowingRunnable action) {
-    checked(action);
+    Scoped.checked(action);
     return thenAccept(value -> action.run());
   }
 
   /** Continues with the promise that the function returns. */
   public <R extends @Nullable Object> Promise<R> thenCompose(
       ThrowingFunction<? super T, ? extends Promise<? extends R>> function) {
-    return chain("Promise.thenCompose", new Reaction.Compose<>(engine, checked(function)));
+    return chain("Promise.thenCompose", new Reaction.Compose<>(engine, Scoped.function(function)));
   }
 
   /** Uses the value or the reason: JavaScript's {@code then} with two callbacks. */
   public Promise<Void> whenSettled(
       ThrowingConsumer<? super T> onValue, ThrowingConsumer<? super Throwable> onError) {
     return chain(
-        "Promise.whenSettled", new Reaction.Accept<>(engine, checked(onValue), checked(onError)));
+        "Promise.whenSettled",
+        new Reaction.Accept<>(engine, Scoped.consumer(onValue), Scoped.consumer(onError)));
   }
 
   /** Turns a rejection into a value: JavaScript's {@code catch}. */
@@ -166,18 +166,20 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
   public <E extends Throwable> Promise<T> catchError(
       Class<E> type, ThrowingFunction<? super E, ? extends T> function) {
     requireNonNull(type, "type must not be null");
-    return chain("Promise.catchError", new Reaction.Catch<>(engine, type, checked(function)));
+    return chain(
+        "Promise.catchError", new Reaction.Catch<>(engine, type, Scoped.function(function)));
   }
 
   /** After a rejection, continues with the promise that the function returns. */
   public Promise<T> catchCompose(
       ThrowingFunction<? super Throwable, ? extends Promise<? extends T>> function) {
-    return chain("Promise.catchCompose", new Reaction.CatchCompose<>(engine, checked(function)));
+    return chain(
+        "Promise.catchCompose", new Reaction.CatchCompose<>(engine, Scoped.function(function)));
   }
 
   /** Runs an action either way and keeps the outcome, unless it throws: {@code finally}. */
   public Promise<T> andFinally(ThrowingRunnable action) {
-    checked(action);
+    Scoped.checked(action);
     return finallyCompose(
         () -> {
           action.run();
@@ -187,7 +189,7 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
 
   /** Like {@link #andFinally}, and waits for the promise that the action returns. */
   public Promise<T> finallyCompose(ThrowingSupplier<? extends Promise<?>> action) {
-    return chain("Promise.finallyCompose", new Reaction.Finally<>(engine, checked(action)));
+    return chain("Promise.finallyCompose", new Reaction.Finally<>(engine, Scoped.supplier(action)));
   }
 
   /**
@@ -323,9 +325,5 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
               .formatted(promise.engine, engine));
     }
     return promise;
-  }
-
-  private static <C> C checked(C callback) {
-    return requireNonNull(callback, "callback must not be null");
   }
 }

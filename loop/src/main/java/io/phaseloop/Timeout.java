@@ -27,10 +27,10 @@ final class Timeout extends TimerNode implements Timer {
   }
 
   static Timer start(Engine engine, Runnable callback, Duration delay, boolean repeats) {
-    Objects.requireNonNull(callback, "callback must not be null");
+    Runnable scoped = Scoped.runnable(callback);
     Objects.requireNonNull(delay, "delay must not be null");
     Timeout timer =
-        new Timeout(engine, callback, Math.max(Nanos.of(delay), SHORTEST_DELAY_NANOS), repeats);
+        new Timeout(engine, scoped, Math.max(Nanos.of(delay), SHORTEST_DELAY_NANOS), repeats);
     timer.arm();
     return timer;
   }

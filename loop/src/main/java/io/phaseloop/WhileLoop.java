@@ -5,12 +5,12 @@ import org.jspecify.annotations.Nullable;
 
 /** An asynchronous while-loop: one reaction that subscribes anew to each round's promise. */
 final class WhileLoop extends Reaction<@Nullable Object, Void> {
-  private final ThrowingSupplier<Boolean> condition;
+  private final ThrowingSupplier<? extends Boolean> condition;
   private final ThrowingSupplier<? extends Promise<?>> body;
 
   private WhileLoop(
       Engine engine,
-      ThrowingSupplier<Boolean> condition,
+      ThrowingSupplier<? extends Boolean> condition,
       ThrowingSupplier<? extends Promise<?>> body) {
     super(engine);
     this.condition = condition;
@@ -19,7 +19,7 @@ final class WhileLoop extends Reaction<@Nullable Object, Void> {
 
   static Promise<Void> start(
       Engine engine,
-      ThrowingSupplier<Boolean> condition,
+      ThrowingSupplier<? extends Boolean> condition,
       ThrowingSupplier<? extends Promise<?>> body) {
     WhileLoop loop = new WhileLoop(engine, condition, body);
     loop.link = Promise.resolve();

@@ -8,6 +8,7 @@ import io.phaseloop.Registration;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.util.Listeners;
 import io.phaseloop.internal.util.Roster;
+import io.phaseloop.internal.util.Scope;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
@@ -21,6 +22,9 @@ import org.jspecify.annotations.Nullable;
 public abstract sealed class AbstractStream implements LoopStream
     permits ReadableStream, AbstractWritableStream {
   final Engine engine;
+
+  /** What the {@code do} methods see of async locals, whoever causes them to run. */
+  final @Nullable Scope scope = Scope.current();
 
   /** How many pipes, subscribers and promises will pass an error on. */
   int errorTakers;
@@ -124,7 +128,7 @@ public abstract sealed class AbstractStream implements LoopStream
     if (errorListeners == null) {
       errorListeners = new Listeners<>();
     }
-    return errorListeners.add(listener)::remove;
+    return errorListeners.add(Scope.pin(listener))::remove;
   }
 
   @Override
@@ -196,7 +200,7 @@ public abstract sealed class AbstractStream implements LoopStream
       ofEvent = new Listeners<>();
       listeners[event.ordinal()] = ofEvent;
     }
-    return ofEvent.add(stream -> listener.run())::remove;
+    return ofEvent.add(Scope.pin(stream -> listener.run()))::remove;
   }
 
   @SuppressWarnings("EnumOrdinal") // As in on().
@@ -258,6 +262,7 @@ public abstract sealed class AbstractStream implements LoopStream
   }
 
   private void release() {
+    Scope outer = Scope.enter(scope);
     try {
       doDestroy(error, this::released);
     } catch (Throwable thrown) {
@@ -266,6 +271,8 @@ public abstract sealed class AbstractStream implements LoopStream
       } else {
         released(thrown);
       }
+    } finally {
+      Scope.enter(outer);
     }
   }
 

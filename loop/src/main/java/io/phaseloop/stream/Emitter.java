@@ -6,6 +6,7 @@ import io.phaseloop.ThrowingSupplier;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Handle;
 import io.phaseloop.internal.engine.LoopTask;
+import io.phaseloop.internal.util.Scope;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +20,7 @@ import org.reactivestreams.Subscription;
  */
 final class Emitter<T> extends Handle implements Subscription {
   private final Engine engine;
+  private final @Nullable Scope scope = Scope.current();
 
   /** The sum of all requests, which saturates. */
   private final AtomicLong requested = new AtomicLong();
@@ -59,7 +61,7 @@ final class Emitter<T> extends Handle implements Subscription {
         new LoopTask() {
           @Override
           public void run() {
-            emitter.start(opener);
+            Scope.run(emitter.scope, () -> emitter.start(opener));
           }
 
           @Override
@@ -169,11 +171,7 @@ final class Emitter<T> extends Handle implements Subscription {
     if (last == null) {
       return;
     }
-    if (error == null) {
-      last.onComplete();
-    } else {
-      last.onError(error);
-    }
+    Scope.run(scope, error == null ? last::onComplete : () -> last.onError(error));
   }
 
   private final class Feed extends Outlet<T> {
@@ -195,12 +193,15 @@ final class Emitter<T> extends Handle implements Subscription {
         return;
       }
       emitted++;
+      Scope outer = Scope.enter(scope);
       try {
         target.onNext(chunk);
       } catch (Throwable thrown) {
         // Rule 2.13: a subscriber that throws has cancelled.
         Emitter.this.cancel();
         engine.report(thrown);
+      } finally {
+        Scope.enter(outer);
       }
       if (emitted == allowed && !hasDemand()) {
         block();

@@ -3,6 +3,7 @@ package io.phaseloop.stream;
 import io.phaseloop.Registration;
 import io.phaseloop.internal.util.Listeners;
 import io.phaseloop.internal.util.Roster;
+import io.phaseloop.internal.util.Scope;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -156,11 +157,12 @@ final class ReadSide<T> implements Runnable {
       dataListeners = new Listeners<>();
     }
     Listeners<T> all = dataListeners;
+    Consumer<T> pinned = Scope.pin(listener);
     Listeners.Listener<T> added =
         all.add(
             chunk -> {
               if (!stream.isDestroyed()) {
-                listener.accept(shared ? Chunks.view(chunk) : chunk);
+                pinned.accept(shared ? Chunks.view(chunk) : chunk);
               }
             });
     soleOutlet = null;
@@ -325,7 +327,12 @@ final class ReadSide<T> implements Runnable {
         return;
       }
     }
-    stream.doRead();
+    Scope outer = Scope.enter(stream.scope);
+    try {
+      stream.doRead();
+    } finally {
+      Scope.enter(outer);
+    }
   }
 
   private void deliver(T chunk) {

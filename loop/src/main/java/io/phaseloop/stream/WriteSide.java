@@ -3,6 +3,7 @@ package io.phaseloop.stream;
 import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.internal.util.Roster;
+import io.phaseloop.internal.util.Scope;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -272,12 +273,14 @@ abstract class WriteSide<T> implements Callback {
   private @Nullable Throwable send(T chunk) {
     chunksInFlight = 1;
     dispatching = true;
+    Scope outer = Scope.enter(stream.scope);
     try {
       sendChunk(chunk);
       return null;
     } catch (Throwable thrown) {
       return thrown;
     } finally {
+      Scope.enter(outer);
       dispatching = false;
     }
   }
@@ -286,12 +289,14 @@ abstract class WriteSide<T> implements Callback {
     weightInFlight = queue.weight();
     chunksInFlight = queue.size();
     dispatching = true;
+    Scope outer = Scope.enter(stream.scope);
     try {
       sendChunks(queue.pollAll());
       return null;
     } catch (Throwable thrown) {
       return thrown;
     } finally {
+      Scope.enter(outer);
       dispatching = false;
     }
   }
@@ -357,10 +362,13 @@ abstract class WriteSide<T> implements Callback {
       return;
     }
     finalCalled = true;
+    Scope outer = Scope.enter(stream.scope);
     try {
       sendEnd(this::finalDone);
     } catch (Throwable thrown) {
       stream.failOrReport(thrown);
+    } finally {
+      Scope.enter(outer);
     }
   }
 
@@ -407,7 +415,7 @@ abstract class WriteSide<T> implements Callback {
       if (waiters == null) {
         waiters = new Waiters(stream);
       }
-      waiters.add(number, callback);
+      waiters.add(number, Scope.<@Nullable Throwable>pin(callback::done)::accept);
     }
   }
 
@@ -427,6 +435,6 @@ abstract class WriteSide<T> implements Callback {
   }
 
   private void later(Callback callback, Throwable outcome) {
-    stream.engine.nextTick(() -> stream.call(callback, outcome));
+    stream.engine.nextTick(Scope.bind(() -> stream.call(callback, outcome)));
   }
 }

@@ -3,10 +3,10 @@ package io.phaseloop.internal.io;
 import io.netty.channel.IoHandle;
 import io.netty.channel.IoHandler;
 import io.netty.channel.IoHandlerFactory;
+import io.netty.channel.IoRegistration;
 import io.netty.channel.epoll.Epoll;
 import io.netty.channel.epoll.EpollIoHandle;
 import io.netty.channel.epoll.EpollIoHandler;
-import io.netty.channel.unix.FileDescriptor;
 import org.jspecify.annotations.Nullable;
 
 /** Linux's epoll. */
@@ -32,19 +32,8 @@ public final class EpollDriver implements IoDriver {
   }
 
   @Override
-  public IoHandle watch(IoHandle handle, Poller poller) {
-    return new Watched((EpollIoHandle) handle, poller);
-  }
-
-  @SuppressWarnings("try") // The signature of close() is Netty's.
-  private static final class Watched extends WatchedHandle<EpollIoHandle> implements EpollIoHandle {
-    Watched(EpollIoHandle handle, Poller poller) {
-      super(handle, poller);
-    }
-
-    @Override
-    public FileDescriptor fd() {
-      return handle.fd();
-    }
+  public IoRegistration register(IoHandler handler, IoHandle handle, Poller poller)
+      throws Exception {
+    return EpollWatch.register(handler, (EpollIoHandle) handle, poller);
   }
 }

@@ -3,6 +3,7 @@ package io.phaseloop.internal.io;
 import io.netty.channel.IoHandle;
 import io.netty.channel.IoHandler;
 import io.netty.channel.IoHandlerFactory;
+import io.netty.channel.IoRegistration;
 import org.jspecify.annotations.Nullable;
 
 /** What differs between Netty's transports. Only a driver names its transport's classes. */
@@ -16,8 +17,8 @@ public interface IoDriver {
 
   Class<? extends IoHandle> handleType();
 
-  /** Wraps a handle of {@link #handleType()} in another of that type, which the poller watches. */
-  IoHandle watch(IoHandle handle, Poller poller);
+  /** Registers a handle of {@link #handleType()}, wrapped so that the poller sees its events. */
+  IoRegistration register(IoHandler handler, IoHandle handle, Poller poller) throws Exception;
 
   /** Whether an event reports finished work, and is lost if dropped, rather than readiness. */
   default boolean reportsCompletions() {

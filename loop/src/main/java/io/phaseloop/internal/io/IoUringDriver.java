@@ -3,6 +3,7 @@ package io.phaseloop.internal.io;
 import io.netty.channel.IoHandle;
 import io.netty.channel.IoHandler;
 import io.netty.channel.IoHandlerFactory;
+import io.netty.channel.IoRegistration;
 import io.netty.channel.uring.IoUring;
 import io.netty.channel.uring.IoUringIoHandle;
 import io.netty.channel.uring.IoUringIoHandler;
@@ -31,8 +32,9 @@ public final class IoUringDriver implements IoDriver {
   }
 
   @Override
-  public IoHandle watch(IoHandle handle, Poller poller) {
-    return new Watched((IoUringIoHandle) handle, poller);
+  public IoRegistration register(IoHandler handler, IoHandle handle, Poller poller)
+      throws Exception {
+    return handler.register(new Watched((IoUringIoHandle) handle, poller));
   }
 
   @Override

@@ -3,6 +3,7 @@ package io.phaseloop.internal.io;
 import io.netty.channel.IoHandle;
 import io.netty.channel.IoHandler;
 import io.netty.channel.IoHandlerFactory;
+import io.netty.channel.IoRegistration;
 import io.netty.channel.kqueue.KQueue;
 import io.netty.channel.kqueue.KQueueIoHandle;
 import io.netty.channel.kqueue.KQueueIoHandler;
@@ -31,8 +32,9 @@ public final class KQueueDriver implements IoDriver {
   }
 
   @Override
-  public IoHandle watch(IoHandle handle, Poller poller) {
-    return new Watched((KQueueIoHandle) handle, poller);
+  public IoRegistration register(IoHandler handler, IoHandle handle, Poller poller)
+      throws Exception {
+    return handler.register(new Watched((KQueueIoHandle) handle, poller));
   }
 
   @SuppressWarnings("try") // The signature of close() is Netty's.

@@ -3,6 +3,7 @@ package io.phaseloop.internal.io;
 import io.netty.channel.IoHandle;
 import io.netty.channel.IoHandler;
 import io.netty.channel.IoHandlerFactory;
+import io.netty.channel.IoRegistration;
 import io.netty.channel.nio.NioIoHandle;
 import io.netty.channel.nio.NioIoHandler;
 import java.nio.channels.SelectableChannel;
@@ -31,8 +32,9 @@ public final class NioDriver implements IoDriver {
   }
 
   @Override
-  public IoHandle watch(IoHandle handle, Poller poller) {
-    return new Watched((NioIoHandle) handle, poller);
+  public IoRegistration register(IoHandler handler, IoHandle handle, Poller poller)
+      throws Exception {
+    return handler.register(new Watched((NioIoHandle) handle, poller));
   }
 
   @SuppressWarnings("try") // The signature of close() is Netty's.

@@ -78,7 +78,7 @@ public final class Poller {
       handler = io.handlerFactory().newHandler(loop);
       handler.initialize();
     }
-    return handler.register(io.watch(handle, this));
+    return io.register(handler, handle, this);
   }
 
   /** Sets whether an open channel of this loop keeps it alive, as each does at first. */

@@ -19,7 +19,7 @@ abstract class WatchedHandle<H extends IoHandle> implements IoHandle {
   }
 
   @Override
-  public final void handle(IoRegistration registration, IoEvent event) {
+  public void handle(IoRegistration registration, IoEvent event) {
     poller.dispatch(handle, registration, event);
   }
 
