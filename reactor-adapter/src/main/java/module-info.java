@@ -5,6 +5,8 @@ import org.jspecify.annotations.NullMarked;
 module io.phaseloop.reactor {
   requires transitive io.phaseloop;
   requires transitive reactor.core;
+  requires static reactor.netty.core;
+  requires static reactor.netty.http;
 
   exports io.phaseloop.reactor;
 

@@ -1,0 +1,49 @@
+package io.phaseloop.reactor.internal;
+
+import io.netty.channel.EventLoopGroup;
+import io.phaseloop.LoopGroup;
+import reactor.netty.resources.LoopResources;
+
+/** Loops that someone else owns, in Reactor Netty's terms. Thread-safe. */
+public final class GroupResources implements LoopResources {
+  private final LoopGroup workers;
+  private final LoopGroup acceptors;
+
+  /** Reactor Netty's own wrapper: its pool asks no other class which loop is calling. */
+  private final EventLoopGroup clients;
+
+  public GroupResources(LoopGroup workers, LoopGroup acceptors) {
+    this.workers = workers;
+    this.acceptors = acceptors;
+    if (isDisposed()) {
+      throw new IllegalStateException(workers + " is closed. LoopGroup.start gives a new one");
+    }
+    new ReactorThreadMarker().mark();
+    clients = LoopResources.colocate(workers.asNetty());
+  }
+
+  @Override
+  public EventLoopGroup onServer(boolean useNative) {
+    return workers.asNetty();
+  }
+
+  @Override
+  public EventLoopGroup onServerSelect(boolean useNative) {
+    return acceptors.asNetty();
+  }
+
+  @Override
+  public EventLoopGroup onClient(boolean useNative) {
+    return clients;
+  }
+
+  @Override
+  public boolean isDisposed() {
+    return workers.asNetty().isShuttingDown();
+  }
+
+  @Override
+  public String toString() {
+    return workers.toString();
+  }
+}
