@@ -29,8 +29,10 @@ public class TaskGroup {
   /** For a movable group, decided by the first task. */
   private volatile @Nullable Engine home;
 
-  // The canceller sets the first and reads the second; the loop sets the second and reads the
-  // first. So a timer is either refused or found.
+  // The canceller sets the first and reads the second. The submitter sets the second, and after
+  // that
+  // the loop reads the first. So a timer is either refused or found, and one that is still on its
+  // way to a sleeping loop is let go soon.
   private volatile boolean cancelled;
   private volatile boolean hadTimers;
 
@@ -63,14 +65,17 @@ public class TaskGroup {
       return false;
     }
     Engine engine = loop(task.isTimed(delayNanos));
+    if (!hadTimers) {
+      hadTimers = true;
+    }
     return delayNanos > 0
         ? engine.timers().schedule(task, delayNanos)
         : engine.timers().scheduleNow(task);
   }
 
-  /** Why a task was refused, if the reason is that the loop has closed. */
-  public final @Nullable RejectedExecutionException loopRejection() {
-    return cancelled ? null : pool.loopRejection(loop(false));
+  /** Why a task was refused, or null if the reason is that this group was disposed. */
+  public final @Nullable RejectedExecutionException rejection() {
+    return cancelled ? null : pool.rejection(loop(false));
   }
 
   /** Cancels every task that has not begun, and refuses new ones. */
@@ -104,14 +109,11 @@ public class TaskGroup {
 
   /** Returns false if the group is cancelled. */
   final boolean list(TimedTask timer) {
-    if (!listsTimers) {
-      return !isDisposed();
-    }
-    if (!hadTimers) {
-      hadTimers = true;
-    }
     if (isDisposed()) {
       return false;
+    }
+    if (!listsTimers) {
+      return true;
     }
     if (latestTimer != null) {
       latestTimer.later = timer;

@@ -68,7 +68,8 @@ public final class TaskPool {
     open = false;
     cancelled = true;
     for (Engine engine : engines) {
-      engine.timers().tidy(() -> forEachTimer(engine, TimedTask::dispose));
+      // Timers that are still on their way will be turned away as they arrive.
+      engine.timers().tidy(() -> forEachOwn(engine.timers().stored(), TimedTask::dispose));
     }
   }
 
@@ -86,9 +87,12 @@ public final class TaskPool {
     return drained.copy();
   }
 
-  /** Why a group of this pool refused a task, if the reason is that its loop has closed. */
-  @Nullable RejectedExecutionException loopRejection(Engine engine) {
-    return open && engine.lifecycle().isShutDown() ? engine.rejection() : null;
+  /** Why a live group of this pool, on this loop, refused a task. */
+  RejectedExecutionException rejection(Engine engine) {
+    return open
+        ? engine.rejection()
+        : new RejectedExecutionException(
+            "The scheduler on " + this + " was shut down and takes no more tasks");
   }
 
   boolean isOpen() {
@@ -120,8 +124,8 @@ public final class TaskPool {
 
   private void awaitTimers(Engine engine) {
     if (engine.inLoop()) {
-      forEachTimer(
-          engine,
+      forEachOwn(
+          engine.timers().snapshot(),
           timer -> {
             if (timer.awaitOrCancel()) {
               awaited.incrementAndGet();
@@ -137,8 +141,8 @@ public final class TaskPool {
     }
   }
 
-  private void forEachTimer(Engine engine, Consumer<TimedTask> action) {
-    for (TimerNode node : engine.timers().snapshot()) {
+  private void forEachOwn(List<TimerNode> timers, Consumer<TimedTask> action) {
+    for (TimerNode node : timers) {
       if (node instanceof TimedTask timer && timer.belongsTo(this)) {
         action.accept(timer);
       }

@@ -43,8 +43,8 @@ final class ReactorTasks {
   }
 
   private static RejectedExecutionException rejection(TaskGroup group) {
-    RejectedExecutionException loopClosed = group.loopRejection();
-    return loopClosed != null ? loopClosed : Exceptions.failWithRejected();
+    RejectedExecutionException shutDown = group.rejection();
+    return shutDown != null ? shutDown : Exceptions.failWithRejected();
   }
 
   private static final class Immediate extends Task implements Disposable {

@@ -6,7 +6,6 @@ import io.phaseloop.adapter.TaskPool.Placement;
 import io.phaseloop.reactor.internal.ReactorThreadMarker;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.IntFunction;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
@@ -66,21 +65,21 @@ final class SharedSchedulers implements Schedulers.Factory {
 
   @Override
   public Scheduler newParallel(int size, ThreadFactory threads) {
-    return size == Schedulers.DEFAULT_POOL_SIZE && isShared(threads, "parallel")
+    return isAskedBy("parallel")
         ? parallel.apply(size)
         : Schedulers.Factory.super.newParallel(size, threads);
   }
 
   @Override
   public Scheduler newSingle(ThreadFactory threads) {
-    return isShared(threads, "single")
+    return isAskedBy("single")
         ? new LoopScheduler(SharedLoops.single("reactor"), Placement.SPREAD)
         : Schedulers.Factory.super.newSingle(threads);
   }
 
   @Override
   public Scheduler newBoundedElastic(int cap, int queueCap, ThreadFactory threads, int ttlSeconds) {
-    return isShared(threads, "boundedElastic")
+    return isAskedBy("boundedElastic")
         ? elastic
         : Schedulers.Factory.super.newBoundedElastic(cap, queueCap, threads, ttlSeconds);
   }
@@ -91,10 +90,17 @@ final class SharedSchedulers implements Schedulers.Factory {
     return elastic;
   }
 
-  /** The factory serves private schedulers too. The shared ones have these names, and daemons. */
-  private static boolean isShared(ThreadFactory threads, String name) {
-    return threads instanceof Supplier<?> named
-        && name.equals(named.get())
-        && threads.newThread(() -> {}).isDaemon();
+  /**
+   * Whether this method of {@link Schedulers} is asking. The factory serves private schedulers too,
+   * and their arguments may be the very same.
+   */
+  private static boolean isAskedBy(String method) {
+    return StackWalker.getInstance()
+        .walk(
+            frames ->
+                frames.anyMatch(
+                    frame ->
+                        frame.getMethodName().equals(method)
+                            && frame.getClassName().equals(Schedulers.class.getName())));
   }
 }

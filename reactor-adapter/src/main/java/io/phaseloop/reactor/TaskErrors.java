@@ -1,5 +1,7 @@
 package io.phaseloop.reactor;
 
+import java.util.concurrent.Executor;
+import reactor.core.Disposable;
 import reactor.core.Exceptions;
 import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
@@ -8,7 +10,7 @@ import reactor.util.Loggers;
 /** Sends a task's error where a stock scheduler would: the log, then {@code onHandleError}. */
 final class TaskErrors {
   /** Reactor's error routine is private; a task that throws on this scheduler reaches it. */
-  private static final Scheduler INLINE = Schedulers.fromExecutor(Runnable::run);
+  private static final Scheduler INLINE = Schedulers.fromExecutor(new Inline());
 
   private TaskErrors() {}
 
@@ -20,10 +22,7 @@ final class TaskErrors {
       thread.setUncaughtExceptionHandler(TaskErrors::log);
     }
     try {
-      INLINE.schedule(
-          () -> {
-            throw Exceptions.bubble(error);
-          });
+      INLINE.createWorker().schedule(() -> raise(error));
     } finally {
       if (hasNoHandler) {
         thread.setUncaughtExceptionHandler(null);
@@ -31,7 +30,40 @@ final class TaskErrors {
     }
   }
 
+  /** Reactor's own ways to wrap an error would log a fatal one a second time. */
+  private static void raise(Throwable error) {
+    if (error instanceof Error fatal) {
+      throw fatal;
+    }
+    throw error instanceof RuntimeException plain ? plain : Exceptions.propagate(error);
+  }
+
   private static void log(Thread thread, Throwable error) {
     Loggers.getLogger(Schedulers.class).error("A task on " + thread.getName() + " failed", error);
+  }
+
+  /**
+   * Runs a task in the call. Reactor's workers leave {@code onSchedule} to an executor that is a
+   * scheduler too, so users' hooks do not see the report as one more task.
+   */
+  private static final class Inline implements Executor, Scheduler {
+    @Override
+    public void execute(Runnable task) {
+      try {
+        task.run();
+      } catch (Throwable fromHook) {
+        log(Thread.currentThread(), fromHook);
+      }
+    }
+
+    @Override
+    public Disposable schedule(Runnable task) {
+      return Schedulers.immediate().schedule(task);
+    }
+
+    @Override
+    public Worker createWorker() {
+      return Schedulers.immediate().createWorker();
+    }
   }
 }

@@ -31,11 +31,11 @@ final class RxTasks {
     return group.submit(timed, delay) ? timed : refused(group);
   }
 
-  /** A closed loop is reported, like a closed executor under a stock scheduler. */
+  /** As on a stock scheduler, only a disposed worker refuses in silence. */
   private static Disposable refused(TaskGroup group) {
-    RejectedExecutionException loopClosed = group.loopRejection();
-    if (loopClosed != null) {
-      RxJavaPlugins.onError(loopClosed);
+    RejectedExecutionException shutDown = group.rejection();
+    if (shutDown != null) {
+      RxJavaPlugins.onError(shutDown);
     }
     return Disposable.disposed();
   }

@@ -121,6 +121,11 @@ public final class Timers {
     while (!closed && !admit()) {
       Thread.onSpinWait();
     }
+    return stored();
+  }
+
+  /** The timers in the store. A chore must use this: taking in the inbox would run the next one. */
+  public List<TimerNode> stored() {
     return store.snapshot();
   }
 
