@@ -246,7 +246,8 @@ public final class Loop implements Executor, AutoCloseable {
 
   /**
    * Ends the loop, from any thread. Tasks that were accepted still run. Timers and immediates are
-   * dropped, channels are closed, and pool jobs finish without being reported.
+   * dropped unless their phase has begun, channels are closed, and pool jobs finish without being
+   * reported.
    *
    * <p>It waits for the end, unless it is called on a loop, which must not block.
    *

@@ -16,6 +16,9 @@ final class Timeout extends TimerNode implements Timer {
   private final long delayNanos;
   private final boolean repeats;
 
+  /** Whether an interval's callback is running. */
+  private boolean repeating;
+
   /** Cleared by whichever thread cancels; the timer's state, not this, orders that. */
   private @Nullable Runnable callback;
 
@@ -43,11 +46,17 @@ final class Timeout extends TimerNode implements Timer {
   @Override
   public void run() {
     Runnable body = callback;
-    if (body != null) {
-      if (repeats) {
-        arm();
-      }
+    if (body == null) {
+      return;
+    }
+    if (repeats) {
+      arm();
+      repeating = true;
+    }
+    try {
       body.run();
+    } finally {
+      repeating = false;
     }
   }
 
@@ -70,7 +79,9 @@ final class Timeout extends TimerNode implements Timer {
   @Override
   public Timer refresh() {
     engine.checkThread("Timer.refresh");
-    arm();
+    if (!repeating) {
+      arm();
+    }
     return this;
   }
 

@@ -11,7 +11,10 @@ public sealed interface Timer permits Timeout {
    */
   void cancel();
 
-  /** Starts the delay again from now. That revives a timer that has fired, not a cancelled one. */
+  /**
+   * Starts the delay again from now. That revives a timer that has fired, not a cancelled one. As
+   * in Node, it changes nothing inside an interval's own callback.
+   */
   Timer refresh();
 
   /** Makes the timer keep {@link Loop#run} alive, as it does at first. A flag, not a count. */

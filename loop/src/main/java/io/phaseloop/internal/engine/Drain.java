@@ -93,12 +93,19 @@ public final class Drain {
     return interrupted;
   }
 
-  void runMicrotasks() {
+  /** The drain that follows the exit listeners, as in Node. */
+  void runWithoutTicks() {
+    do {
+      runMicrotasks();
+    } while (reportRejections());
+  }
+
+  private void runMicrotasks() {
     for (Runnable microtask; (microtask = microtasks.poll()) != null; ) {
       try {
         microtask.run();
       } catch (Throwable error) {
-        faults.uncaught(error);
+        uncaught(error);
       }
     }
   }
@@ -128,7 +135,7 @@ public final class Drain {
       try {
         tick.run();
       } catch (Throwable error) {
-        faults.uncaught(error);
+        uncaught(error);
       }
     }
   }
@@ -141,14 +148,22 @@ public final class Drain {
     for (Rejection late; (late = handledLate.poll()) != null; ) {
       tell(handledLateListeners, late.reason);
     }
-    // What a listener rejects gets a drain of its own in which to find a handler.
-    for (int left = rejections.size(); left > 0; left--) {
-      Rejection rejection = rejections.poll();
-      if (rejection != null && !rejection.handled) {
+    // As in Node, the list is final before the first report: a listener's handler comes too late.
+    Rejection rejection;
+    for (int left = rejections.size();
+        left > 0 && (rejection = rejections.poll()) != null;
+        left--) {
+      if (!rejection.handled) {
         rejection.reported = true;
-        if (!tell(unhandledListeners, rejection.reason)) {
-          faults.uncaught(rejection.reason);
-        }
+        rejections.add(rejection);
+      }
+    }
+    // What a listener rejects gets a drain of its own in which to find a handler.
+    for (int left = rejections.size();
+        left > 0 && (rejection = rejections.poll()) != null;
+        left--) {
+      if (!tell(unhandledListeners, rejection.reason)) {
+        uncaught(rejection.reason);
       }
     }
     return true;
@@ -158,8 +173,16 @@ public final class Drain {
     try {
       return listeners.emit(reason);
     } catch (Throwable error) {
-      faults.uncaught(error);
+      uncaught(error);
       return true;
+    }
+  }
+
+  /** While the loop winds down a fatal error does not unwind it, but must still end the drain. */
+  private void uncaught(Throwable error) {
+    faults.uncaught(error);
+    if (faults.failure() != null) {
+      discard();
     }
   }
 }

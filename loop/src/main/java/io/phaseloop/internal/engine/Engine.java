@@ -118,7 +118,9 @@ public final class Engine implements ThreadAwareExecutor {
       pendingPhase();
     }
     lifecycle.stage = Stage.CHECK;
-    immediates.run();
+    if (!lifecycle.isClosing()) {
+      immediates.run();
+    }
     lifecycle.stage = Stage.CLOSE;
     callbacks.runClosing();
     timersPhase();
@@ -131,7 +133,9 @@ public final class Engine implements ThreadAwareExecutor {
 
   private void timersPhase() {
     lifecycle.stage = Stage.TIMERS;
-    timers.runDue();
+    if (!lifecycle.isClosing()) {
+      timers.runDue();
+    }
   }
 
   boolean isAlive() {

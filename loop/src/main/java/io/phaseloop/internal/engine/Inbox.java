@@ -64,10 +64,20 @@ final class Inbox<T> {
   void collect(Consumer<? super T> taker) {
     List<T> accepted = new ArrayList<>();
     synchronized (gate) {
-      moveTo(accepted);
-      late = new ArrayList<>();
+      if (late == null) {
+        moveTo(accepted);
+        seal();
+      }
     }
     accepted.forEach(taker);
+  }
+
+  /**
+   * Leaves whatever is queued from now on to its producers, who are refused. The loop holds the
+   * lock of the shut gate, has just seen the queue empty, and never polls again.
+   */
+  void seal() {
+    late = new ArrayList<>();
   }
 
   private boolean wasInTime(T item) {

@@ -104,7 +104,18 @@ public final class Lifecycle {
       }
       stage = Stage.BEFORE_EXIT;
       engine.drain().call(() -> beforeExit.emit(engine));
-    } while (engine.isAlive() || !(isClosing() || gate.shutIf(() -> !engine.isAlive())));
+    } while (engine.isAlive() || !(isClosing() || gate.shutIf(this::sealIfIdle)));
+  }
+
+  /** One step, under the gate's lock: work is either seen here or refused to its producer. */
+  private boolean sealIfIdle() {
+    // In this order, since a loop that has been told to close is not alive, whatever is queued.
+    if (engine.isAlive() || isClosing()) {
+      return false;
+    }
+    engine.tasks().sealInbox();
+    engine.timers().sealInbox();
+    return true;
   }
 
   /** Marks a loop that the whole JVM shares, and that therefore ignores requests to close. */

@@ -1,6 +1,7 @@
 package io.phaseloop.internal.engine;
 
 import io.phaseloop.internal.util.Ring;
+import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,7 +48,10 @@ final class Tasks {
     if (refusing) {
       return false;
     }
-    if (inbox.isEmpty() || !inbox.offer(task)) {
+    if (inbox.isEmpty()) {
+      local.add(task);
+    } else if (!inbox.offer(task)) {
+      collectInbox(); // The gate is shut, and what came before it goes first.
       local.add(task);
     }
     return true;
@@ -59,7 +63,7 @@ final class Tasks {
 
   /** A cheap look for spinning, which may miss a task that is just being queued. */
   boolean hasArrived() {
-    return inbox.peek() != null;
+    return !inboxCollected && inbox.peek() != null;
   }
 
   int size() {
@@ -92,6 +96,12 @@ final class Tasks {
     inbox.collect(local::add);
   }
 
+  /** See {@link Inbox#seal}. */
+  void sealInbox() {
+    inboxCollected = true;
+    inbox.seal();
+  }
+
   /** Refuses the loop's own submissions too. */
   void refuse() {
     refusing = true;
@@ -99,8 +109,11 @@ final class Tasks {
 
   void abandonQueued() {
     for (int left = size(); left > 0; left--) {
-      if (next(local) instanceof LoopTask task) {
-        task.abandon();
+      Object task = next(local);
+      if (task instanceof LoopTask known) {
+        known.abandon();
+      } else if (task instanceof Future<?> submitted) {
+        submitted.cancel(false);
       }
     }
   }

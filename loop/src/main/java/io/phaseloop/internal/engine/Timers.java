@@ -30,6 +30,7 @@ public final class Timers {
   private long nextSequence;
   private int referenced;
   private boolean heardFromOutside;
+  private boolean inboxCollected;
   private boolean closed;
 
   Timers(
@@ -80,7 +81,7 @@ public final class Timers {
 
   /** Sets or moves a timer, unless it was cancelled. */
   public void setAt(TimerNode timer, long deadlineNanos) {
-    if (!closed && !inbox.isEmpty()) {
+    if (!inboxCollected && !inbox.isEmpty()) {
       admit(); // Those were set first, which counts between equal deadlines.
     }
     remove(timer);
@@ -118,7 +119,7 @@ public final class Timers {
 
   /** Every timer that is set, those from other threads included, in no order. */
   public List<TimerNode> snapshot() {
-    while (!closed && !admit()) {
+    while (!inboxCollected && !admit()) {
       Thread.onSpinWait();
     }
     return stored();
@@ -210,9 +211,16 @@ public final class Timers {
     }
   }
 
+  /** See {@link Inbox#seal}. */
+  void sealInbox() {
+    inboxCollected = true;
+    inbox.seal();
+  }
+
   /** Drops every timer, and all that are set later. The gate must be shut. */
   void close() {
     closed = true;
+    inboxCollected = true;
     inbox.collect(this::apply);
     abandonAll();
   }

@@ -73,7 +73,7 @@ final class WindDown {
           Math.min(
               request.quietNanos() - (nowNanos - busyAtNanos),
               request.timeoutNanos() - (nowNanos - startNanos));
-      if (leftNanos <= 0) {
+      if (leftNanos <= 0 || gate.looksShut()) {
         return;
       }
       drain.clearInterrupt();
@@ -112,7 +112,7 @@ final class WindDown {
     tasks.runQueued();
   }
 
-  /** As in Node, microtasks still run after the listeners, but no ticks. */
+  /** As in Node, microtasks still run after the listeners unless one throws, but no ticks. */
   private void emitExit() {
     if (faults.endedInListener()) {
       return;
@@ -120,11 +120,11 @@ final class WindDown {
     drain.discard();
     try {
       exitListeners.emit(faults.failure() == null ? 0 : 1);
+      if (faults.failure() == null) {
+        drain.runWithoutTicks();
+      }
     } catch (Throwable error) {
       faults.uncaught(error);
-    }
-    if (faults.failure() == null) {
-      drain.runMicrotasks();
     }
     drain.discard();
   }

@@ -1,0 +1,50 @@
+package io.phaseloop.testing;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/** What a main class of the tests did in a JVM of its own; both output streams are in one. */
+public record ChildJvm(int status, String output) {
+  public static ChildJvm run(Class<?> main) throws IOException, InterruptedException {
+    return run(main, jar -> false);
+  }
+
+  /** Runs it without the class path entries whose file names match. */
+  public static ChildJvm run(Class<?> main, Predicate<String> leftOut)
+      throws IOException, InterruptedException {
+    String classPath =
+        Arrays.stream(System.getProperty("java.class.path").split(File.pathSeparator, -1))
+            .filter(entry -> !entry.isEmpty() && !leftOut.test(new File(entry).getName()))
+            .collect(Collectors.joining(File.pathSeparator));
+    Path log = Files.createTempFile("child", ".log");
+    Process child =
+        new ProcessBuilder(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "--enable-native-access=ALL-UNNAMED",
+                "-XX:TieredStopAtLevel=1",
+                "-cp",
+                classPath,
+                main.getName())
+            .redirectErrorStream(true)
+            .redirectOutput(log.toFile())
+            .start();
+    try {
+      boolean exited = child.waitFor(45, TimeUnit.SECONDS);
+      String output = new String(Files.readAllBytes(log), UTF_8);
+      assertThat(exited).as("The JVM exits by itself. It printed: %s", output).isTrue();
+      return new ChildJvm(child.exitValue(), output);
+    } finally {
+      child.destroyForcibly().waitFor();
+      Files.delete(log);
+    }
+  }
+}
