@@ -1,0 +1,143 @@
+package io.phaseloop.tck.order;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.netty.channel.ServerChannel;
+import io.netty.channel.epoll.EpollServerSocketChannel;
+import io.netty.channel.kqueue.KQueueServerSocketChannel;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.channel.uring.IoUringServerSocketChannel;
+import io.phaseloop.Loop;
+import io.phaseloop.Transport;
+import io.phaseloop.internal.io.Poller;
+import io.phaseloop.internal.netty.NettyLoop;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/**
+ * Each stored scenario, on a real loop with the real clock, gives the trace of Node 24 and 26. The
+ * property {@code scenarios} names a file of others to use in their place.
+ */
+class NodeOrderTest {
+  private static final ObjectMapper JSON = new ObjectMapper();
+  private static final Duration LIMIT = Duration.ofSeconds(20);
+
+  /** The system's own transport is always listed, so that the test fails if it does not load. */
+  static Stream<Transport> transports() {
+    return Stream.of(Transport.values())
+        .filter(
+            transport ->
+                switch (transport) {
+                  case NIO -> true;
+                  case EPOLL -> OS.LINUX.isCurrentOs();
+                  case KQUEUE -> OS.MAC.isCurrentOs();
+                  case IO_URING -> transport.isAvailable();
+                });
+  }
+
+  @ParameterizedTest
+  @MethodSource("transports")
+  void loopWithNoChannelGivesNodesTraces(Transport transport) throws IOException {
+    assertNodesTraces(new Replayer(Loop.builder().transport(transport), LIMIT));
+  }
+
+  @ParameterizedTest
+  @MethodSource("transports")
+  void loopThatWaitsInItsTransportGivesNodesTraces(Transport transport) throws IOException {
+    assertNodesTraces(
+        new Replayer(
+            Loop.builder().transport(transport), LIMIT, NodeOrderTest::addIdleChannel, () -> {}));
+  }
+
+  @Test
+  void stallsChangeNoTrace() throws IOException {
+    assertNodesTraces(new Replayer(Loop.builder(), LIMIT, loop -> {}, NodeOrderTest::maybeStall));
+  }
+
+  private static void maybeStall() {
+    int draw = ThreadLocalRandom.current().nextInt(400);
+    if (draw < 30) {
+      LockSupport.parkNanos(draw == 0 ? 20_000_000 : draw * 70_000L);
+    }
+  }
+
+  /** No bootstrap binds it: its queued tasks would give the loop an iteration of their own. */
+  @SuppressWarnings("deprecation") // The only way to register a channel.
+  private static void addIdleChannel(Loop loop) {
+    ServerChannel channel =
+        switch (loop.transport()) {
+          case EPOLL -> new EpollServerSocketChannel();
+          case KQUEUE -> new KQueueServerSocketChannel();
+          case IO_URING -> new IoUringServerSocketChannel();
+          case NIO -> new NioServerSocketChannel();
+        };
+    loop.asNetty().register(channel).syncUninterruptibly();
+    Poller poller = NettyLoop.engineOf(loop.asNetty()).poller();
+    poller.setReferenced(channel, false);
+    assertThat(poller.isNeeded()).isTrue();
+  }
+
+  /** Scenarios mostly sleep, so several run at a time. */
+  private static void assertNodesTraces(Replayer replayer) throws IOException {
+    List<JsonNode> scenarios = scenarios();
+    assertThat(scenarios).isNotEmpty();
+    ExecutorService threads = Executors.newFixedThreadPool(8);
+    try {
+      List<CompletableFuture<String>> differences =
+          scenarios.stream()
+              .map(
+                  scenario ->
+                      CompletableFuture.supplyAsync(() -> difference(replayer, scenario), threads))
+              .toList();
+      assertThat(differences.stream().map(CompletableFuture::join).filter(text -> !text.isEmpty()))
+          .isEmpty();
+    } finally {
+      threads.shutdownNow();
+    }
+  }
+
+  private static String difference(Replayer replayer, JsonNode scenario) {
+    String ours;
+    try {
+      ours = JSON.valueToTree(replayer.trace(scenario)).toString();
+    } catch (ScenarioException e) {
+      ours = e.getMessage();
+    }
+    String nodes = scenario.get("expect").toString();
+    return ours.equals(nodes)
+        ? ""
+        : "%n%s%n  Node: %s%n  ours: %s".formatted(scenario.get("id"), nodes, ours);
+  }
+
+  private static List<JsonNode> scenarios() throws IOException {
+    var reader = JSON.readerFor(JsonNode.class);
+    String others = System.getProperty("scenarios");
+    if (others != null) {
+      return reader.<JsonNode>readValues(Files.readAllBytes(Path.of(others))).readAll();
+    }
+    List<JsonNode> scenarios = new ArrayList<>();
+    for (String name : List.of("named.jsonl", "corners.jsonl", "random.jsonl")) {
+      try (InputStream lines = NodeOrderTest.class.getResourceAsStream(name)) {
+        reader.<JsonNode>readValues(lines).readAll(scenarios);
+      }
+    }
+    return scenarios;
+  }
+}
