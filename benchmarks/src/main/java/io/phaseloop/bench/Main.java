@@ -1,5 +1,6 @@
 package io.phaseloop.bench;
 
+import io.phaseloop.bench.http.SwapInSuite;
 import io.phaseloop.bench.scheduling.IdleCpu;
 import io.phaseloop.bench.scheduling.SchedulingSuites;
 import java.util.ArrayDeque;
@@ -26,7 +27,10 @@ public final class Main {
         SchedulingSuites.rxJava(),
         SchedulingSuites.netty(),
         SchedulingSuites.nodeStyle(),
-        new IdleCpu());
+        new IdleCpu(),
+        SwapInSuite.reactorNetty(),
+        SwapInSuite.webFlux(),
+        SwapInSuite.oneCore());
   }
 
   public static void main(String[] arguments) throws Exception {
@@ -53,6 +57,7 @@ public final class Main {
   private static Settings parse(Deque<String> arguments) {
     int rounds = 3;
     int iterationMillis = 300;
+    int serverWarmUpSeconds = 25;
     String work = "";
     String peers = "";
     while (!arguments.isEmpty()) {
@@ -61,6 +66,7 @@ public final class Main {
         case "--quick" -> {
           rounds = 1;
           iterationMillis = 150;
+          serverWarmUpSeconds = 8;
         }
         case "--rounds" -> rounds = Integer.parseInt(arguments.remove());
         case "--peers" -> peers = arguments.remove();
@@ -73,6 +79,7 @@ public final class Main {
     return new Settings(
         rounds,
         iterationMillis,
+        serverWarmUpSeconds,
         Pattern.compile(work, Pattern.CASE_INSENSITIVE),
         Pattern.compile(peers, Pattern.CASE_INSENSITIVE));
   }

@@ -7,10 +7,12 @@ import java.util.regex.Pattern;
  *
  * @param rounds how often each contender runs, in a fresh process, taking turns with the others
  * @param iterationMillis the length of each of a run's warm-up and measured iterations
+ * @param serverWarmUpSeconds how long a server is under load before it is measured
  * @param work selects rows by "suite: work"
  * @param peers selects peers by name
  */
-public record Settings(int rounds, int iterationMillis, Pattern work, Pattern peers) {
+public record Settings(
+    int rounds, int iterationMillis, int serverWarmUpSeconds, Pattern work, Pattern peers) {
   public static final int WARM_UP_ITERATIONS = 4;
   public static final int MEASURED_ITERATIONS = 4;
 

@@ -1,0 +1,69 @@
+package io.phaseloop.bench.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * A server in a process of its own, so that its CPU time can be told from the load's. It listens on
+ * loopback, prints its port, and ends when its standard input does.
+ */
+public final class Server implements AutoCloseable {
+  private final Process process;
+  private final int port;
+
+  public Server(List<String> command) throws IOException {
+    process = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
+    String line = process.inputReader(UTF_8).readLine();
+    if (line == null) {
+      throw new IOException("The server ended before it listened: " + command);
+    }
+    port = Integer.parseInt(line.strip());
+  }
+
+  /** The command that runs a main class of this module. */
+  public static List<String> java(List<String> flags, Class<?> main, String... arguments) {
+    List<String> command = new ArrayList<>();
+    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    // Netty pools buffers per thread only in a heap above 512 MiB.
+    command.addAll(List.of("-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch"));
+    command.add("--enable-native-access=ALL-UNNAMED");
+    command.addAll(flags);
+    command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
+    command.addAll(List.of(arguments));
+    return command;
+  }
+
+  /** The server's side: announces the port, and serves until the benchmark lets go. */
+  public static void serveUntilReleased(int port) throws IOException {
+    System.out.println(port);
+    System.in.transferTo(OutputStream.nullOutputStream());
+    System.exit(0);
+  }
+
+  public int port() {
+    return port;
+  }
+
+  public String url(String path) {
+    return "http://127.0.0.1:" + port + path;
+  }
+
+  public long pid() {
+    return process.pid();
+  }
+
+  /** The CPU time of all its threads so far, in steps of about 10 ms. */
+  public double cpuSeconds() {
+    return process.info().totalCpuDuration().orElseThrow().toNanos() / 1e9;
+  }
+
+  @Override
+  public void close() {
+    process.destroyForcibly().onExit().join();
+  }
+}
