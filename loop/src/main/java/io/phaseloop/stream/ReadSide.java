@@ -60,18 +60,15 @@ final class ReadSide<T> implements Runnable {
 
   boolean push(T chunk) {
     if (endPushed || stream.isDestroyed()) {
-      stream.destroy(stream.isDestroyed() ? null : pushAfterEnd());
-      stream.discard(chunk);
+      refuse(chunk);
       return false;
     }
     reading = false;
     touched = true;
     if (isFlowing() && buffer.isEmpty() && !delivering) {
       deliver(chunk);
-    } else if (wanted == 0 || buffer.mark.weigh(chunk) > 0) {
-      // While a read waits for bytes the mark does not hold, so empty chunks are left out.
-      buffer.add(chunk);
-      announceReadable();
+    } else {
+      keep(chunk);
     }
     if (!pumping) {
       start();
@@ -240,7 +237,9 @@ final class ReadSide<T> implements Runnable {
   }
 
   boolean hasRoom() {
-    return (!buffer.isFull() || buffer.weight() < wanted) && !endPushed && !stream.isDestroyed();
+    return (buffer.isEmpty() || !buffer.isFull() || buffer.weight() < wanted)
+        && !endPushed
+        && !stream.isDestroyed();
   }
 
   int wanted() {
@@ -382,6 +381,14 @@ final class ReadSide<T> implements Runnable {
     return rest;
   }
 
+  private void keep(T chunk) {
+    // While a read waits for bytes the mark does not hold, so empty chunks are left out.
+    if (wanted == 0 || buffer.mark.weigh(chunk) > 0) {
+      buffer.add(chunk);
+      announceReadable();
+    }
+  }
+
   private void announceReadable() {
     if (wantsReadableEvent) {
       readableDue = true;
@@ -432,7 +439,10 @@ final class ReadSide<T> implements Runnable {
     stream.sideDone();
   }
 
-  private static StreamException pushAfterEnd() {
-    return new StreamException("ERR_STREAM_PUSH_AFTER_EOF", "push was called after pushEnd");
+  private void refuse(T chunk) {
+    if (!stream.isDestroyed()) {
+      stream.destroy(new StreamException("ERR_STREAM_PUSH_AFTER_EOF", "push came after pushEnd"));
+    }
+    stream.discard(chunk);
   }
 }

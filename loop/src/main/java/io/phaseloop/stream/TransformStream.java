@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param <O> what is read
  */
 public abstract class TransformStream<I, O> extends DuplexStream<I, O> {
-  private final Callback transformed = this::transformed;
+  private final Callback transformed = new Transformed();
 
   /** What to do when the output has room. */
   private @Nullable ThrowingRunnable continuation;
@@ -202,6 +202,24 @@ public abstract class TransformStream<I, O> extends DuplexStream<I, O> {
       engine.nextTick(writeSide::done);
     } else if (interrupted) {
       engine.nextTick(() -> transformed(StreamException.destroyed("write", error())));
+    }
+  }
+
+  /** A class, since a lambda's extra frames keep the JIT from inlining a stage whole. */
+  private final class Transformed implements Callback {
+    @Override
+    public void done() {
+      if (transforming && engine.inLoop() && readSide.buffer.isEmpty()) {
+        transforming = false;
+        writeSide.succeed();
+      } else {
+        transformed(null);
+      }
+    }
+
+    @Override
+    public void done(@Nullable Throwable error) {
+      transformed(error);
     }
   }
 

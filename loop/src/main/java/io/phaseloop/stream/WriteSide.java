@@ -94,15 +94,19 @@ abstract class WriteSide<T> implements Callback {
 
   /** A write of a chunk that nobody else holds, to a side that {@link #isWritable}. */
   final boolean feed(T chunk) {
-    if (isIdle()) {
-      weightInFlight = queue.mark.weigh(chunk);
-      accepted++;
-      failIf(send(chunk));
-      afterDispatch();
-    } else {
+    if (!isIdle()) {
       queue.add(chunk);
       accepted++;
+      return hasRoom();
     }
+    weightInFlight = queue.mark.weigh(chunk);
+    long number = ++accepted;
+    failIf(send(chunk));
+    if (completed == number && accepted == number && waiters == null && !needsDrain && !ending) {
+      // The common case: it is written already, and nothing waits for that.
+      return !stream.isDestroyed();
+    }
+    afterDispatch();
     return hasRoom();
   }
 
@@ -141,14 +145,29 @@ abstract class WriteSide<T> implements Callback {
     stream.engine.checkThread("The callback of a write");
     if (chunksInFlight == 0) {
       stream.destroy(StreamException.multipleCallback("a write"));
-      return;
+    } else if (error == null) {
+      succeed();
+    } else {
+      chunksInFlight = 0;
+      stream.destroy(error);
+      succeed();
     }
-    completed += error == null ? chunksInFlight : 0;
+  }
+
+  @Override
+  public final void done() {
+    if (chunksInFlight > 0 && stream.engine.inLoop()) {
+      succeed();
+    } else {
+      done(null);
+    }
+  }
+
+  /** Counts what is in flight as written, and goes on. */
+  final void succeed() {
+    completed += chunksInFlight;
     chunksInFlight = 0;
     weightInFlight = 0;
-    if (error != null) {
-      stream.destroy(error);
-    }
     if (!dispatching) {
       flush();
       afterWrites();
