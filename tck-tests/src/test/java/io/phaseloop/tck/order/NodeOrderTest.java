@@ -10,11 +10,14 @@ import io.netty.channel.kqueue.KQueueServerSocketChannel;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.channel.uring.IoUringServerSocketChannel;
 import io.phaseloop.Loop;
+import io.phaseloop.LoopBuilder;
 import io.phaseloop.Transport;
 import io.phaseloop.internal.io.Poller;
 import io.phaseloop.internal.netty.NettyLoop;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -61,9 +64,11 @@ class NodeOrderTest {
   @ParameterizedTest
   @MethodSource("transports")
   void loopThatWaitsInItsTransportGivesNodesTraces(Transport transport) throws IOException {
-    assertNodesTraces(
-        new Replayer(
-            Loop.builder().transport(transport), LIMIT, NodeOrderTest::addIdleChannel, () -> {}));
+    LoopBuilder options = Loop.builder().transport(transport);
+    try (Loop binder = options.start("binder")) {
+      assertNodesTraces(
+          new Replayer(options, LIMIT, loop -> addIdleChannel(loop, binder), () -> {}));
+    }
   }
 
   @Test
@@ -78,9 +83,12 @@ class NodeOrderTest {
     }
   }
 
-  /** No bootstrap binds it: its queued tasks would give the loop an iteration of their own. */
+  /**
+   * Gives the loop a listening socket that does not keep it alive. Another loop binds it, because
+   * that queues a task, which would give the scenario an iteration that it does not have on Node.
+   */
   @SuppressWarnings("deprecation") // The only way to register a channel.
-  private static void addIdleChannel(Loop loop) {
+  private static void addIdleChannel(Loop loop, Loop binder) {
     ServerChannel channel =
         switch (loop.transport()) {
           case EPOLL -> new EpollServerSocketChannel();
@@ -88,10 +96,16 @@ class NodeOrderTest {
           case IO_URING -> new IoUringServerSocketChannel();
           case NIO -> new NioServerSocketChannel();
         };
+    channel.config().setAutoRead(false);
+    binder.asNetty().register(channel).syncUninterruptibly();
+    channel.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0)).syncUninterruptibly();
+    channel.deregister().syncUninterruptibly();
+    binder.call(binder::immediate).join();
     loop.asNetty().register(channel).syncUninterruptibly();
+    channel.config().setAutoRead(true);
     Poller poller = NettyLoop.engineOf(loop.asNetty()).poller();
     poller.setReferenced(channel, false);
-    assertThat(poller.isNeeded()).isTrue();
+    assertThat(poller.isNeeded() && channel.isActive()).isTrue();
   }
 
   /** Scenarios mostly sleep, so several run at a time. */
