@@ -1,6 +1,7 @@
 package io.phaseloop;
 
 import static io.phaseloop.testing.Loops.engine;
+import static io.phaseloop.testing.Loops.once;
 import static io.phaseloop.testing.Loops.tell;
 import static io.phaseloop.testing.Loops.turn;
 import static java.time.Duration.ofHours;
@@ -17,7 +18,6 @@ import java.util.List;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BiConsumer;
-import java.util.function.Function;
 import java.util.logging.Level;
 import java.util.logging.LogRecord;
 import java.util.stream.Stream;
@@ -58,16 +58,6 @@ class ErrorTest {
 
   private static Arguments place(String name, BiConsumer<Loop, Runnable> queue) {
     return Arguments.argumentSet(name, queue);
-  }
-
-  private static void once(Function<Runnable, Hook> phase, Runnable callback) {
-    Hook[] hook = new Hook[1];
-    hook[0] =
-        phase.apply(
-            () -> {
-              hook[0].close();
-              callback.run();
-            });
   }
 
   @ParameterizedTest

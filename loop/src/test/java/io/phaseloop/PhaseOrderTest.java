@@ -1,6 +1,7 @@
 package io.phaseloop;
 
 import static io.phaseloop.testing.Loops.engine;
+import static io.phaseloop.testing.Loops.once;
 import static java.time.Duration.ofHours;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -10,7 +11,6 @@ import io.phaseloop.testing.VirtualClock;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -30,16 +30,6 @@ class PhaseOrderTest {
       loop.queueMicrotask(log("microtask"));
       loop.nextTick(log("tick"));
     };
-  }
-
-  private static void once(Function<Runnable, Hook> phase, Runnable callback) {
-    Hook[] hook = new Hook[1];
-    hook[0] =
-        phase.apply(
-            () -> {
-              hook[0].close();
-              callback.run();
-            });
   }
 
   @Test

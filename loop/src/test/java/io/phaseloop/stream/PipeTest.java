@@ -296,7 +296,9 @@ class PipeTest extends StreamFixture {
           later(
               () -> {
                 assertThat(source.isFlowing()).isFalse();
-                assertThat(stuck.writableLength()).isEqualTo(2L * chunkBytes).isEqualTo(received[0]);
+                assertThat(stuck.writableLength())
+                    .isEqualTo(2L * chunkBytes)
+                    .isEqualTo(received[0]);
                 source.unpipe(stuck);
               });
         });

@@ -1,5 +1,6 @@
 package io.phaseloop.testing;
 
+import io.phaseloop.Hook;
 import io.phaseloop.Loop;
 import io.phaseloop.Promise;
 import io.phaseloop.ThrowingSupplier;
@@ -8,6 +9,7 @@ import io.phaseloop.internal.netty.NettyLoop;
 import java.lang.ref.Reference;
 import java.util.Collection;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** Ways for a test to meet a loop that runs on another thread. */
@@ -16,6 +18,17 @@ public final class Loops {
 
   public static Engine engine(Loop loop) {
     return NettyLoop.engineOf(loop.asNetty());
+  }
+
+  /** Adds a hook that closes itself before its first call. */
+  public static void once(Function<Runnable, Hook> phase, Runnable callback) {
+    Hook[] hook = new Hook[1];
+    hook[0] =
+        phase.apply(
+            () -> {
+              hook[0].close();
+              callback.run();
+            });
   }
 
   /** Computes a value on the loop. */
