@@ -12,6 +12,7 @@ module io.phaseloop {
   requires io.netty.transport.classes.epoll;
   requires io.netty.transport.classes.kqueue;
   requires io.netty.transport.unix.common;
+  requires jdk.net;
   requires org.jctools.core;
   requires org.jctools.core.jdk11;
   requires static io.netty.transport.classes.io_uring;
@@ -20,6 +21,7 @@ module io.phaseloop {
   exports io.phaseloop.stream;
   exports io.phaseloop.crypto;
   exports io.phaseloop.fs;
+  exports io.phaseloop.net;
   exports io.phaseloop.adapter to
       io.phaseloop.reactor,
       io.phaseloop.rxjava;

@@ -56,7 +56,7 @@ enum ErrorCode {
   EROFS(30, "read-only file system"),
   EMLINK(31, "too many links"),
   EPIPE(32, "broken pipe", "pipe is being closed", "pipe has been ended"),
-  ENAMETOOLONG(36, "name too long"),
+  ENAMETOOLONG(36, "name too long", "path too long"),
   ENOTEMPTY(39, "directory not empty", "directory is not empty"),
   ELOOP(
       40,

@@ -70,6 +70,11 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
     return bytesRead;
   }
 
+  /** How many bytes have come from the file: {@link #bytesRead()} and those read ahead. */
+  public long bytesFetched() {
+    return fetched;
+  }
+
   /** Listens for the file being open: Node's {@code open} and {@code ready}. */
   public Registration onOpen(Runnable listener) {
     return opening.add(listener);

@@ -44,6 +44,15 @@ public abstract non-sealed class DuplexStream<I, O> extends ReadableStream<O>
     done.done();
   }
 
+  /**
+   * For a constructor whose sink is a system call. Writes below the mark then wait for the end of
+   * the callback's drain, and arrive as one batch, also if the stream is destroyed before that. A
+   * write that completes at once is reported in the pending phase.
+   */
+  protected final void gatherWrites() {
+    writeSide.gatherWrites();
+  }
+
   /** Whether a pipe or a publisher is writing to this stream. */
   protected final boolean isFed() {
     return !writeSide.feeders().isEmpty();

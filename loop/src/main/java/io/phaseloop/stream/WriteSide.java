@@ -34,6 +34,14 @@ abstract class WriteSide<T> implements Callback {
   private boolean dispatching;
 
   private boolean vectored = true;
+  private boolean gathers;
+
+  /** Whether small writes wait for the end of this drain. */
+  private boolean gathering;
+
+  /** What the subclass failed a write with, which a stream destroyed before does not keep. */
+  private @Nullable Throwable writeError;
+
   private boolean needsDrain;
   private boolean tickQueued;
   private boolean ending;
@@ -75,9 +83,10 @@ abstract class WriteSide<T> implements Callback {
       return false;
     }
     T own = Chunks.view(chunk);
-    if (!isIdle()) {
+    if (gathers || !isIdle()) {
       queue.add(own);
       await(++accepted, callback);
+      gather();
       return hasRoom();
     }
     weightInFlight = queue.mark.weigh(own);
@@ -94,9 +103,10 @@ abstract class WriteSide<T> implements Callback {
 
   /** A write of a chunk that nobody else holds, to a side that {@link #isWritable}. */
   final boolean feed(T chunk) {
-    if (!isIdle()) {
+    if (gathers || !isIdle()) {
       queue.add(chunk);
       accepted++;
+      gather();
       return hasRoom();
     }
     weightInFlight = queue.mark.weigh(chunk);
@@ -108,6 +118,10 @@ abstract class WriteSide<T> implements Callback {
     }
     afterDispatch();
     return hasRoom();
+  }
+
+  final void gatherWrites() {
+    gathers = true;
   }
 
   final void cork() {
@@ -149,6 +163,7 @@ abstract class WriteSide<T> implements Callback {
       succeed();
     } else {
       chunksInFlight = 0;
+      writeError = error;
       stream.destroy(error);
       succeed();
     }
@@ -212,6 +227,10 @@ abstract class WriteSide<T> implements Callback {
   }
 
   final void stop() {
+    if (gathering) {
+      // Without gathering, these writes would have left already.
+      flush();
+    }
     for (T chunk : queue.pollAll()) {
       stream.discard(chunk);
     }
@@ -341,12 +360,33 @@ abstract class WriteSide<T> implements Callback {
     }
   }
 
+  private void gather() {
+    if (!gathers || !mayDispatch()) {
+      return;
+    }
+    if (queue.isFull()) {
+      afterDispatch();
+    } else if (!gathering) {
+      gathering = true;
+      stream.engine.drain().addLast(this::sendGathered);
+    }
+  }
+
+  private void sendGathered() {
+    gathering = false;
+    afterDispatch();
+  }
+
   /** Inside a user's call: what a completed write sets off waits for the next tick. */
   private void afterDispatch() {
     flush();
     if ((needsDrain || ending || hasWaiters()) && !tickQueued) {
       tickQueued = true;
-      stream.engine.nextTick(this::tick);
+      if (gathers) {
+        stream.engine.callbacks().addPending(this::tick);
+      } else {
+        stream.engine.nextTick(this::tick);
+      }
     }
   }
 
@@ -371,7 +411,7 @@ abstract class WriteSide<T> implements Callback {
       finishIfIdle();
     } else if (chunksInFlight == 0 && hasWaiters()) {
       callWaiters(completed, null);
-      callWaiters(accepted, reason("write"));
+      callWaiters(accepted, writeError != null ? writeError : reason("write"));
       callWaiters(END, reason("end"));
     }
   }

@@ -10,6 +10,7 @@ import io.phaseloop.internal.util.Ring;
 public final class Drain {
   private final Ring<Runnable> ticks = new Ring<>();
   private final Ring<Runnable> microtasks = new Ring<>();
+  private final Ring<Runnable> last = new Ring<>();
   private final Ring<Rejection> rejections = new Ring<>();
   private final Ring<Rejection> handledLate = new Ring<>();
   private final Listeners<Throwable> unhandledListeners = new Listeners<>();
@@ -32,6 +33,12 @@ public final class Drain {
 
   public void addMicrotask(Runnable microtask) {
     microtasks.add(microtask);
+    due = true;
+  }
+
+  /** Queues a step for when no tick or microtask is left, such as a flush of what they wrote. */
+  public void addLast(Runnable step) {
+    last.add(step);
     due = true;
   }
 
@@ -113,6 +120,7 @@ public final class Drain {
   void discard() {
     ticks.clear();
     microtasks.clear();
+    last.clear();
     rejections.clear();
     handledLate.clear();
   }
@@ -125,7 +133,7 @@ public final class Drain {
       do {
         runTicks();
         runMicrotasks();
-      } while (!ticks.isEmpty());
+      } while (!ticks.isEmpty() || runLast());
     } while (reportRejections());
     due = false;
   }
@@ -138,6 +146,20 @@ public final class Drain {
         uncaught(error);
       }
     }
+  }
+
+  /** Runs one step, if there is one. What it queues is drained before the next. */
+  private boolean runLast() {
+    Runnable step = last.poll();
+    if (step == null) {
+      return false;
+    }
+    try {
+      step.run();
+    } catch (Throwable error) {
+      faults.uncaught(error);
+    }
+    return true;
   }
 
   /** Returns whether listeners may have queued more. */
@@ -153,7 +175,7 @@ public final class Drain {
     for (int left = rejections.size();
         left > 0 && (rejection = rejections.poll()) != null;
         left--) {
-      if (!rejection.handled) {
+      if (!rejection.handled && !faults.isExcused(rejection.reason)) {
         rejection.reported = true;
         rejections.add(rejection);
       }

@@ -238,7 +238,9 @@ public final class Engine implements ThreadAwareExecutor {
 
   /** Makes an error uncaught, as if the next tick threw it. The caller is on the loop's thread. */
   public void report(Throwable error) {
-    drain.addTick(() -> Throwables.rethrow(error));
+    if (!faults.isExcused(error)) {
+      drain.addTick(() -> Throwables.rethrow(error));
+    }
   }
 
   public String name() {

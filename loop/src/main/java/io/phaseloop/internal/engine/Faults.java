@@ -2,11 +2,15 @@ package io.phaseloop.internal.engine;
 
 import io.phaseloop.internal.util.Listeners;
 import java.lang.System.Logger.Level;
+import java.util.Collections;
+import java.util.Set;
+import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** What becomes of an exception that leaves a callback. The loop's thread owns it. */
 public final class Faults {
   private final Listeners<Throwable> uncaught = new Listeners<>();
+  private final Set<Throwable> excused = Collections.newSetFromMap(new WeakHashMap<>());
   private final String loopName;
   private final boolean fatal;
   private boolean halts = true;
@@ -21,6 +25,18 @@ public final class Faults {
 
   public Listeners<Throwable> uncaughtListeners() {
     return uncaught;
+  }
+
+  /**
+   * Notes that a server has taken this failure of a connection. Pipes carry it on to promises and
+   * streams that may have no handler, and a peer must not end the loop that way.
+   */
+  public void excuse(Throwable error) {
+    excused.add(error);
+  }
+
+  boolean isExcused(Throwable error) {
+    return excused.contains(error);
   }
 
   /** Must be called between callbacks only, since it may throw {@link Halt}. */

@@ -31,6 +31,8 @@ final class EpollWatch extends WatchedHandle<EpollIoHandle>
   /** What the handle wants, if that is the same without reading. */
   private @Nullable EpollIoOps withoutReading;
 
+  private boolean added;
+
   private EpollWatch(EpollIoHandle handle, Poller poller) {
     super(handle, poller);
   }
@@ -69,7 +71,7 @@ final class EpollWatch extends WatchedHandle<EpollIoHandle>
     }
   }
 
-  /** An edge is not repeated, and with no interest at all Netty stops even errors. */
+  /** An edge is not repeated, and with no interest at all even errors must not be. */
   private boolean onlyStopsReading(EpollIoOps wanted) {
     return armed.contains(EpollIoOps.EPOLLIN)
         && !armed.contains(EpollIoOps.EPOLLET)
@@ -78,7 +80,10 @@ final class EpollWatch extends WatchedHandle<EpollIoHandle>
   }
 
   private long arm(EpollIoOps ops) {
-    long result = real().submit(ops);
+    // Given no interest, Netty removes the descriptor and then fails to add it again. An edge with
+    // no interest keeps it, and reports a hang-up only once.
+    added |= !ops.equals(EpollIoOps.NONE);
+    long result = real().submit(added && ops.equals(EpollIoOps.NONE) ? EpollIoOps.EPOLLET : ops);
     armed = ops;
     withoutReading = null;
     return result;

@@ -1,12 +1,25 @@
 package io.phaseloop.internal.io;
 
+import io.netty.channel.ChannelOption;
+import io.netty.channel.IoEvent;
 import io.netty.channel.IoHandle;
 import io.netty.channel.IoHandler;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.IoRegistration;
+import io.netty.channel.ServerChannel;
+import io.netty.channel.socket.DuplexChannel;
 import io.netty.channel.uring.IoUring;
+import io.netty.channel.uring.IoUringChannelOption;
+import io.netty.channel.uring.IoUringDomainSocketChannel;
+import io.netty.channel.uring.IoUringIoEvent;
 import io.netty.channel.uring.IoUringIoHandle;
 import io.netty.channel.uring.IoUringIoHandler;
+import io.netty.channel.uring.IoUringServerDomainSocketChannel;
+import io.netty.channel.uring.IoUringServerSocketChannel;
+import io.netty.channel.uring.IoUringSocketChannel;
+import java.net.SocketAddress;
+import java.net.UnixDomainSocketAddress;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Linux's io_uring. Its classes are an optional dependency, so loading this class may fail. */
@@ -42,11 +55,58 @@ public final class IoUringDriver implements IoDriver {
     return true;
   }
 
+  @Override
+  public DuplexChannel newSocket(SocketAddress address) {
+    return address instanceof UnixDomainSocketAddress
+        ? new IoUringDomainSocketChannel()
+        : new IoUringSocketChannel();
+  }
+
+  @Override
+  public ServerChannel newServerSocket(SocketAddress address) {
+    return address instanceof UnixDomainSocketAddress
+        ? new IoUringServerDomainSocketChannel()
+        : new IoUringServerSocketChannel();
+  }
+
+  @Override
+  public Map<ChannelOption<Integer>, Integer> keepAliveOptions(
+      int idleSeconds, int intervalSeconds, int probes) {
+    return Map.of(
+        IoUringChannelOption.TCP_KEEPIDLE, idleSeconds,
+        IoUringChannelOption.TCP_KEEPINTVL, intervalSeconds,
+        IoUringChannelOption.TCP_KEEPCNT, probes);
+  }
+
   @SuppressWarnings("try") // The signature of close() is Netty's.
   private static final class Watched extends WatchedHandle<IoUringIoHandle>
       implements IoUringIoHandle {
+    // From Linux's io_uring.h and poll.h.
+    private static final byte OP_POLL_ADD = 6;
+    private static final byte OP_RECV = 27;
+    private static final int CQE_F_SOCK_NONEMPTY = 1 << 2;
+    private static final int POLLERR = 8;
+
+    private boolean failed;
+
     Watched(IoUringIoHandle handle, Poller poller) {
       super(handle, poller);
+    }
+
+    /**
+     * When a reset lies behind data, the kernel calls the socket empty after that data, and Netty
+     * waits for a signal that has come already. Calling it not empty has Netty read the error.
+     */
+    @Override
+    public void handle(IoRegistration registration, IoEvent event) {
+      IoUringIoEvent done = (IoUringIoEvent) event;
+      if (done.opcode() == OP_POLL_ADD) {
+        failed |= done.res() > 0 && (done.res() & POLLERR) != 0;
+      } else if (failed && done.opcode() == OP_RECV && done.res() >= 0) {
+        int flags = done.flags() | CQE_F_SOCK_NONEMPTY;
+        done = new IoUringIoEvent(done.res(), flags, OP_RECV, done.userData());
+      }
+      super.handle(registration, done);
     }
   }
 }

@@ -4,9 +4,17 @@ import io.netty.channel.IoHandle;
 import io.netty.channel.IoHandler;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.IoRegistration;
+import io.netty.channel.ServerChannel;
 import io.netty.channel.kqueue.KQueue;
+import io.netty.channel.kqueue.KQueueDomainSocketChannel;
 import io.netty.channel.kqueue.KQueueIoHandle;
 import io.netty.channel.kqueue.KQueueIoHandler;
+import io.netty.channel.kqueue.KQueueServerDomainSocketChannel;
+import io.netty.channel.kqueue.KQueueServerSocketChannel;
+import io.netty.channel.kqueue.KQueueSocketChannel;
+import io.netty.channel.socket.DuplexChannel;
+import java.net.SocketAddress;
+import java.net.UnixDomainSocketAddress;
 import org.jspecify.annotations.Nullable;
 
 /** The kqueue of macOS. */
@@ -35,6 +43,20 @@ public final class KQueueDriver implements IoDriver {
   public IoRegistration register(IoHandler handler, IoHandle handle, Poller poller)
       throws Exception {
     return handler.register(new Watched((KQueueIoHandle) handle, poller));
+  }
+
+  @Override
+  public DuplexChannel newSocket(SocketAddress address) {
+    return address instanceof UnixDomainSocketAddress
+        ? new KQueueDomainSocketChannel()
+        : new KQueueSocketChannel();
+  }
+
+  @Override
+  public ServerChannel newServerSocket(SocketAddress address) {
+    return address instanceof UnixDomainSocketAddress
+        ? new KQueueServerDomainSocketChannel()
+        : new KQueueServerSocketChannel();
   }
 
   @SuppressWarnings("try") // The signature of close() is Netty's.

@@ -1,0 +1,152 @@
+package io.phaseloop.net;
+
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoop;
+import io.netty.channel.ServerChannel;
+import io.netty.channel.socket.DuplexChannel;
+import io.phaseloop.Loop;
+import io.phaseloop.SystemException;
+import io.phaseloop.Timer;
+import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.io.IoDriver;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.time.Duration;
+import java.time.ZoneId;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A listening socket. It hands out channels that are not registered yet, so any loop may take them.
+ * When accepting fails, as it does with no descriptor left, the socket stays ready and would spin
+ * the loop; it pauses instead, while clients wait in the backlog. The loop's thread owns it.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // Listeners have the outcomes that matter.
+final class Acceptor extends ChannelInboundHandlerAdapter {
+  private static final Duration PAUSE = Duration.ofMillis(100);
+
+  /** Failures closer together than this are one shortage, with one report. */
+  private static final Duration SHORTAGE = Duration.ofSeconds(10);
+
+  static {
+    // A log record's time stamp reads a file at first use. With no descriptor left for that, the
+    // JDK's time zones would stay broken for good.
+    Object unused = ZoneId.systemDefault().getRules();
+  }
+
+  private final Engine engine;
+  private final ServerChannel channel;
+  private final Consumer<DuplexChannel> onChannel;
+  private final Consumer<SystemException> onFailure;
+  private SocketAddress address;
+  private @Nullable Timer pause;
+  private long quietUntilNanos = Long.MIN_VALUE;
+
+  private Acceptor(
+      Engine engine,
+      SocketAddress address,
+      Consumer<DuplexChannel> onChannel,
+      Consumer<SystemException> onFailure) {
+    this.engine = engine;
+    this.channel = engine.poller().driver().newServerSocket(address);
+    this.address = address;
+    this.onChannel = onChannel;
+    this.onFailure = onFailure;
+  }
+
+  /** Listens at once. The backlog is the system's largest if it is 0. */
+  static Acceptor open(
+      Engine engine,
+      SocketAddress address,
+      int backlog,
+      Consumer<DuplexChannel> onChannel,
+      Consumer<SystemException> onFailure)
+      throws SystemException {
+    Throwable failure;
+    try {
+      Acceptor acceptor = new Acceptor(engine, address, onChannel, onFailure);
+      failure = acceptor.bind(backlog);
+      if (failure == null) {
+        return acceptor;
+      }
+    } catch (RuntimeException noDescriptor) {
+      failure = noDescriptor;
+    }
+    throw Addresses.coded(failure, "listen", address);
+  }
+
+  /** The address, with the port that the system chose. */
+  SocketAddress address() {
+    return address;
+  }
+
+  boolean isOpen() {
+    return channel.isOpen();
+  }
+
+  void setReferenced(boolean referenced) {
+    engine.poller().setReferenced(channel, referenced);
+  }
+
+  /** Stops listening, and calls back in the close phase once the address is free. */
+  void close(Runnable freed) {
+    if (pause != null) {
+      pause.cancel();
+    }
+    // NIO and io_uring let go of the descriptor in the next poll, which two close phases enclose.
+    Runnable afterPoll = () -> engine.callbacks().addClosing(freed);
+    setReferenced(true);
+    channel.close().addListener(closed -> engine.callbacks().addClosing(afterPoll));
+  }
+
+  @Override
+  public void channelRead(ChannelHandlerContext context, Object accepted) {
+    onChannel.accept((DuplexChannel) accepted);
+  }
+
+  @Override
+  public void exceptionCaught(ChannelHandlerContext context, Throwable error) {
+    if (!channel.isOpen() || !channel.config().isAutoRead()) {
+      return;
+    }
+    SystemException failure = Addresses.coded(error, "accept", address);
+    if (failure.code().equals("ECONNABORTED")) {
+      return; // That client left while it waited; the next is not affected.
+    }
+    channel.config().setAutoRead(false);
+    pause = loop().setTimeout(() -> channel.config().setAutoRead(true), PAUSE).unref();
+    long nowNanos = engine.timers().nowNanos();
+    if (nowNanos >= quietUntilNanos) {
+      engine.nextTick(() -> onFailure.accept(failure));
+    }
+    quietUntilNanos = nowNanos + SHORTAGE.toNanos();
+  }
+
+  /** Every transport registers and binds inside the call, on the loop's thread. */
+  private @Nullable Throwable bind(int backlog) {
+    IoDriver driver = engine.poller().driver();
+    if (backlog > 0) {
+      channel.config().setOption(ChannelOption.SO_BACKLOG, backlog);
+    }
+    channel.pipeline().addLast("acceptor", this);
+    EventLoop netty = loop().asNetty();
+    ChannelFuture step = netty.register(channel);
+    if (step.isSuccess()) {
+      step = channel.bind(driver.toChannelAddress(address));
+    }
+    if (step.cause() != null) {
+      channel.close();
+    } else if (address instanceof InetSocketAddress asked) {
+      int port = ((InetSocketAddress) channel.localAddress()).getPort();
+      address = new InetSocketAddress(asked.getAddress(), port);
+    }
+    return step.cause();
+  }
+
+  private Loop loop() {
+    return (Loop) engine.front();
+  }
+}

@@ -1,0 +1,131 @@
+package io.phaseloop.net;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.channel.AdaptiveRecvByteBufAllocator;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelConfig;
+import io.netty.channel.ChannelDuplexHandler;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoop;
+import io.netty.channel.RecvByteBufAllocator;
+import io.netty.channel.socket.ChannelInputShutdownEvent;
+import io.netty.util.UncheckedBooleanSupplier;
+import io.phaseloop.Loop;
+import io.phaseloop.internal.engine.Engine;
+
+/**
+ * The first handler of every socket. It makes {@code read()} strict on all transports: one call
+ * gives one buffer, an event of the loop gives at most one, and the peer's end is a {@link
+ * ChannelInputShutdownEvent} that leaves the channel open. The loop's thread owns it.
+ *
+ * <p>Netty alone does neither. Once the peer has ended, the native transports empty the kernel's
+ * buffer, megabytes of it, asked or not; here such a read gets a buffer with no room. And NIO
+ * closes a Unix socket at the peer's end, dropping the reply; here it never sees that end.
+ */
+final class ReadGate extends ChannelDuplexHandler implements RecvByteBufAllocator, Runnable {
+  private static final RecvByteBufAllocator SIZES =
+      new AdaptiveRecvByteBufAllocator(2048, 2048, 65_536);
+
+  private final Engine engine;
+
+  /** Whether one event can hold several reads. A completion is one read by nature. */
+  private final boolean readsInBatches;
+
+  private boolean wanted;
+
+  /** Whether this event has had its read. The tick that follows it clears this. */
+  private boolean spent;
+
+  private boolean ended;
+  private boolean endAnnounced;
+
+  private ReadGate(Engine engine, boolean readsInBatches) {
+    this.engine = engine;
+    this.readsInBatches = readsInBatches;
+  }
+
+  /** Gates a new channel and registers it, which on the loop's thread is done on return. */
+  static ChannelFuture register(Engine engine, Channel channel) {
+    ReadGate gate = new ReadGate(engine, !engine.poller().driver().reportsCompletions());
+    ChannelConfig config = channel.config();
+    config.setAutoRead(false);
+    config.setOption(ChannelOption.ALLOW_HALF_CLOSURE, true);
+    config.setRecvByteBufAllocator(gate);
+    channel.pipeline().addFirst("gate", gate);
+    EventLoop loop = ((Loop) engine.front()).asNetty();
+    return loop.register(channel);
+  }
+
+  @Override
+  public void read(ChannelHandlerContext context) {
+    if (!wanted && !ended) {
+      wanted = true;
+      context.read();
+    }
+  }
+
+  @Override
+  public void channelReadComplete(ChannelHandlerContext context) {
+    context.fireChannelReadComplete();
+    if (ended && !endAnnounced) {
+      endAnnounced = true;
+      // The only public way to withdraw a read, which would otherwise be ready for ever.
+      context.channel().config().setAutoRead(true).setAutoRead(false);
+      context.fireUserEventTriggered(ChannelInputShutdownEvent.INSTANCE);
+    } else if (wanted && context.channel().isActive()) {
+      // A read that brought nothing has used up the request.
+      context.read();
+    }
+  }
+
+  @Override
+  public void run() {
+    spent = false;
+  }
+
+  @Override
+  public ExtendedHandle newHandle() {
+    return new Reads();
+  }
+
+  private final class Reads extends DelegatingHandle implements ExtendedHandle {
+    private boolean withheld;
+
+    Reads() {
+      super(SIZES.newHandle());
+    }
+
+    @Override
+    public ByteBuf allocate(ByteBufAllocator allocator) {
+      withheld = !wanted || spent;
+      return withheld ? allocator.directBuffer(0, 0) : super.allocate(allocator);
+    }
+
+    @Override
+    public void lastBytesRead(int bytes) {
+      // A read with no room returns 0, which Netty takes for the end.
+      if (bytes != 0 && !withheld) {
+        wanted = false;
+        ended = bytes < 0;
+        if (readsInBatches) {
+          spent = true;
+          engine.nextTick(ReadGate.this);
+        }
+      }
+      super.lastBytesRead(Math.max(bytes, 0));
+    }
+
+    @Override
+    public boolean continueReading() {
+      return false;
+    }
+
+    @Override
+    public boolean continueReading(UncheckedBooleanSupplier maybeMoreData) {
+      return false;
+    }
+  }
+}

@@ -1,0 +1,355 @@
+package io.phaseloop.net;
+
+import static java.util.Objects.requireNonNull;
+
+import io.netty.channel.socket.DuplexChannel;
+import io.phaseloop.AbortException;
+import io.phaseloop.CodedError;
+import io.phaseloop.Loop;
+import io.phaseloop.Promise;
+import io.phaseloop.Registration;
+import io.phaseloop.Resolvers;
+import io.phaseloop.SystemException;
+import io.phaseloop.ThrowingConsumer;
+import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.util.Listeners;
+import io.phaseloop.internal.util.Throwables;
+import java.lang.System.Logger.Level;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.net.UnixDomainSocketAddress;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Accepts TCP or Unix connections: Node's {@code net.Server}. It belongs to its loop.
+ *
+ * <p>A peer cannot end the loop. When an accepted socket fails, or its handler or one of its
+ * listeners throws, that socket closes and the error goes to {@link #onConnectionError}, even if a
+ * promise that nobody handles carries it too.
+ */
+public final class Server {
+  private record Failure(Socket socket, Throwable error) {}
+
+  private final Engine engine;
+  private final SocketOptions options;
+  private final Set<Socket> connections = new LinkedHashSet<>();
+  private final Listeners<Socket> connectionListeners = new Listeners<>();
+  private final Listeners<Failure> failureListeners = new Listeners<>();
+  private final Listeners<SystemException> errorListeners = new Listeners<>();
+  private final Listeners<SocketAddress> dropListeners = new Listeners<>();
+  private final Listeners<Server> closeListeners = new Listeners<>();
+
+  /** The promises of {@link #close()} that wait for the last connection. */
+  private final List<Resolvers<Void>> closing = new ArrayList<>();
+
+  private @Nullable Acceptor acceptor;
+
+  /** Stands for a {@code listen} that is looking up its name. */
+  private @Nullable Object lookup;
+
+  private int addressesHeld;
+  private int maxConnections = Integer.MAX_VALUE;
+  private int backlog;
+  private boolean referenced = true;
+
+  Server(Engine engine, SocketOptions options) {
+    this.engine = engine;
+    this.options = options;
+  }
+
+  /** Listens on a port of every interface, over IPv4 and IPv6. Port 0 is any free port. */
+  public Promise<InetSocketAddress> listen(int port) {
+    return listen(new InetSocketAddress(Addresses.checkPort(port)));
+  }
+
+  /** Listens on a port of an IP address, or of the first address of a name. */
+  public Promise<InetSocketAddress> listen(int port, String host) {
+    return listen(Addresses.of(host, port));
+  }
+
+  /**
+   * Listens on a TCP address. The promise has the address with its actual port, or fails with a
+   * code such as {@code EADDRINUSE}, after which the server may try again.
+   *
+   * @throws IllegalStateException if it is listening already
+   */
+  public Promise<InetSocketAddress> listen(InetSocketAddress address) {
+    checkMayListen(address);
+    if (!address.isUnresolved()) {
+      return Promise.attempt(() -> Promise.resolve((InetSocketAddress) bind(address)));
+    }
+    Object thisLookup = new Object();
+    lookup = thisLookup;
+    return Addresses.resolve(address, options)
+        .then(
+            found -> {
+              if (!thisLookup.equals(lookup)) {
+                throw SystemException.of("ECANCELED", "listen").withAddress(address);
+              }
+              return (InetSocketAddress) bind(found.get(0));
+            })
+        .andFinally(() -> lookup = thisLookup.equals(lookup) ? null : lookup);
+  }
+
+  /** Listens on a Unix socket. Its file must not exist, and is removed when the server closes. */
+  public Promise<UnixDomainSocketAddress> listen(UnixDomainSocketAddress address) {
+    checkMayListen(address);
+    return Promise.attempt(() -> Promise.resolve((UnixDomainSocketAddress) bind(address)));
+  }
+
+  /**
+   * Stops listening now. Open connections go on; the promise is fulfilled once the last has ended
+   * and the address is free. It fails with {@code ERR_SERVER_NOT_RUNNING} if there was nothing to
+   * stop.
+   */
+  public Promise<Void> close() {
+    engine.checkThread("Server.close");
+    if (acceptor == null && lookup == null) {
+      return Promise.reject(
+          SystemException.of(
+              "ERR_SERVER_NOT_RUNNING", "the server is not listening", "close", null));
+    }
+    Resolvers<Void> closed = Promise.withResolvers();
+    closing.add(closed);
+    lookup = null;
+    if (acceptor != null) {
+      addressesHeld++;
+      acceptor.close(
+          () -> {
+            addressesHeld--;
+            closeIfDone();
+          });
+      acceptor = null;
+    }
+    closeIfDone();
+    return closed.promise();
+  }
+
+  /** Destroys every open connection. It does not stop the server from accepting more. */
+  public void closeAllConnections() {
+    engine.checkThread("Server.closeAllConnections");
+    List.copyOf(connections).forEach(Socket::destroy);
+  }
+
+  public boolean isListening() {
+    return acceptor != null && acceptor.isOpen();
+  }
+
+  /** Where it is listening, or null if it is not. */
+  public @Nullable SocketAddress address() {
+    return acceptor == null ? null : acceptor.address();
+  }
+
+  /** How many accepted connections are open. */
+  public int connections() {
+    return connections.size();
+  }
+
+  /** Closes each new connection at once while this many are open. By default there is no limit. */
+  public Server setMaxConnections(int limit) {
+    engine.checkThread("Server.setMaxConnections");
+    if (limit < 0) {
+      throw new IllegalArgumentException("maxConnections must not be negative, but is " + limit);
+    }
+    maxConnections = limit;
+    return this;
+  }
+
+  /**
+   * Sets, for the next {@code listen}, how many connections may wait to be accepted. By default it
+   * is as many as the system allows.
+   */
+  public Server setBacklog(int connections) {
+    engine.checkThread("Server.setBacklog");
+    if (connections < 1) {
+      throw new IllegalArgumentException("backlog must be at least 1, not " + connections);
+    }
+    backlog = connections;
+    return this;
+  }
+
+  /** Makes listening keep {@link Loop#run} alive, as it does at first. */
+  public Server ref() {
+    return setReferenced("Server.ref", true);
+  }
+
+  /** Lets {@link Loop#run} end while the server listens. Its connections still keep it alive. */
+  public Server unref() {
+    return setReferenced("Server.unref", false);
+  }
+
+  public boolean hasRef() {
+    return referenced;
+  }
+
+  /** Listens for connections. Each is a callback of the poll phase. */
+  public Registration onConnection(ThrowingConsumer<? super Socket> listener) {
+    checkListener(listener);
+    return connectionListeners.add(
+            socket -> {
+              try {
+                listener.accept(socket);
+              } catch (Exception e) {
+                Throwables.rethrow(e);
+              }
+            })
+        ::remove;
+  }
+
+  /**
+   * Listens for the failures of connections, each told once. With no listener they are logged:
+   * those that a peer can cause, such as a reset, at debug level, and the rest as errors.
+   */
+  public Registration onConnectionError(BiConsumer<? super Socket, ? super Throwable> listener) {
+    checkListener(listener);
+    return failureListeners.add(each -> listener.accept(each.socket(), each.error()))::remove;
+  }
+
+  /**
+   * Listens for accepting having failed, as with {@code EMFILE}. The server tries again every 100
+   * ms, and tells of one shortage once. With no listener it logs a warning.
+   */
+  public Registration onError(Consumer<? super SystemException> listener) {
+    checkListener(listener);
+    return errorListeners.add(listener)::remove;
+  }
+
+  /** Listens for connections over the limit, with each one's address. */
+  public Registration onDrop(Consumer<? super SocketAddress> listener) {
+    checkListener(listener);
+    return dropListeners.add(listener)::remove;
+  }
+
+  /** Listens for the moment just before the promise of {@link #close()} is fulfilled. */
+  public Registration onClose(Runnable listener) {
+    checkListener(listener);
+    return closeListeners.add(server -> listener.run())::remove;
+  }
+
+  @Override
+  public String toString() {
+    return "Server[" + (acceptor == null ? "not listening" : acceptor.address()) + "]";
+  }
+
+  void connectionEnded(Socket socket, @Nullable Throwable error) {
+    connections.remove(socket);
+    if (error != null) {
+      connectionFailed(socket, error);
+    }
+    closeIfDone();
+  }
+
+  void connectionFailed(Socket socket, Throwable error) {
+    engine.faults().excuse(error);
+    engine.nextTick(
+        () -> {
+          if (!failureListeners.emit(new Failure(socket, error))) {
+            Level level = isRoutine(socket, error) ? Level.DEBUG : Level.ERROR;
+            log()
+                .log(
+                    level,
+                    () -> "The connection from " + socket.remoteAddress() + " failed",
+                    error);
+          }
+        });
+  }
+
+  @SuppressWarnings("ReferenceEquality") // Only that very error is the peer's doing.
+  private static boolean isRoutine(Socket socket, Throwable error) {
+    return (socket.isBrokenByPeer() && error == socket.error())
+        || error instanceof AbortException
+        || (error instanceof CodedError coded
+            && Set.of("ERR_STREAM_PREMATURE_CLOSE", "ERR_STREAM_UNABLE_TO_PIPE")
+                .contains(coded.code()));
+  }
+
+  private void checkMayListen(SocketAddress address) {
+    engine.checkThread("Server.listen");
+    requireNonNull(address, "address must not be null");
+    if (acceptor != null || lookup != null) {
+      throw new IllegalStateException(
+          "listen was called twice. Call close first, or make a server for each address");
+    }
+  }
+
+  private SocketAddress bind(SocketAddress address) throws SystemException {
+    acceptor = Acceptor.open(engine, address, backlog, this::accept, this::acceptFailed);
+    acceptor.setReferenced(referenced);
+    return acceptor.address();
+  }
+
+  private void accept(DuplexChannel channel) {
+    SocketAddress at = address();
+    if (at == null || connections.size() >= maxConnections) {
+      SocketAddress peer =
+          at instanceof InetSocketAddress ? channel.remoteAddress() : Addresses.UNNAMED;
+      channel.unsafe().closeForcibly();
+      if (at != null) {
+        engine.nextTick(() -> dropListeners.emit(peer));
+      }
+      return;
+    }
+    Throwable failure = ReadGate.register(engine, channel).cause();
+    if (failure != null) {
+      acceptFailed(Addresses.coded(failure, "accept", at));
+      return;
+    }
+    Socket socket = Socket.accepted(engine, this, options, channel, at);
+    if (!socket.isDestroyed()) {
+      connections.add(socket);
+      // One event accepts many, and each handler is owed a drain of its own.
+      engine.tryExecute(() -> serve(socket));
+    }
+  }
+
+  private void serve(Socket socket) {
+    if (socket.isDestroyed()) {
+      return;
+    }
+    try {
+      connectionListeners.emit(socket);
+      socket.doRead();
+    } catch (Throwable thrown) {
+      socket.unhandledError(thrown);
+    }
+  }
+
+  private void acceptFailed(SystemException error) {
+    if (!errorListeners.emit(error)) {
+      log().log(Level.WARNING, "Accepting is paused until it works again. " + error.getMessage());
+    }
+  }
+
+  private void closeIfDone() {
+    if (!closing.isEmpty() && connections.isEmpty() && addressesHeld == 0) {
+      List<Resolvers<Void>> waiting = List.copyOf(closing);
+      closing.clear();
+      engine.nextTick(() -> closeListeners.emit(this));
+      engine.nextTick(() -> waiting.forEach(each -> each.resolve(null)));
+    }
+  }
+
+  private Server setReferenced(String operation, boolean isReferenced) {
+    engine.checkThread(operation);
+    referenced = isReferenced;
+    if (acceptor != null) {
+      acceptor.setReferenced(isReferenced);
+    }
+    return this;
+  }
+
+  private void checkListener(Object listener) {
+    engine.checkThread("Adding a listener to a server");
+    requireNonNull(listener, "listener must not be null");
+  }
+
+  private static System.Logger log() {
+    return System.getLogger("io.phaseloop.net");
+  }
+}

@@ -1,0 +1,493 @@
+package io.phaseloop.net;
+
+import static io.phaseloop.net.Addresses.UNNAMED;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.netty.channel.ChannelException;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.socket.DuplexChannel;
+import io.phaseloop.Loop;
+import io.phaseloop.Promise;
+import io.phaseloop.Registration;
+import io.phaseloop.Resolvers;
+import io.phaseloop.SystemException;
+import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.util.Listeners;
+import io.phaseloop.stream.Callback;
+import io.phaseloop.stream.DuplexStream;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A TCP or Unix connection as a duplex stream: Node's {@code net.Socket}. It belongs to its loop.
+ *
+ * <p>It reads until its buffer is full, and then leaves the peer's bytes in the kernel, which stops
+ * the peer. Writes leave together once the callback that made them has drained, or earlier at the
+ * mark. A write counts as buffered, and its callback waits, until the kernel has taken it.
+ *
+ * <p>A failure is a {@link SystemException} with Node's code. The error and close events come in
+ * the close phase.
+ */
+public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
+  // As in Node, a peer that misses ten probes, a second apart, is gone.
+  private static final int PROBE_SECONDS = 1;
+  private static final int PROBES = 10;
+
+  private final Engine engine;
+  private final @Nullable Server server;
+  private SocketOptions options;
+  private SocketAddress remoteAddress;
+  private @Nullable SocketAddress localAddress;
+
+  private @Nullable Connector connector;
+  private @Nullable Wire wire;
+
+  // The write or the end that waits for the connection.
+  private @Nullable List<ByteBuffer> earlyChunks;
+  private @Nullable Callback earlyStep;
+
+  private @Nullable Listeners<Socket> connectListeners;
+  private @Nullable Listeners<Socket> timeoutListeners;
+  private @Nullable IdleTimer idleTimer;
+  private boolean referenced = true;
+  private boolean endedForPeer;
+  private boolean brokenByPeer;
+
+  private Socket(
+      Engine engine, SocketOptions options, @Nullable Server server, SocketAddress remoteAddress) {
+    super(options.values.mark, options.values.mark);
+    this.engine = engine;
+    this.options = options;
+    this.server = server;
+    this.remoteAddress = remoteAddress;
+    gatherWrites();
+  }
+
+  static Socket connect(Engine engine, SocketAddress target, SocketOptions options) {
+    Socket socket = new Socket(engine, options, null, target);
+    socket.connector = new Connector(engine, socket, options);
+    socket.connector.start(target);
+    return socket;
+  }
+
+  /** Takes a channel that is registered and gated. It reads nothing until it is asked to. */
+  static Socket accepted(
+      Engine engine,
+      Server server,
+      SocketOptions options,
+      DuplexChannel channel,
+      SocketAddress at) {
+    boolean unix = at instanceof UnixDomainSocketAddress;
+    Socket socket = new Socket(engine, options, server, unix ? UNNAMED : channel.remoteAddress());
+    socket.attach(channel, unix ? at : channel.localAddress());
+    return socket;
+  }
+
+  /** Writes text as UTF-8. */
+  public boolean write(String text) {
+    return write(utf8(text));
+  }
+
+  /** Writes text as UTF-8, and reports the outcome. */
+  public boolean write(String text, Callback callback) {
+    return write(utf8(text), callback);
+  }
+
+  /** After the socket has ended because its peer did, a write fails with {@code EPIPE}. */
+  @Override
+  public boolean write(ByteBuffer chunk) {
+    return endedForPeer ? write(chunk, error -> {}) : super.write(chunk);
+  }
+
+  @Override
+  public boolean write(ByteBuffer chunk, Callback callback) {
+    if (!endedForPeer) {
+      return super.write(chunk, callback);
+    }
+    SystemException late =
+        SystemException.of("EPIPE", "the other side has ended this socket", "write", null);
+    brokenByPeer |= !isDestroyed();
+    destroy(late.withAddress(remoteAddress));
+    return super.write(chunk, refused -> callback.done(late.withAddress(remoteAddress)));
+  }
+
+  /** Writes text as UTF-8, and ends. */
+  public void end(String text) {
+    end(utf8(text));
+  }
+
+  /** Like {@link #destroy()}, but a TCP peer gets {@code ECONNRESET} in place of an end. */
+  public void resetAndDestroy() {
+    engine.checkThread("resetAndDestroy");
+    setOption(ChannelOption.SO_LINGER, 0);
+    destroy();
+  }
+
+  /** Listens for a client's socket having connected. Reads and writes need not wait for it. */
+  public Registration onConnect(Runnable listener) {
+    connectListeners = connectListeners == null ? new Listeners<>() : connectListeners;
+    return listen("onConnect", connectListeners, listener);
+  }
+
+  /** This socket once it has connected, or the reason why it has not. It handles that error. */
+  public Promise<Socket> connected() {
+    engine.checkThread("connected");
+    if (wire != null) {
+      return Promise.resolve(this);
+    }
+    Resolvers<Socket> outcome = Promise.withResolvers();
+    if (isClosed()) {
+      outcome.reject(reasonForNotConnecting());
+    } else {
+      Registration errors = onError(error -> {});
+      onClose(() -> outcome.reject(reasonForNotConnecting()));
+      onConnect(
+          () -> {
+            errors.remove();
+            outcome.resolve(this);
+          });
+    }
+    return outcome.promise();
+  }
+
+  public boolean isConnecting() {
+    return connector != null;
+  }
+
+  /**
+   * Has {@link #onTimeout} called whenever nothing has been read or written for this long. Zero,
+   * the default, turns that off. As in Node, the socket stays open unless a listener closes it.
+   */
+  public Socket setTimeout(Duration idle) {
+    engine.checkThread("setTimeout");
+    SocketOptions.checkNotNegative("idle", idle);
+    stopIdleTimer();
+    if (!idle.isZero() && !isDestroyed()) {
+      idleTimer = new IdleTimer((Loop) engine.front(), idle, () -> tell(timeoutListeners));
+    }
+    return this;
+  }
+
+  /** Listens for the silence that {@link #setTimeout} describes. */
+  public Registration onTimeout(Runnable listener) {
+    timeoutListeners = timeoutListeners == null ? new Listeners<>() : timeoutListeners;
+    return listen("onTimeout", timeoutListeners, listener);
+  }
+
+  /**
+   * Sets whether TCP sends small writes at once, without Nagle's wait. Unlike in Node it does by
+   * default, since the writes of a callback leave together anyway.
+   */
+  public Socket setNoDelay(boolean noDelay) {
+    engine.checkThread("setNoDelay");
+    options = options.noDelay(noDelay);
+    setOption(ChannelOption.TCP_NODELAY, noDelay);
+    return this;
+  }
+
+  /**
+   * Has TCP probe a peer that has been silent for this long, at least a second, and fail the socket
+   * if it does not answer. Zero turns that off. On kqueue the times are the system's.
+   */
+  public Socket setKeepAlive(Duration idle) {
+    engine.checkThread("setKeepAlive");
+    options = options.keepAlive(idle);
+    applyKeepAlive();
+    return this;
+  }
+
+  /** Makes the socket keep {@link Loop#run} alive, as it does at first. */
+  public Socket ref() {
+    return setReferenced("ref", true);
+  }
+
+  /** Lets {@link Loop#run} end with the socket open. It is then closed without an event. */
+  public Socket unref() {
+    return setReferenced("unref", false);
+  }
+
+  public boolean hasRef() {
+    return referenced;
+  }
+
+  /**
+   * The peer's {@link InetSocketAddress} or {@link UnixDomainSocketAddress}, also after the close.
+   * Until a client has connected, it is the address that was asked for.
+   */
+  public SocketAddress remoteAddress() {
+    return remoteAddress;
+  }
+
+  /** This end's address, or null until a client has connected. */
+  public @Nullable SocketAddress localAddress() {
+    return localAddress;
+  }
+
+  /** How many bytes have come from the kernel. */
+  public long bytesRead() {
+    return wire == null ? 0 : wire.bytesRead;
+  }
+
+  /** How many bytes the kernel has taken. {@link #writableLength()} has those that still wait. */
+  public long bytesWritten() {
+    return wire == null ? 0 : wire.bytesWritten;
+  }
+
+  @Override
+  public String toString() {
+    return "Socket[" + remoteAddress + "]";
+  }
+
+  @Override
+  protected void doRead() {
+    if (wire != null && !isDestroyed()) {
+      wire.channel.read();
+    }
+  }
+
+  @Override
+  protected void doWrite(ByteBuffer chunk, Callback done) {
+    doWritev(List.of(chunk), done);
+  }
+
+  @Override
+  protected void doWritev(List<ByteBuffer> chunks, Callback done) {
+    if (wire == null) {
+      earlyChunks = chunks;
+      earlyStep = done;
+    } else {
+      wire.write(chunks, done);
+    }
+  }
+
+  @Override
+  protected void doFinal(Callback done) {
+    if (wire == null) {
+      earlyStep = done;
+    } else {
+      wire.shutDown(done);
+    }
+  }
+
+  @Override
+  protected void afterEnd() {
+    if (!options.values.allowHalfOpen && isWritable()) {
+      // Ending under a pipe would cut off the reply to what was just read.
+      onUnpipe(this::endUnlessFed);
+      endUnlessFed();
+    }
+  }
+
+  @Override
+  @SuppressWarnings("FutureReturnValueIgnored") // The descriptor is gone whatever close reports.
+  protected void doDestroy(@Nullable Throwable error, Callback done) {
+    stopIdleTimer();
+    if (connector != null) {
+      connector.stop();
+      connector = null;
+    }
+    if (wire != null) {
+      wire.channel.close();
+    }
+    if (server != null) {
+      server.connectionEnded(this, error);
+    }
+    engine
+        .callbacks()
+        .addClosing(
+            () -> {
+              done.done();
+              if (earlyChunks != null) {
+                engine.nextTick(this::failEarlyWrite);
+              }
+            });
+  }
+
+  /** On an accepted socket, even a listener's exception is only that connection's failure. */
+  @Override
+  @SuppressWarnings("ReferenceEquality") // The server has been told of this very error.
+  protected void unhandledError(Throwable error) {
+    if (server == null) {
+      super.unhandledError(error);
+    } else if (!isDestroyed()) {
+      destroy(error);
+    } else if (error != error()) {
+      server.connectionFailed(this, error);
+    }
+  }
+
+  void connected(DuplexChannel channel, SocketAddress address) {
+    connector = null;
+    remoteAddress = address;
+    attach(channel, address instanceof UnixDomainSocketAddress ? UNNAMED : channel.localAddress());
+    touch();
+    Callback step = earlyStep;
+    List<ByteBuffer> chunks = earlyChunks;
+    earlyStep = null;
+    earlyChunks = null;
+    tell(connectListeners);
+    connectListeners = null;
+    if (step != null && chunks != null) {
+      doWritev(chunks, step);
+    } else if (step != null) {
+      doFinal(step);
+    }
+    // A consumer may have asked already, while there was no channel to ask.
+    doRead();
+  }
+
+  /** The channel of a socket that has connected. Codecs go between its gate and its wire. */
+  DuplexChannel channel() {
+    return requireNonNull(wire).channel;
+  }
+
+  /** Returns whether there is room for more. */
+  boolean received(ByteBuffer chunk) {
+    touch();
+    return push(chunk);
+  }
+
+  void peerEnded() {
+    pushEnd();
+    // As in Node, a socket with nothing left to read ends even if nobody is reading.
+    read(0);
+  }
+
+  void broke(Throwable error, String operation) {
+    if (!isDestroyed()) {
+      brokenByPeer = !(error instanceof Error);
+      destroy(brokenByPeer ? Addresses.coded(error, operation, remoteAddress) : error);
+    }
+  }
+
+  /** The channel has closed. If this socket did not ask for that, the loop is ending. */
+  void closedByLoop() {
+    if (referenced || !engine.lifecycle().isClosing()) {
+      destroy();
+    }
+  }
+
+  void touch() {
+    if (idleTimer != null) {
+      idleTimer.touch();
+    }
+  }
+
+  /** Whether {@link #error()} is the network's doing, and so no fault of the program. */
+  boolean isBrokenByPeer() {
+    return brokenByPeer;
+  }
+
+  Throwable reasonForUnwritten() {
+    Throwable error = error();
+    return error != null
+        ? error
+        : SystemException.of("ECANCELED", "write").withAddress(remoteAddress);
+  }
+
+  private Throwable reasonForNotConnecting() {
+    Throwable error = error();
+    return error != null ? error : closedBeforeConnection("connect");
+  }
+
+  private SystemException closedBeforeConnection(String operation) {
+    return SystemException.of(
+            "ERR_SOCKET_CLOSED_BEFORE_CONNECTION",
+            "the socket closed before it had connected",
+            operation,
+            error())
+        .withAddress(remoteAddress);
+  }
+
+  private void failEarlyWrite() {
+    earlyChunks = null;
+    requireNonNull(earlyStep).done(closedBeforeConnection("write"));
+  }
+
+  private void attach(DuplexChannel channel, SocketAddress local) {
+    localAddress = local;
+    wire = new Wire(engine, this, channel);
+    channel.pipeline().addLast("wire", wire);
+    if (!options.values.noDelay) {
+      setOption(ChannelOption.TCP_NODELAY, false);
+    }
+    if (!options.values.keepAlive.isZero()) {
+      applyKeepAlive();
+    }
+  }
+
+  private void applyKeepAlive() {
+    Duration idle = options.values.keepAlive;
+    setOption(ChannelOption.SO_KEEPALIVE, !idle.isZero());
+    if (!idle.isZero()) {
+      int seconds = (int) Math.max(1, idle.toSeconds());
+      engine
+          .poller()
+          .driver()
+          .keepAliveOptions(seconds, PROBE_SECONDS, PROBES)
+          .forEach(this::setOption);
+    }
+  }
+
+  private <T> void setOption(ChannelOption<T> option, T value) {
+    if (wire != null && remoteAddress instanceof InetSocketAddress && !isDestroyed()) {
+      try {
+        wire.channel.config().setOption(option, value);
+      } catch (ChannelException refused) {
+        // macOS refuses options once the peer has reset.
+        broke(refused, "setsockopt");
+      }
+    }
+  }
+
+  private Socket setReferenced(String operation, boolean isReferenced) {
+    engine.checkThread(operation);
+    referenced = isReferenced;
+    if (connector != null) {
+      connector.setReferenced(isReferenced);
+    } else if (wire != null) {
+      engine.poller().setReferenced(wire.channel, isReferenced);
+    }
+    return this;
+  }
+
+  private void endUnlessFed() {
+    if (isWritable() && !isFed()) {
+      end();
+      endedForPeer = true;
+    }
+  }
+
+  private void stopIdleTimer() {
+    if (idleTimer != null) {
+      idleTimer.cancel();
+      idleTimer = null;
+    }
+  }
+
+  private Registration listen(String operation, Listeners<Socket> listeners, Runnable listener) {
+    engine.checkThread(operation);
+    requireNonNull(listener, "listener must not be null");
+    return listeners.add(socket -> listener.run())::remove;
+  }
+
+  private void tell(@Nullable Listeners<Socket> listeners) {
+    try {
+      if (listeners != null) {
+        listeners.emit(this);
+      }
+    } catch (Throwable thrown) {
+      unhandledError(thrown);
+    }
+  }
+
+  private static ByteBuffer utf8(String text) {
+    return ByteBuffer.wrap(requireNonNull(text, "text must not be null").getBytes(UTF_8));
+  }
+}
