@@ -6,10 +6,11 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import io.phaseloop.Loop;
 import io.phaseloop.Promise;
 import io.phaseloop.ThrowingConsumer;
+import io.phaseloop.net.Net;
+import io.phaseloop.net.Server;
 import java.io.PrintStream;
 import java.time.Duration;
 import java.util.Locale;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.locks.LockSupport;
 
@@ -67,8 +68,11 @@ public final class Phases {
   }
 
   private void fromIo(Loop loop) {
-    loop.execute(
-        () -> {
+    Server server = Net.createServer();
+    server.listen(0, "127.0.0.1").thenAccept(address -> Net.connect(address).end());
+    server.onConnection(
+        socket -> {
+          server.close();
           queueOneOfEach(loop);
           clock.spend(2);
           say("end of the callback");
@@ -85,7 +89,9 @@ public final class Phases {
   private void lateTimer(Loop loop) {
     long startNanos = clock.nanoTime();
     loop.setTimeout(() -> sayWhen("100 ms timer fires", startNanos), Duration.ofMillis(100));
-    Promise.from(CompletableFuture.runAsync(() -> clock.spend(95 - millisSince(startNanos))))
+    loop.pool()
+        .files()
+        .run(() -> clock.spend(95 - millisSince(startNanos)))
         .thenRun(
             () -> {
               sayWhen("read callback starts", startNanos);

@@ -157,7 +157,7 @@ public final class Drain {
     try {
       step.run();
     } catch (Throwable error) {
-      faults.uncaught(error);
+      uncaught(error);
     }
     return true;
   }

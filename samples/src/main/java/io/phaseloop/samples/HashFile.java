@@ -1,0 +1,145 @@
+package io.phaseloop.samples;
+
+import io.phaseloop.Loop;
+import io.phaseloop.Promise;
+import io.phaseloop.SystemException;
+import io.phaseloop.Timer;
+import io.phaseloop.fs.Fs;
+import java.io.PrintStream;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.CompletionException;
+
+/** {@code ./demo [file]}: runs a {@link Transfer}, shows its progress, and reports on it. */
+public final class HashFile {
+  private static final double KIB = 1024;
+  private static final double MIB = 1024 * KIB;
+  private static final int BAR_WIDTH = 20;
+  private static final int LINE_WIDTH = 72;
+  private static final Duration REDRAW = Duration.ofMillis(40);
+
+  private final PrintStream out;
+  private final PrintStream err;
+  private final boolean onTerminal;
+  private final Meter meter = new Meter();
+
+  HashFile(PrintStream out, PrintStream err, boolean onTerminal) {
+    this.out = out;
+    this.err = err;
+    this.onTerminal = onTerminal;
+  }
+
+  public static void main(String[] args) {
+    boolean onTerminal = Boolean.getBoolean("demo.terminal");
+    System.exit(new HashFile(System.out, System.err, onTerminal).run(List.of(args)));
+  }
+
+  /** Returns the exit status. */
+  int run(List<String> args) {
+    if (args.size() > 1) {
+      return fail("expected one file, but got " + args.size() + " arguments. Try ./demo --help");
+    }
+    try {
+      Path file =
+          args.isEmpty()
+              ? Path.of(System.getProperty("java.home"), "lib", "modules")
+              : Path.of(args.get(0));
+      Loop.runAndGet(loop -> Fs.stat(file).thenCompose(stats -> hash(loop, file, stats.size())));
+      return 0;
+    } catch (InvalidPathException e) {
+      return fail(e.getReason() + ": " + e.getInput());
+    } catch (CompletionException e) {
+      if (e.getCause() instanceof SystemException failure) {
+        return fail(failure.getMessage());
+      }
+      throw e;
+    }
+  }
+
+  private Promise<Void> hash(Loop loop, Path file, long size) {
+    long startNanos = System.nanoTime();
+    Timer progress = loop.setInterval(() -> draw(progressLine(size)), REDRAW);
+    return new Transfer(loop, meter)
+        .sha256(file)
+        .andFinally(
+            () -> {
+              progress.cancel();
+              draw("");
+            })
+        .thenAccept(digest -> report(loop, file, digest, System.nanoTime() - startNanos));
+  }
+
+  private String progressLine(long size) {
+    // A pipe has no size.
+    double done = size == 0 ? 0 : Math.min(1, (double) meter.bytesHashed / size);
+    int filled = (int) (done * BAR_WIDTH);
+    return format(
+        "[%s%s] %10s  %9s buffered  %s",
+        "#".repeat(filled),
+        ".".repeat(BAR_WIDTH - filled),
+        amount(meter.bytesHashed),
+        amount(meter.bytesBuffered()),
+        meter.stalled ? meter.isReaderHeldBack() ? "reader paused" : "stalling" : "flowing");
+  }
+
+  private void draw(String line) {
+    if (onTerminal) {
+      out.print(format("\r%-" + LINE_WIDTH + "s\r", line));
+      out.flush();
+    }
+  }
+
+  private void report(Loop loop, Path file, String digest, long nanos) {
+    row("File", "%s, %s", printable(file.toString()), amount(meter.bytesHashed));
+    row("SHA-256", "%s", digest);
+    row("Transport", "%s", loop.transport());
+    row(
+        "Throughput",
+        "%s/s over %.2f s, and %s/s between stalls",
+        amount(Math.round(meter.bytesHashed * 1e9 / nanos)),
+        nanos / 1e9,
+        amount(Math.round(meter.bytesHashed * 1e9 / (nanos - meter.stalledNanos))));
+    row(
+        "Stalls",
+        "%d of %d ms each, and %d reached back to the file",
+        meter.stalls,
+        Transfer.STALL_MILLIS,
+        meter.stallsThatReachedReader);
+    row("Reader paused", "%d times", meter.pauses);
+    row(
+        "Most buffered",
+        "%s from file to hash, of which %s in the kernel",
+        amount(meter.mostBuffered),
+        amount(meter.mostBufferedInKernel));
+  }
+
+  @SuppressWarnings("AnnotateFormatMethod") // The samples do not depend on its annotation.
+  private void row(String label, String pattern, Object... values) {
+    out.println(format("%-14s %s", label, format(pattern, values)));
+  }
+
+  private int fail(String reason) {
+    err.println("demo: " + printable(reason));
+    return 1;
+  }
+
+  private static String amount(long bytes) {
+    if (bytes < KIB) {
+      return format("%d B", bytes);
+    }
+    return bytes < MIB ? format("%.1f KiB", bytes / KIB) : format("%.1f MiB", bytes / MIB);
+  }
+
+  /** A file's name may hold a line break or an escape sequence. */
+  private static String printable(String text) {
+    return text.replaceAll("\\p{Cc}", "?");
+  }
+
+  @SuppressWarnings("AnnotateFormatMethod") // Likewise.
+  private static String format(String pattern, Object... values) {
+    return String.format(Locale.ROOT, pattern, values);
+  }
+}
