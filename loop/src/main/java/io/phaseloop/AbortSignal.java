@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +25,9 @@ public final class AbortSignal {
    * long-lived source does not collect the signals that were once derived from it.
    */
   private final List<AbortSource> sources;
+
+  /** Fixed when first seen: two sources may abort at once, and show in either order. */
+  private final AtomicReference<AbortSource.@Nullable Abort> seen = new AtomicReference<>();
 
   AbortSignal(AbortSource source) {
     this(List.of(source));
@@ -106,7 +110,10 @@ public final class AbortSignal {
         first = abort;
       }
     }
-    return first;
+    if (first != null) {
+      seen.compareAndSet(null, first);
+    }
+    return seen.get();
   }
 
   /** One listener. It is a handle so that it leaves the sources when its loop ends. */

@@ -29,10 +29,8 @@ public class TaskGroup {
   /** For a movable group, decided by the first task. */
   private volatile @Nullable Engine home;
 
-  // The canceller sets the first and reads the second. The submitter sets the second, and after
-  // that
-  // the loop reads the first. So a timer is either refused or found, and one that is still on its
-  // way to a sleeping loop is let go soon.
+  // The canceller sets the first and reads the second. The submitter sets the second, and then the
+  // loop reads the first. So a timer is either refused or found, even one still on its way.
   private volatile boolean cancelled;
   private volatile boolean hadTimers;
 
