@@ -150,7 +150,7 @@ public final class Lane implements Executor {
     }
 
     @Override
-    protected void handBack() {}
+    protected void handBack(int backlog) {}
 
     @Override
     public void run() {}

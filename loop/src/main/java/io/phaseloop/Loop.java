@@ -7,6 +7,7 @@ import io.netty.channel.EventLoopGroup;
 import io.netty.channel.IoEventLoop;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.netty.NettyLoop;
+import io.phaseloop.internal.pool.Parent;
 import io.phaseloop.internal.util.Listeners;
 import io.phaseloop.internal.util.Scope;
 import java.time.Duration;
@@ -134,7 +135,7 @@ public final class Loop implements Executor, AutoCloseable {
    */
   public <T extends @Nullable Object> CompletableFuture<T> call(
       ThrowingSupplier<? extends Promise<T>> function) {
-    return LoopFuture.call(engine, Scoped.supplier(function));
+    return Parent.handOn(() -> LoopFuture.call(engine, Scoped.supplier(function)));
   }
 
   /** Runs a callback once in the timers phase, after the delay and at least a millisecond. */

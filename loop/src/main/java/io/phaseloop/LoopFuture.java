@@ -3,7 +3,6 @@ package io.phaseloop;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Handle;
 import io.phaseloop.internal.engine.LoopTask;
-import io.phaseloop.internal.pool.Parent;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -29,19 +28,10 @@ final class LoopFuture<T extends @Nullable Object> extends CompletableFuture<T> 
   static <T extends @Nullable Object> CompletableFuture<T> call(
       Engine engine, ThrowingSupplier<? extends Promise<T>> function) {
     LoopFuture<T> future = new LoopFuture<>(engine);
-    Parent caller = Parent.current();
     engine.execute(
         new LoopTask() {
           @Override
           public void run() {
-            if (caller == null) {
-              call();
-            } else {
-              caller.represent(this::call);
-            }
-          }
-
-          private void call() {
             if (!future.isDone()) {
               future.follow(Promise.attempt(function));
             }

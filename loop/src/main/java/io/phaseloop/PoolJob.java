@@ -59,7 +59,7 @@ final class PoolJob<T extends @Nullable Object> extends Job {
   private void giveUp(Throwable reason) {
     function = null;
     error = reason;
-    handBack();
+    handBack(0);
   }
 
   @Override
@@ -75,8 +75,8 @@ final class PoolJob<T extends @Nullable Object> extends Job {
   }
 
   @Override
-  protected void handBack() {
-    jobs.finish(this);
+  protected void handBack(int backlog) {
+    jobs.finish(this, backlog);
   }
 
   @Override

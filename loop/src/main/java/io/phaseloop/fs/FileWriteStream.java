@@ -6,6 +6,7 @@ import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.HighWaterMark;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -14,12 +15,32 @@ import org.jspecify.annotations.Nullable;
  * write's callback comes when the system has taken all of its bytes. The file is closed after the
  * finish event, and a failure of that is the stream's error; {@code finished()} and {@code pipeTo}
  * wait for it.
+ *
+ * <p>From a pipe or a publisher it takes up to 1 MiB beyond its mark, so that writing overlaps the
+ * source's work.
  */
 public final class FileWriteStream extends AbstractWritableStream<ByteBuffer> {
+  private static final int MOST_BYTES_PER_TRIP = 512 * 1024;
+
+  /** What a chunk counts for at least, since a tiny one costs more than its bytes. */
+  private static final int LEAST_WEIGHT = 64;
+
   private final OpenFile file;
   private final OpenEvent opening;
   private final boolean syncs;
   private long bytesWritten;
+
+  /** The chunks of the next trip to the pool. */
+  private List<ByteBuffer> waiting = new ArrayList<>();
+
+  private long waitingWeight;
+  private boolean writing;
+
+  /** The write, or the end, that is not answered yet. */
+  private @Nullable Callback held;
+
+  private boolean mayAnswerEarly;
+  private @Nullable Callback destroying;
 
   FileWriteStream(OpenFile file, WriteOptions options) {
     super(HighWaterMark.bytes(options.highWaterMark));
@@ -59,27 +80,83 @@ public final class FileWriteStream extends AbstractWritableStream<ByteBuffer> {
 
   @Override
   protected void doWritev(List<ByteBuffer> chunks, Callback done) {
-    long size = Transfers.sizeOf(chunks);
-    file.change("write", channel -> Transfers.writeAll(channel, chunks))
-        .whenSettled(
-            written -> {
-              bytesWritten += size;
-              done.done();
-            },
-            done::done);
+    for (ByteBuffer chunk : chunks) {
+      waitingWeight += Math.max(chunk.remaining(), LEAST_WEIGHT);
+      waiting.add(chunk);
+    }
+    held = done;
+    mayAnswerEarly = isFedUnobserved() && !file.mayBlock();
+    advance();
   }
 
   @Override
   protected void doFinal(Callback done) {
-    if (syncs) {
-      done.after(file.change("fsync", channel -> channel.force(true)));
-    } else {
-      done.done();
-    }
+    held =
+        error -> {
+          if (error == null && syncs) {
+            done.after(file.change("fsync", channel -> channel.force(true)));
+          } else {
+            done.done(error);
+          }
+        };
+    mayAnswerEarly = false;
+    advance();
   }
 
   @Override
   protected void doDestroy(@Nullable Throwable error, Callback done) {
-    done.after(file.cutOff());
+    // Chunks that were answered count as written, so they are, unless writing is what failed.
+    if (!writing || file.mayBlock()) {
+      done.after(file.cutOff());
+    } else {
+      destroying = done;
+    }
+  }
+
+  private void advance() {
+    if (!writing && !waiting.isEmpty()) {
+      write(waiting);
+      waiting = new ArrayList<>();
+      waitingWeight = 0;
+    }
+    if (!writing || (mayAnswerEarly && waitingWeight < MOST_BYTES_PER_TRIP)) {
+      answer(null);
+    }
+  }
+
+  private void write(List<ByteBuffer> chunks) {
+    long size = Transfers.sizeOf(chunks);
+    writing = true;
+    file.change("write", channel -> Transfers.writeAll(channel, chunks))
+        .whenSettled(
+            written -> {
+              bytesWritten += size;
+              writing = false;
+              advance();
+              closeIfDue(null);
+            },
+            error -> {
+              writing = false;
+              waiting.clear();
+              answer(error);
+              destroy(error);
+              closeIfDue(error);
+            });
+  }
+
+  private void answer(@Nullable Throwable error) {
+    Callback done = held;
+    held = null;
+    if (done != null) {
+      done.done(error);
+    }
+  }
+
+  private void closeIfDue(@Nullable Throwable writeError) {
+    Callback done = destroying;
+    if (done != null && !writing) {
+      destroying = null;
+      file.close().whenSettled(closed -> done.done(writeError), done::done);
+    }
   }
 }

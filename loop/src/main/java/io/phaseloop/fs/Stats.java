@@ -49,10 +49,6 @@ public final class Stats {
     return attributes;
   }
 
-  boolean canTakePermissions() {
-    return isFile() && attributes instanceof PosixFileAttributes;
-  }
-
   /** The file, by the path that was asked about. */
   public Path path() {
     return path;

@@ -212,7 +212,9 @@ final class WholeFiles {
     }
     try (FileChannel from = FileChannel.open(source, READING);
         FileChannel to = options.likeFile(stats).openUnnamed(destination)) {
-      if (stats.permissions().isPresent() && Stats.of(destination).canTakePermissions()) {
+      if (Stats.hasPermissions(source)
+          && Stats.hasPermissions(destination)
+          && Files.isRegularFile(destination)) {
         copyPermissions(stats, destination);
       }
       long copied = 0;

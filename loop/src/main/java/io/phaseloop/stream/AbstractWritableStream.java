@@ -61,6 +61,14 @@ public abstract non-sealed class AbstractWritableStream<T> extends AbstractStrea
     return false;
   }
 
+  /**
+   * Whether a pipe or a publisher is writing to this stream, and no write has a callback. Nobody
+   * can then tell when a write completes, so a sink may take a bounded amount ahead of its work.
+   */
+  protected final boolean isFedUnobserved() {
+    return !writeSide.feeders().isEmpty() && !writeSide.hasWaiters();
+  }
+
   /** Runs after the last write, and before the finish event. */
   protected void doFinal(Callback done) throws Exception {
     done.done();

@@ -478,7 +478,7 @@ abstract class WriteSide<T> implements Callback {
     }
   }
 
-  private boolean hasWaiters() {
+  final boolean hasWaiters() {
     return waiters != null && !waiters.isEmpty();
   }
 

@@ -1,5 +1,7 @@
 package io.phaseloop.fs;
 
+import static io.phaseloop.fs.Fixtures.code;
+import static io.phaseloop.fs.Fixtures.random;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
@@ -7,7 +9,6 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.phaseloop.CodedError;
 import io.phaseloop.Loop;
 import io.phaseloop.crypto.Crypto;
 import io.phaseloop.crypto.HashStream;
@@ -104,7 +105,7 @@ class FileStreamsTest {
     assertThatThrownBy(() -> ReadOptions.defaults().start(5).end(2))
         .isInstanceOf(IllegalArgumentException.class)
         .hasMessage("end must be at least 5, not 2")
-        .extracting(FileStreamsTest::code)
+        .extracting(Fixtures::code)
         .isEqualTo("ERR_OUT_OF_RANGE");
     assertThatThrownBy(() -> WriteOptions.defaults().start(5).flags(APPEND))
         .hasMessageContaining("cannot have a start");
@@ -168,16 +169,6 @@ class FileStreamsTest {
         });
 
     assertThat(file).hasBinaryContent(content);
-  }
-
-  static byte[] random(int size) {
-    byte[] bytes = new byte[size];
-    new Random(size).nextBytes(bytes);
-    return bytes;
-  }
-
-  static String code(Throwable error) {
-    return ((CodedError) error).code();
   }
 
   private Path digits() throws IOException {

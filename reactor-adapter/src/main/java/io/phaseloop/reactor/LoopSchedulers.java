@@ -2,8 +2,10 @@ package io.phaseloop.reactor;
 
 import static java.util.Objects.requireNonNull;
 
+import io.phaseloop.Lane;
 import io.phaseloop.Loop;
 import io.phaseloop.LoopGroup;
+import io.phaseloop.adapter.LaneGroup;
 import io.phaseloop.adapter.SharedLoops;
 import io.phaseloop.adapter.TaskPool.Placement;
 import java.util.List;
@@ -32,6 +34,15 @@ public final class LoopSchedulers {
   public static Scheduler from(LoopGroup loops) {
     return new LoopScheduler(
         requireNonNull(loops, "loops must not be null").loops(), Placement.KEEP_TIMERS);
+  }
+
+  /**
+   * A scheduler on a lane of the worker pool, for work that blocks or computes. Unlike on a loop,
+   * {@code block()} is allowed there, and cancelling a running task interrupts it, as with {@code
+   * boundedElastic()}. Disposing the scheduler cancels its own tasks and leaves the lane alone.
+   */
+  public static Scheduler from(Lane lane) {
+    return new LaneScheduler(new LaneGroup(lane));
   }
 
   /**

@@ -2,6 +2,7 @@ package io.phaseloop.rxjava;
 
 import static java.util.Objects.requireNonNull;
 
+import io.phaseloop.Lane;
 import io.phaseloop.Loop;
 import io.phaseloop.LoopGroup;
 import io.phaseloop.adapter.SharedLoops;
@@ -32,6 +33,15 @@ public final class LoopRxSchedulers {
   public static Scheduler from(LoopGroup loops) {
     return new LoopRxScheduler(
         requireNonNull(loops, "loops must not be null")::loops, Placement.KEEP_TIMERS);
+  }
+
+  /**
+   * A scheduler on a lane of the worker pool, for work that blocks or computes. Unlike on a loop,
+   * disposing a running task interrupts it, as with {@code io()}. Shutting the scheduler down
+   * cancels its own tasks and leaves the lane alone.
+   */
+  public static Scheduler from(Lane lane) {
+    return new LaneRxScheduler(lane);
   }
 
   /**

@@ -5,10 +5,16 @@ package io.phaseloop.internal.engine;
  * the order they finished. Any thread may call {@link #finish}; the rest belongs to the loop's.
  */
 public final class Jobs {
+  private static final int FEWEST_JOBS_TO_GATHER = 8;
+
   private final Inbox<Completion> finished;
   private final Doorbell doorbell;
   private final Drain drain;
   private int inFlight;
+  private boolean deliveredSinceSleep;
+
+  /** Written by the loop before it announces sleep, and read by others once they see it asleep. */
+  private volatile boolean gathering;
 
   /** Odd during a poll phase, even between two. */
   private long poll;
@@ -27,11 +33,30 @@ public final class Jobs {
 
   /** Hands a job back to the loop, from any thread. */
   public void finish(Completion job) {
-    if (finished.offer(job)) {
-      doorbell.ring();
-    } else {
+    finish(job, 0);
+  }
+
+  /**
+   * Hands a job back, with the number still queued behind it. A loop that is gathering is left
+   * asleep until about half of the work is done: one wake-up then delivers many jobs, and the loop
+   * has time to queue more before the pool runs dry.
+   */
+  public void finish(Completion job, int backlog) {
+    if (!finished.offer(job)) {
       job.abandon();
+    } else if (doorbell.isAsleep() && (!gathering || finished.size() >= backlog)) {
+      doorbell.ring();
     }
+  }
+
+  /** Decides, before each sleep, whether it must be short enough for finished jobs to wait out. */
+  boolean gathers() {
+    boolean gather = deliveredSinceSleep && inFlight >= FEWEST_JOBS_TO_GATHER;
+    deliveredSinceSleep = false;
+    if (gather != gathering) {
+      gathering = gather;
+    }
+    return gather;
   }
 
   public int inFlight() {
@@ -61,6 +86,7 @@ public final class Jobs {
         inFlight > 0 && (job = finished.peek()) != null && job.startedInPoll != poll; ) {
       finished.poll();
       inFlight--;
+      deliveredSinceSleep = true;
       drain.call(job);
     }
   }

@@ -22,6 +22,9 @@ final class PollPhase implements IoHandlerContext {
    */
   private static final long NAP_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
+  /** While many jobs are in flight and finishing, this is the longest that one waits for others. */
+  private static final long GATHER_NANOS = TimeUnit.MICROSECONDS.toNanos(500);
+
   /** Keeps a huge delay from overflowing in a handler's arithmetic. */
   private static final long LONGEST_TIMED_SLEEP_NANOS = TimeUnit.HOURS.toNanos(1);
 
@@ -135,6 +138,9 @@ final class PollPhase implements IoHandlerContext {
       untilNanos = Math.min(untilNanos, napUntilNanos);
     } else if (untilNanos != Nanos.NEVER) {
       untilNanos = Math.min(untilNanos, Nanos.after(nowNanos, LONGEST_TIMED_SLEEP_NANOS));
+    }
+    if (jobs.gathers()) {
+      untilNanos = Math.min(untilNanos, Nanos.after(nowNanos, GATHER_NANOS));
     }
     if (untilNanos <= nowNanos) {
       return false;

@@ -26,8 +26,10 @@ public abstract class Job extends Completion {
   /**
    * Reports the outcome, on the same thread. By now the thread counts as free, so a job submitted
    * in answer does not start another.
+   *
+   * @param backlog how many jobs are queued in the lane
    */
-  protected abstract void handBack();
+  protected abstract void handBack(int backlog);
 
   final boolean claim() {
     return CLAIMED.compareAndSet(this, 0, 1);

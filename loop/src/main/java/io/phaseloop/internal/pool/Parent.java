@@ -1,12 +1,11 @@
 package io.phaseloop.internal.pool;
 
+import io.phaseloop.internal.util.Scope;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A running job, as the submitter of other jobs that it may be going to wait for. Immutable. */
 public final class Parent {
-  /** Set while a loop runs a function on a job's behalf. */
-  private static final ThreadLocal<@Nullable Parent> REPRESENTED = new ThreadLocal<>();
-
   private final Worker worker;
   private final long step;
 
@@ -15,18 +14,23 @@ public final class Parent {
     this.step = worker.step();
   }
 
-  /** The job that this thread is running or acting for, if any. */
-  public static @Nullable Parent current() {
-    return Thread.currentThread() instanceof Worker worker ? new Parent(worker) : REPRESENTED.get();
+  /** The job that this thread is running, or that asked a loop for the current callback. */
+  static @Nullable Parent current() {
+    return Thread.currentThread() instanceof Worker worker
+        ? new Parent(worker)
+        : (Parent) Scope.valueOf(Parent.class);
   }
 
-  /** Runs an action on this thread, and takes the jobs that it submits for this job's children. */
-  public void represent(Runnable action) {
-    REPRESENTED.set(this);
+  /** Hands work to a loop. Inside a job, every job that comes of that work is its child. */
+  public static <T> T handOn(Supplier<T> handOver) {
+    if (!(Thread.currentThread() instanceof Worker worker)) {
+      return handOver.get();
+    }
+    Scope outer = Scope.enter(Scope.with(Parent.class, new Parent(worker)));
     try {
-      action.run();
+      return handOver.get();
     } finally {
-      REPRESENTED.remove();
+      Scope.enter(outer);
     }
   }
 

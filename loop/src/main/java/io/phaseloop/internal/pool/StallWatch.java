@@ -37,23 +37,26 @@ final class StallWatch {
     if (!armed.get() && armed.compareAndSet(false, true)) {
       long period = rescued ? PERIOD_AFTER_RESCUE_MILLIS : PERIOD_MILLIS;
       try {
-        CompletableFuture.delayedExecutor(period, MILLISECONDS, Runnable::run)
-            .execute(() -> check(System.nanoTime()));
+        CompletableFuture.delayedExecutor(period, MILLISECONDS, Runnable::run).execute(this::check);
       } catch (OutOfMemoryError noThread) {
         armed.set(false); // The job is queued, and must not look refused.
       }
     }
   }
 
-  void check(long nowNanos) {
+  void inspect(long nowNanos) {
+    long begun = crew.areAllWaiting() ? crew.census().begun() : -1;
+    if (begun < 0 || begun != begunAtLastCheck) {
+      movedAtNanos = nowNanos;
+    } else {
+      relieve(nowNanos - movedAtNanos);
+    }
+    begunAtLastCheck = begun;
+  }
+
+  private void check() {
     try {
-      long begun = crew.areAllWaiting() ? crew.census().begun() : -1;
-      if (begun < 0 || begun != begunAtLastCheck) {
-        movedAtNanos = nowNanos;
-      } else {
-        relieve(nowNanos - movedAtNanos);
-      }
-      begunAtLastCheck = begun;
+      inspect(System.nanoTime());
     } finally {
       armed.set(false);
       if (crew.isSaturated()) {

@@ -10,6 +10,14 @@ import org.jspecify.annotations.Nullable;
  * Reactor's kinds. Any thread may wake it and read its figures.
  */
 final class Worker extends Thread {
+  /**
+   * Spinning pays only if the loop spins too, and each tries it out at times of its own. A thread
+   * whose last sleep was brief always stays this long, which is enough to notice a loop that does.
+   */
+  private static final long COURTESY_NANOS = 2_000;
+
+  private static final long BRIEF_SLEEP_NANOS = 100_000;
+
   final Crew crew;
   private final boolean isExtra;
   private final SpinCredit credit = new SpinCredit();
@@ -23,6 +31,7 @@ final class Worker extends Thread {
   private volatile boolean woken;
 
   private long wokenAtNanos;
+  private boolean sleptBriefly;
 
   Worker(Crew crew, String name, boolean isExtra) {
     // It serves everybody, so it inherits no thread-locals from whoever happened to start it.
@@ -46,7 +55,7 @@ final class Worker extends Thread {
     for (Job child; (child = crew.findChild()) != null; ) {
       if (crew.withdraw(child)) {
         perform(child);
-        child.handBack();
+        child.handBack(0);
       }
     }
     crew.forget(this);
@@ -60,7 +69,7 @@ final class Worker extends Thread {
       if (next == null) {
         crew.startSearching();
       }
-      job.handBack();
+      job.handBack(next == null ? 0 : crew.queue.length());
       job = next;
       if (job == null) {
         job = search();
@@ -97,7 +106,7 @@ final class Worker extends Thread {
 
   /** Like a loop, a lane's last searcher spins for as long as that has been paying off. */
   private @Nullable Job spin(long startNanos) {
-    long allowanceNanos = credit.allowanceNanos();
+    long allowanceNanos = Math.max(credit.allowanceNanos(), sleptBriefly ? COURTESY_NANOS : 0);
     if (allowanceNanos == 0 || !crew.hasOneSearcher() || !SpinCredit.hasSpareCore()) {
       return null;
     }
@@ -133,6 +142,7 @@ final class Worker extends Thread {
       }
     }
     countAwake(true);
+    sleptBriefly = wokenAtNanos - idleSinceNanos < BRIEF_SLEEP_NANOS;
     credit.wasWoken(wokenAtNanos - idleSinceNanos);
     return true;
   }

@@ -1,0 +1,94 @@
+package io.phaseloop.reactor;
+
+import static java.util.Objects.requireNonNull;
+
+import io.phaseloop.adapter.LaneGroup;
+import io.phaseloop.adapter.LaneTask;
+import io.phaseloop.adapter.TimedTask;
+import java.util.concurrent.TimeUnit;
+import reactor.core.Disposable;
+import reactor.core.Exceptions;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Scheduler;
+import reactor.core.scheduler.Schedulers;
+
+/** A {@link LaneGroup} in Reactor's terms: a scheduler, or one of its workers. */
+final class LaneScheduler implements Scheduler, Scheduler.Worker {
+  private final LaneGroup group;
+
+  LaneScheduler(LaneGroup group) {
+    this.group = group;
+  }
+
+  @Override
+  public Disposable schedule(Runnable task) {
+    return submit(task, 0, TimedTask.ONCE);
+  }
+
+  @Override
+  public Disposable schedule(Runnable task, long delay, TimeUnit unit) {
+    return submit(task, unit.toNanos(delay), TimedTask.ONCE);
+  }
+
+  @Override
+  public Disposable schedulePeriodically(Runnable task, long delay, long period, TimeUnit unit) {
+    return submit(task, unit.toNanos(delay), Math.max(unit.toNanos(period), 0));
+  }
+
+  @Override
+  public Worker createWorker() {
+    return new LaneScheduler(group.newWorker());
+  }
+
+  @Override
+  public void init() {
+    if (isDisposed()) {
+      throw new IllegalStateException(this + " is disposed. Make another with LoopSchedulers.from");
+    }
+  }
+
+  @Override
+  public void dispose() {
+    group.dispose();
+  }
+
+  @Override
+  public Mono<Void> disposeGracefully() {
+    return Mono.fromFuture(group::drain);
+  }
+
+  @Override
+  public boolean isDisposed() {
+    return group.isDisposed();
+  }
+
+  @Override
+  public String toString() {
+    return "phaseloop(" + group + ")";
+  }
+
+  private Disposable submit(Runnable body, long delayNanos, long periodNanos) {
+    Runnable decorated = Schedulers.onSchedule(requireNonNull(body, "task must not be null"));
+    Task task = new Task(group, decorated, periodNanos);
+    if (!group.submit(task, delayNanos)) {
+      throw Exceptions.failWithRejected();
+    }
+    return task;
+  }
+
+  private static final class Task extends LaneTask implements Disposable {
+    Task(LaneGroup group, Runnable body, long periodNanos) {
+      super(group, body, periodNanos);
+    }
+
+    @Override
+    protected void failed(Throwable error) {
+      TaskErrors.report(error);
+    }
+
+    @Override
+    protected boolean survivesFailure() {
+      return true;
+    }
+  }
+}
