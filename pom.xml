@@ -22,6 +22,7 @@
     <module>rxjava-adapter</module>
     <module>tck-tests</module>
     <module>samples</module>
+    <module>webflux-sample</module>
     <module>benchmarks</module>
   </modules>
 
@@ -33,6 +34,9 @@
     <errorprone.version>2.42.0</errorprone.version>
     <formatter.version>1.28.0</formatter.version>
     <nullaway.version>0.14.4</nullaway.version>
+    <spring-boot.version>4.2.0</spring-boot.version>
+    <spring.version>7.1.0</spring.version>
+    <blockhound.version>1.0.17.RELEASE</blockhound.version>
     <jmh.version>1.37</jmh.version>
     <errorprone.flags>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.* -XepOpt:NullAway:OnlyNullMarked=true</errorprone.flags>
     <test.jvm.flags/>

@@ -30,6 +30,10 @@
       <groupId>io.phaseloop</groupId>
       <artifactId>phaseloop-rxjava</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.projectreactor.netty</groupId>
+      <artifactId>reactor-netty-http</artifactId>
+    </dependency>
   </dependencies>
 
   <build>

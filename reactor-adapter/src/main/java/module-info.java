@@ -7,8 +7,18 @@ module io.phaseloop.reactor {
   requires transitive reactor.core;
   requires static reactor.netty.core;
   requires static reactor.netty.http;
+  requires static org.apache.commons.logging;
+  requires static reactor.blockhound;
+  requires static spring.beans;
+  requires static spring.boot;
+  requires static spring.boot.autoconfigure;
+  requires static spring.context;
+  requires static spring.core;
+  requires static spring.web;
 
   exports io.phaseloop.reactor;
+
+  opens io.phaseloop.reactor.spring;
 
   provides io.phaseloop.internal.engine.LoopThreads.Marker with
       io.phaseloop.reactor.internal.ReactorThreadMarker;

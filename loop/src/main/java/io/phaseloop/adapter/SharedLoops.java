@@ -30,9 +30,14 @@ public final class SharedLoops {
     return List.of(SINGLE.computeIfAbsent(library, key -> start("single-phaseloop-" + key)));
   }
 
+  /** Makes a loop that the whole JVM uses refuse to close. */
+  public static void pin(Loop loop) {
+    NettyLoop.engineOf(loop.asNetty()).lifecycle().pin();
+  }
+
   private static Loop start(String name) {
     Loop loop = Loop.builder().daemon(true).start(name);
-    NettyLoop.engineOf(loop.asNetty()).lifecycle().pin();
+    pin(loop);
     return loop;
   }
 }

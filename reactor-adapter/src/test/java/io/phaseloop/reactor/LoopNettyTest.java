@@ -132,6 +132,14 @@ class LoopNettyTest {
     assertThat(serverThread(serve(HttpServer.create()))).startsWith("reactor-http-");
   }
 
+  @Test
+  void installHoldsWhenSomeoneDisposesOfTheGlobalResources() {
+    cleanUp.add(LoopNetty.install(loops));
+    HttpResources.disposeLoopsAndConnectionsLater().block();
+    DisposableServer server = serve(HttpServer.create());
+    assertThat(clientThread(HttpClient.create(), server).block()).startsWith("first-");
+  }
+
   private DisposableServer serve(HttpServer server) {
     DisposableServer bound =
         server

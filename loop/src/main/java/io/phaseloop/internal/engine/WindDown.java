@@ -79,10 +79,15 @@ final class WindDown {
       drain.clearInterrupt();
       engine.doorbell().announceSleep(false, 0, false);
       if (tasks.isEmpty()) {
-        LockSupport.parkNanos(engine, Math.min(leftNanos, QUIET_CHECK_NANOS));
+        nap(Math.min(leftNanos, QUIET_CHECK_NANOS));
       }
       engine.doorbell().announceAwake();
     }
+  }
+
+  /** A method of its own, so that BlockHound can be told to allow it. */
+  private void nap(long nanos) {
+    LockSupport.parkNanos(engine, nanos);
   }
 
   private void shutGate() {

@@ -16,6 +16,7 @@ import io.netty.util.concurrent.ScheduledFuture;
 import io.netty.util.concurrent.Ticker;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Timers;
+import io.phaseloop.internal.util.Trace;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
@@ -64,17 +65,19 @@ public final class NettyLoop extends AbstractEventLoop implements IoEventLoop {
 
   @Override
   public void execute(Runnable task) {
-    engine.execute(task);
+    engine.execute(Trace.carry(task));
   }
 
   @Override
   public ScheduledFuture<?> schedule(Runnable task, long delay, TimeUnit unit) {
-    return start(new NettyTimer.Running(this, task), unit.toNanos(delay));
+    return start(new NettyTimer.Running(this, Trace.carry(task)), unit.toNanos(delay));
   }
 
   @Override
   public <V> ScheduledFuture<V> schedule(Callable<V> task, long delay, TimeUnit unit) {
-    return start(new NettyTimer.Calling<>(this, task), unit.toNanos(delay));
+    NettyTimer.Calling<V> timer = new NettyTimer.Calling<>(this, task);
+    Trace.carry(timer); // Not a lambda, so it is marked and not wrapped.
+    return start(timer, unit.toNanos(delay));
   }
 
   @Override

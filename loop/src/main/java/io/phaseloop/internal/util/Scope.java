@@ -73,10 +73,10 @@ public final class Scope {
     }
   }
 
-  /** Ties a callback that the loop itself will call to the current scope. */
+  /** Ties a callback that the loop itself will call to the current scope and trace. */
   public static Runnable bind(Runnable callback) {
     Scope scope = current();
-    return scope == null ? callback : new Bound(scope, callback);
+    return Trace.bind(scope == null ? callback : new Bound(scope, callback));
   }
 
   /** Ties a listener to the current scope, even to none: its caller may be in another. */

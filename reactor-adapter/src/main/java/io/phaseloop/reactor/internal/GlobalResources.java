@@ -2,6 +2,7 @@ package io.phaseloop.reactor.internal;
 
 import io.phaseloop.adapter.Installs;
 import java.lang.reflect.Field;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
@@ -11,6 +12,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
+import reactor.core.publisher.Mono;
 import reactor.netty.http.HttpResources;
 import reactor.netty.resources.ConnectionProvider;
 import reactor.netty.resources.LoopResources;
@@ -123,7 +125,7 @@ public final class GlobalResources {
     private final Runnable disposeGlobal;
     private final Function<Choice, LoopResources> pick;
     private @Nullable LoopResources former;
-    private @Nullable LoopResources ours;
+    private volatile @Nullable LoopResources ours;
 
     Slot(
         AtomicReference<@Nullable LoopResources> global,
@@ -150,6 +152,15 @@ public final class GlobalResources {
             protected LoopResources target() {
               Choice choice = active;
               return choice == null ? found : pick.apply(choice);
+            }
+
+            /** Spring's stock factory empties the global when it stops. The install holds. */
+            @Override
+            public Mono<Void> disposeLater(Duration quietPeriod, Duration timeout) {
+              if (active != null) {
+                global.compareAndSet(null, ours);
+              }
+              return Mono.empty();
             }
           };
       former = found;

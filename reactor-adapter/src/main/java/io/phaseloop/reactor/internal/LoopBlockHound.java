@@ -1,0 +1,49 @@
+package io.phaseloop.reactor.internal;
+
+import io.phaseloop.internal.engine.Engine;
+import java.util.List;
+import reactor.blockhound.BlockHound;
+import reactor.blockhound.integration.BlockHoundIntegration;
+
+/** Tells BlockHound which threads run loops, and where a loop may wait. */
+public final class LoopBlockHound implements BlockHoundIntegration {
+  /** An allowance covers all that a method calls, so none of these may reach users' callbacks. */
+  private static final List<String> ALLOWED =
+      List.of(
+          // Waiting for work, or for another thread's next few instructions.
+          "internal.engine.PollPhase#await",
+          "internal.engine.WindDown#nap",
+          "internal.engine.Timers#snapshot",
+          "internal.engine.Doorbell#awaitRingers",
+          // Once: loading a native library, reading the system's settings.
+          "Transport#best",
+          "Transport#unavailabilityCause",
+          "internal.io.Poller#register",
+          "internal.engine.CpuQuota#applies",
+          "crypto.Algorithms#digest",
+          "crypto.Algorithms#hmac",
+          // Logging.
+          "internal.engine.Faults#unhandled");
+
+  /** Socket events are delivered inside the wait. */
+  private static final String DISALLOWED = "internal.engine.PollPhase#deliver";
+
+  public LoopBlockHound() {}
+
+  @Override
+  public void applyTo(BlockHound.Builder builder) {
+    builder.nonBlockingThreadPredicate(others -> others.or(Engine::isLoopThread));
+    // Any thread may come to call Loop.run, so no answer can be kept.
+    builder.addDynamicThreadPredicate(thread -> true);
+    ALLOWED.forEach(method -> builder.allowBlockingCallsInside(owner(method), name(method)));
+    builder.disallowBlockingCallsInside(owner(DISALLOWED), name(DISALLOWED));
+  }
+
+  private static String owner(String method) {
+    return "io.phaseloop." + method.substring(0, method.indexOf('#'));
+  }
+
+  private static String name(String method) {
+    return method.substring(method.indexOf('#') + 1);
+  }
+}
