@@ -13,6 +13,7 @@ import io.phaseloop.SystemException;
 import io.phaseloop.ThrowingConsumer;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.util.Listeners;
+import io.phaseloop.internal.util.Scope;
 import io.phaseloop.internal.util.Throwables;
 import java.lang.System.Logger.Level;
 import java.net.InetSocketAddress;
@@ -191,15 +192,15 @@ public final class Server {
   /** Listens for connections. Each is a callback of the poll phase. */
   public Registration onConnection(ThrowingConsumer<? super Socket> listener) {
     checkListener(listener);
-    return connectionListeners.add(
-            socket -> {
-              try {
-                listener.accept(socket);
-              } catch (Exception e) {
-                Throwables.rethrow(e);
-              }
-            })
-        ::remove;
+    return add(
+        connectionListeners,
+        socket -> {
+          try {
+            listener.accept(socket);
+          } catch (Exception e) {
+            Throwables.rethrow(e);
+          }
+        });
   }
 
   /**
@@ -208,7 +209,7 @@ public final class Server {
    */
   public Registration onConnectionError(BiConsumer<? super Socket, ? super Throwable> listener) {
     checkListener(listener);
-    return failureListeners.add(each -> listener.accept(each.socket(), each.error()))::remove;
+    return add(failureListeners, each -> listener.accept(each.socket(), each.error()));
   }
 
   /**
@@ -217,19 +218,19 @@ public final class Server {
    */
   public Registration onError(Consumer<? super SystemException> listener) {
     checkListener(listener);
-    return errorListeners.add(listener)::remove;
+    return add(errorListeners, listener);
   }
 
   /** Listens for connections over the limit, with each one's address. */
   public Registration onDrop(Consumer<? super SocketAddress> listener) {
     checkListener(listener);
-    return dropListeners.add(listener)::remove;
+    return add(dropListeners, listener);
   }
 
   /** Listens for the moment just before the promise of {@link #close()} is fulfilled. */
   public Registration onClose(Runnable listener) {
     checkListener(listener);
-    return closeListeners.add(server -> listener.run())::remove;
+    return add(closeListeners, server -> listener.run());
   }
 
   @Override
@@ -347,6 +348,10 @@ public final class Server {
   private void checkListener(Object listener) {
     engine.checkThread("Adding a listener to a server");
     requireNonNull(listener, "listener must not be null");
+  }
+
+  private static <T> Registration add(Listeners<T> listeners, Consumer<? super T> listener) {
+    return listeners.add(Scope.<T>pin(listener))::remove;
   }
 
   private static System.Logger log() {

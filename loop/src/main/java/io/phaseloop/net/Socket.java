@@ -4,7 +4,6 @@ import static io.phaseloop.net.Addresses.UNNAMED;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import io.netty.channel.ChannelException;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.socket.DuplexChannel;
 import io.phaseloop.Loop;
@@ -14,6 +13,7 @@ import io.phaseloop.Resolvers;
 import io.phaseloop.SystemException;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.util.Listeners;
+import io.phaseloop.internal.util.Scope;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.DuplexStream;
 import java.net.InetSocketAddress;
@@ -35,10 +35,6 @@ import org.jspecify.annotations.Nullable;
  * the close phase.
  */
 public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
-  // As in Node, a peer that misses ten probes, a second apart, is gone.
-  private static final int PROBE_SECONDS = 1;
-  private static final int PROBES = 10;
-
   private final Engine engine;
   private final @Nullable Server server;
   private SocketOptions options;
@@ -110,11 +106,14 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
     if (!endedForPeer) {
       return super.write(chunk, callback);
     }
+    engine.checkThread("write");
+    requireNonNull(callback, "callback must not be null");
     SystemException late =
-        SystemException.of("EPIPE", "the other side has ended this socket", "write", null);
+        SystemException.of("EPIPE", "the other side has ended this socket", "write", null)
+            .withAddress(remoteAddress);
     brokenByPeer |= !isDestroyed();
-    destroy(late.withAddress(remoteAddress));
-    return super.write(chunk, refused -> callback.done(late.withAddress(remoteAddress)));
+    destroy(late);
+    return super.write(chunk, refused -> callback.done(late));
   }
 
   /** Writes text as UTF-8, and ends. */
@@ -125,7 +124,9 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
   /** Like {@link #destroy()}, but a TCP peer gets {@code ECONNRESET} in place of an end. */
   public void resetAndDestroy() {
     engine.checkThread("resetAndDestroy");
-    setOption(ChannelOption.SO_LINGER, 0);
+    if (wire != null) {
+      wire.setOption(ChannelOption.SO_LINGER, 0);
+    }
     destroy();
   }
 
@@ -187,7 +188,9 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
   public Socket setNoDelay(boolean noDelay) {
     engine.checkThread("setNoDelay");
     options = options.noDelay(noDelay);
-    setOption(ChannelOption.TCP_NODELAY, noDelay);
+    if (wire != null) {
+      wire.setOption(ChannelOption.TCP_NODELAY, noDelay);
+    }
     return this;
   }
 
@@ -198,7 +201,9 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
   public Socket setKeepAlive(Duration idle) {
     engine.checkThread("setKeepAlive");
     options = options.keepAlive(idle);
-    applyKeepAlive();
+    if (wire != null) {
+      wire.setKeepAlive(idle);
+    }
     return this;
   }
 
@@ -415,34 +420,10 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
     wire = new Wire(engine, this, channel);
     channel.pipeline().addLast("wire", wire);
     if (!options.values.noDelay) {
-      setOption(ChannelOption.TCP_NODELAY, false);
+      wire.setOption(ChannelOption.TCP_NODELAY, false);
     }
     if (!options.values.keepAlive.isZero()) {
-      applyKeepAlive();
-    }
-  }
-
-  private void applyKeepAlive() {
-    Duration idle = options.values.keepAlive;
-    setOption(ChannelOption.SO_KEEPALIVE, !idle.isZero());
-    if (!idle.isZero()) {
-      int seconds = (int) Math.max(1, idle.toSeconds());
-      engine
-          .poller()
-          .driver()
-          .keepAliveOptions(seconds, PROBE_SECONDS, PROBES)
-          .forEach(this::setOption);
-    }
-  }
-
-  private <T> void setOption(ChannelOption<T> option, T value) {
-    if (wire != null && remoteAddress instanceof InetSocketAddress && !isDestroyed()) {
-      try {
-        wire.channel.config().setOption(option, value);
-      } catch (ChannelException refused) {
-        // macOS refuses options once the peer has reset.
-        broke(refused, "setsockopt");
-      }
+      wire.setKeepAlive(options.values.keepAlive);
     }
   }
 
@@ -474,7 +455,7 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
   private Registration listen(String operation, Listeners<Socket> listeners, Runnable listener) {
     engine.checkThread(operation);
     requireNonNull(listener, "listener must not be null");
-    return listeners.add(socket -> listener.run())::remove;
+    return listeners.add(Scope.pin(socket -> listener.run()))::remove;
   }
 
   private void tell(@Nullable Listeners<Socket> listeners) {

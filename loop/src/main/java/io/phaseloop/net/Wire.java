@@ -2,17 +2,22 @@ package io.phaseloop.net;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
+import io.netty.channel.ChannelException;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelOption;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.channel.socket.DuplexChannel;
+import io.netty.channel.socket.SocketChannel;
 import io.phaseloop.Loop;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.io.IoDriver;
 import io.phaseloop.stream.Callback;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.NotYetConnectedException;
+import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +35,10 @@ final class Wire extends ChannelInboundHandlerAdapter {
    * kernel buffers, so only a peer that keeps up with an endless source meets it.
    */
   private static final int BURST_BYTES = 8 * 1024 * 1024;
+
+  // As in Node, a peer that misses ten probes, a second apart, is gone.
+  private static final int PROBE_SECONDS = 1;
+  private static final int PROBES = 10;
 
   final DuplexChannel channel;
   long bytesRead;
@@ -92,6 +101,27 @@ final class Wire extends ChannelInboundHandlerAdapter {
     ChannelFuture outcome = channel.shutdownOutput();
     outcome.addListener(
         future -> engine.callbacks().addPending(() -> shutDownDone(future.cause(), done)));
+  }
+
+  void setKeepAlive(Duration idle) {
+    setOption(ChannelOption.SO_KEEPALIVE, !idle.isZero());
+    if (!idle.isZero()) {
+      int seconds = (int) Math.max(1, idle.toSeconds());
+      IoDriver driver = engine.poller().driver();
+      driver.keepAliveOptions(seconds, PROBE_SECONDS, PROBES).forEach(this::setOption);
+    }
+  }
+
+  /** Sets an option of TCP. It means nothing to a Unix socket. */
+  <T> void setOption(ChannelOption<T> option, T value) {
+    if (channel instanceof SocketChannel && !socket.isDestroyed()) {
+      try {
+        channel.config().setOption(option, value);
+      } catch (ChannelException refused) {
+        // macOS refuses options once the peer has reset.
+        socket.broke(refused, "setsockopt");
+      }
+    }
   }
 
   private void shutDownDone(@Nullable Throwable error, Callback done) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.phaseloop.AsyncLocal;
 import io.phaseloop.Loop;
 import io.phaseloop.Promise;
 import io.phaseloop.Transport;
@@ -266,6 +267,28 @@ class ServerTest extends NetFixture {
               .thenAccept(echo -> assertSameBytes(echo, random(5)))
               .finallyCompose(server::close);
         });
+  }
+
+  @Test
+  void listenersSeeTheAsyncLocalsOfTheMomentWhenTheyWereAdded() {
+    AsyncLocal<String> local = new AsyncLocal<>();
+    Loop.runAndGet(
+        loop -> {
+          Server server = Net.createServer();
+          local.run("server", () -> server.onConnection(socket -> events.add(local.get())));
+          return server
+              .listen(ANY_PORT)
+              .thenCompose(
+                  address -> {
+                    Socket client = Net.connect(address);
+                    local.run("client", () -> client.onConnect(() -> events.add(local.get())));
+                    client.end();
+                    return client.finished();
+                  })
+              .finallyCompose(server::close);
+        });
+
+    assertThat(events).containsExactlyInAnyOrder("server", "client");
   }
 
   @Test
