@@ -3,6 +3,7 @@ package io.phaseloop.bench;
 import io.phaseloop.bench.http.SwapInSuite;
 import io.phaseloop.bench.scheduling.IdleCpu;
 import io.phaseloop.bench.scheduling.SchedulingSuites;
+import io.phaseloop.bench.streams.StreamSuites;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -28,6 +29,8 @@ public final class Main {
         SchedulingSuites.netty(),
         SchedulingSuites.nodeStyle(),
         new IdleCpu(),
+        StreamSuites.speed(),
+        StreamSuites.memory(),
         SwapInSuite.reactorNetty(),
         SwapInSuite.webFlux(),
         SwapInSuite.oneCore());
@@ -55,6 +58,7 @@ public final class Main {
   }
 
   private static Settings parse(Deque<String> arguments) {
+    boolean quick = false;
     int rounds = 3;
     int iterationMillis = 300;
     int serverWarmUpSeconds = 25;
@@ -64,6 +68,7 @@ public final class Main {
       String argument = arguments.remove();
       switch (argument) {
         case "--quick" -> {
+          quick = true;
           rounds = 1;
           iterationMillis = 150;
           serverWarmUpSeconds = 8;
@@ -77,6 +82,7 @@ public final class Main {
       throw new IllegalArgumentException();
     }
     return new Settings(
+        quick,
         rounds,
         iterationMillis,
         serverWarmUpSeconds,

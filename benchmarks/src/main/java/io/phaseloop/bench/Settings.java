@@ -5,6 +5,7 @@ import java.util.regex.Pattern;
 /**
  * How long to measure, and what.
  *
+ * @param quick whether work of a fixed size is cut short, for a rough look
  * @param rounds how often each contender runs, in a fresh process, taking turns with the others
  * @param iterationMillis the length of each of a run's warm-up and measured iterations
  * @param serverWarmUpSeconds how long a server is under load before it is measured
@@ -12,7 +13,12 @@ import java.util.regex.Pattern;
  * @param peers selects peers by name
  */
 public record Settings(
-    int rounds, int iterationMillis, int serverWarmUpSeconds, Pattern work, Pattern peers) {
+    boolean quick,
+    int rounds,
+    int iterationMillis,
+    int serverWarmUpSeconds,
+    Pattern work,
+    Pattern peers) {
   public static final int WARM_UP_ITERATIONS = 4;
   public static final int MEASURED_ITERATIONS = 4;
 

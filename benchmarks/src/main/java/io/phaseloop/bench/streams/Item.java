@@ -1,0 +1,4 @@
+package io.phaseloop.bench.streams;
+
+/** A small object. */
+record Item(int value) {}
