@@ -100,15 +100,12 @@ class FileHandleTest {
 
   @Test
   void handleIsClosedWhenItsUserFailsOrItsLoopEnds() {
-    assertThatThrownBy(
+    String outcome =
+        await(
             () ->
-                await(
-                    () ->
-                        Fs.withFile(
-                            disk.view(file),
-                            handle -> Promise.reject(new IllegalStateException("X")))))
-        .hasMessage("X");
-    assertThat(disk.closes).hasValue(1);
+                Fs.withFile(disk.view(file), handle -> Promise.<String>reject(new IOException("X")))
+                    .catchError(error -> error.getMessage() + ", closed " + disk.closes));
+    assertThat(outcome).isEqualTo("X, closed 1");
 
     FileHandle left = await(() -> Fs.open(disk.view(file)));
     assertThat(disk.closes).hasValue(2);
