@@ -194,7 +194,8 @@ public final class Crew {
 
   /** Returns the system's refusal of a thread, if that leaves the lane with none. */
   private @Nullable OutOfMemoryError ensureSearcher() {
-    if (spare == 0 || searching.get() > 0) {
+    // A spinning thread may have taken the job, and stopped searching, since it was queued.
+    if (spare == 0 || searching.get() > 0 || queue.isEmpty()) {
       return null;
     }
     Worker woken;
