@@ -6,6 +6,7 @@ import io.phaseloop.internal.util.Listeners;
 import io.phaseloop.internal.util.Throwables;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * needs no loop, and is not thread-safe.
  */
 public class EventEmitter {
+  /** Only events that have a listener, since a program may make an event for each request. */
   private final Map<Event<?>, Listeners<?>> events = new HashMap<>();
 
   public EventEmitter() {}
@@ -21,26 +23,32 @@ public class EventEmitter {
   /** Adds a listener after the others. Adding one twice calls it twice. */
   public final <T extends @Nullable Object> Registration on(
       Event<T> event, Consumer<? super T> listener) {
-    return listeners(event).add(requireNonNull(listener, "listener must not be null"))::remove;
+    return add(event, listener, false);
   }
 
   /** Adds a listener that is removed just before its first call. */
   public final <T extends @Nullable Object> Registration once(
       Event<T> event, Consumer<? super T> listener) {
-    return listeners(event).once(requireNonNull(listener, "listener must not be null"))::remove;
+    return add(event, listener, true);
   }
 
   /** Removes the latest addition of this listener, if there is one. */
   public final <T extends @Nullable Object> void off(Event<T> event, Consumer<? super T> listener) {
-    listeners(event).remove(requireNonNull(listener, "listener must not be null"));
+    requireNonNull(listener, "listener must not be null");
+    Listeners<T> listeners = listeners(event);
+    if (listeners != null) {
+      listeners.remove(listener);
+      forgetIfEmpty(event, listeners);
+    }
   }
 
   public final void removeAllListeners(Event<?> event) {
-    listeners(event).clear();
+    events.remove(checked(event));
   }
 
   public final int listenerCount(Event<?> event) {
-    return listeners(event).size();
+    Listeners<?> listeners = listeners(event);
+    return listeners == null ? 0 : listeners.size();
   }
 
   /**
@@ -51,7 +59,15 @@ public class EventEmitter {
    * @return whether there were listeners
    */
   public final <T extends @Nullable Object> boolean emit(Event<T> event, T value) {
-    boolean heard = listeners(event).emit(value);
+    Listeners<T> listeners = listeners(event);
+    boolean heard = false;
+    if (listeners != null) {
+      try {
+        heard = listeners.emit(value);
+      } finally {
+        forgetIfEmpty(event, listeners);
+      }
+    }
     if (!heard && event == Event.ERROR) {
       throw Throwables.unchecked((Throwable) requireNonNull(value, "error must not be null"));
     }
@@ -64,9 +80,30 @@ public class EventEmitter {
     return emit(event, null);
   }
 
-  @SuppressWarnings("unchecked") // Each entry is made here, with its key's type.
-  private <T extends @Nullable Object> Listeners<T> listeners(Event<T> event) {
-    requireNonNull(event, "event must not be null");
-    return (Listeners<T>) events.computeIfAbsent(event, key -> new Listeners<T>());
+  private <T extends @Nullable Object> Registration add(
+      Event<T> event, Consumer<? super T> listener, boolean once) {
+    requireNonNull(listener, "listener must not be null");
+    Listeners<T> listeners = Objects.requireNonNullElseGet(listeners(event), Listeners<T>::new);
+    events.put(event, listeners);
+    Listeners.Listener<T> added = once ? listeners.once(listener) : listeners.add(listener);
+    return () -> {
+      added.remove();
+      forgetIfEmpty(event, listeners);
+    };
+  }
+
+  private void forgetIfEmpty(Event<?> event, Listeners<?> listeners) {
+    if (listeners.isEmpty()) {
+      events.remove(event, listeners);
+    }
+  }
+
+  @SuppressWarnings("unchecked") // Each entry is made by add(), with its key's type.
+  private <T extends @Nullable Object> @Nullable Listeners<T> listeners(Event<T> event) {
+    return (Listeners<T>) events.get(checked(event));
+  }
+
+  private static Event<?> checked(Event<?> event) {
+    return requireNonNull(event, "event must not be null");
   }
 }

@@ -1,10 +1,12 @@
 package io.phaseloop;
 
+import static io.phaseloop.testing.Loops.survivors;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
+import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -76,6 +78,48 @@ class EventEmitterTest {
     assertThatIllegalStateException().isThrownBy(() -> emitter.emit(END)).withMessage("boom");
     assertThat(trace).isEmpty();
     assertThat(emitter.listenerCount(END)).isEqualTo(1);
+  }
+
+  @Test
+  void eventWithNoListenerLeftIsForgotten() {
+    Consumer<Object> listener = log("reply");
+    List<Consumer<Event<String>>> uses =
+        List.of(
+            event -> emitter.emit(event, "unheard"),
+            emitter::listenerCount,
+            event -> emitter.on(event, listener).remove(),
+            event -> {
+              emitter.once(event, listener);
+              emitter.emit(event, "heard");
+            },
+            event -> {
+              emitter.on(event, listener);
+              emitter.off(event, listener);
+            },
+            event -> {
+              emitter.on(event, listener);
+              emitter.removeAllListeners(event);
+            });
+    List<WeakReference<?>> events =
+        uses.stream()
+            .<WeakReference<?>>map(
+                use -> {
+                  Event<String> event = Event.named("reply");
+                  use.accept(event);
+                  return new WeakReference<>(event);
+                })
+            .toList();
+    assertThat(survivors(events, emitter)).isZero();
+  }
+
+  @Test
+  void spentRegistrationLeavesLaterListenersAlone() {
+    Registration spent = emitter.once(DATA, log("a"));
+    emitter.emit(DATA, "1");
+    emitter.on(DATA, log("b"));
+    spent.remove();
+    emitter.emit(DATA, "2");
+    assertThat(trace).containsExactly("a:1", "b:2");
   }
 
   @Test
