@@ -238,8 +238,8 @@ public final class Loop implements Executor, AutoCloseable {
   }
 
   /**
-   * Listens for the loop's end. The code is 0, or 1 after an error that nobody handled. Only
-   * microtasks can still run afterwards.
+   * Listens for the loop's end. The code is 0, or 1 after an error that nobody handled. The
+   * microtasks that it queues still run; its ticks, timers and immediates do not.
    */
   public Registration onExit(IntConsumer listener) {
     return listen("onExit", engine.lifecycle().exitListeners(), checked(listener)::accept);

@@ -79,6 +79,11 @@ public abstract class TimedTask extends TimerNode {
   }
 
   @Override
+  protected final boolean waitsForMissedRuns() {
+    return true;
+  }
+
+  @Override
   protected final boolean entering() {
     return group.list(this);
   }

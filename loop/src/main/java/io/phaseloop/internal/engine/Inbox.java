@@ -60,6 +60,11 @@ final class Inbox<T> {
     return queue.size();
   }
 
+  /** How many offers have begun. Cheap for a thread that has just made one. */
+  long offers() {
+    return queue.currentProducerIndex();
+  }
+
   /** Takes every item that was accepted. The loop calls this once, after the gate has shut. */
   void collect(Consumer<? super T> taker) {
     List<T> accepted = new ArrayList<>();

@@ -6,7 +6,8 @@ import java.lang.invoke.VarHandle;
 
 /**
  * A timer as the store sees it. {@link #run()} is called when it is due. The loop's thread owns
- * every field but the state; a thread that sets a timer writes the deadline before it queues it.
+ * every field but the state; a thread that sets a timer writes the deadline and the sequence before
+ * it queues it.
  */
 public abstract class TimerNode extends LoopTask {
   /** Known to the loop: in the store, or running. */
@@ -18,6 +19,9 @@ public abstract class TimerNode extends LoopTask {
   static final int CANCELLED = 2;
 
   static final short NOT_STORED = -1;
+
+  /** The sequence of a timer from another thread, until it first enters the store. */
+  static final long ON_ITS_WAY = -1;
 
   private static final VarHandle STATE = Fields.handle(MethodHandles.lookup(), "state", int.class);
 
@@ -53,6 +57,14 @@ public abstract class TimerNode extends LoopTask {
    */
   protected boolean waitsForTasks() {
     return true;
+  }
+
+  /**
+   * Whether the timer stays behind the missed runs of a periodic one of its kind, as on a stock
+   * scheduler. Only this kind may be set for a time that has passed.
+   */
+  protected boolean waitsForMissedRuns() {
+    return false;
   }
 
   /** Called as the timer enters the store. Returning false keeps it out. */

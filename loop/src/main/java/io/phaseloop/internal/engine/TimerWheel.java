@@ -25,6 +25,7 @@ final class TimerWheel {
 
   private static final short IN_HEAP = LEVELS * BUCKETS;
   private static final short UNSORTED = IN_HEAP + 1;
+  private static final short HELD = IN_HEAP + 2;
 
   private final @Nullable Bucket[] buckets = new Bucket[LEVELS * BUCKETS];
 
@@ -32,6 +33,9 @@ final class TimerWheel {
   private final long[] occupied = new long[LEVELS];
 
   private final TimerHeap heap = new TimerHeap();
+
+  /** Due timers that were moved out of the way of the heap's others. They keep their order. */
+  private final TimerHeap held = new TimerHeap();
 
   /** New timers wait here until the store is next asked a question. Many are gone by then. */
   private final TimerArray unsorted = new TimerArray();
@@ -57,6 +61,8 @@ final class TimerWheel {
       unsorted.removeInAnyOrder(timer);
     } else if (slot == IN_HEAP) {
       heap.remove(timer);
+    } else if (slot == HELD) {
+      held.remove(timer);
     } else {
       Bucket bucket = bucket(slot);
       bucket.removeInAnyOrder(timer);
@@ -69,7 +75,7 @@ final class TimerWheel {
   /** No timer is due before this. It is exact unless the earliest of a bucket was removed. */
   long earliestDeadlineNanos() {
     placeAll(unsorted);
-    TimerNode first = heap.first();
+    TimerNode first = orHeld(heap.first());
     if (first != null) {
       return first.deadlineNanos;
     }
@@ -79,6 +85,17 @@ final class TimerWheel {
 
   /** The timer to run next if it is due at this time, or null. It stays in the store. */
   @Nullable TimerNode firstDue(long nowNanos) {
+    return orHeld(firstDueNotHeld(nowNanos));
+  }
+
+  /** Hides what {@link #firstDueNotHeld} gave from that method alone, until it is removed. */
+  void hold(TimerNode timer) {
+    heap.remove(timer);
+    timer.slot = HELD;
+    held.add(timer);
+  }
+
+  @Nullable TimerNode firstDueNotHeld(long nowNanos) {
     long tick = nowNanos >>> TICK_BITS;
     if (tick > cursorTick) {
       advanceTo(tick);
@@ -90,6 +107,7 @@ final class TimerWheel {
 
   List<TimerNode> snapshot() {
     List<TimerNode> all = new ArrayList<>(size);
+    held.copyTo(all);
     heap.copyTo(all);
     unsorted.copyTo(all);
     for (Bucket bucket : buckets) {
@@ -98,6 +116,11 @@ final class TimerWheel {
       }
     }
     return all;
+  }
+
+  private @Nullable TimerNode orHeld(@Nullable TimerNode other) {
+    TimerNode first = held.first();
+    return first != null && (other == null || first.isBefore(other)) ? first : other;
   }
 
   private void advanceTo(long tick) {

@@ -2,6 +2,7 @@ package io.phaseloop.internal.engine;
 
 import io.phaseloop.internal.util.Nanos;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 
 /**
@@ -13,7 +14,7 @@ import java.util.function.LongSupplier;
  * thread unless they say otherwise.
  */
 public final class Timers {
-  /** The backlog at which a sleeping loop is woken to take it in. It bounds the inbox's memory. */
+  /** The backlog at which a sleeping loop is woken to take it in. */
   private static final int LONGEST_BACKLOG = 8192;
 
   private final TimerWheel store = new TimerWheel();
@@ -23,9 +24,8 @@ public final class Timers {
   private final Doorbell doorbell;
   private final Tasks tasks;
   private final Drain drain;
-
-  /** Timers to add or remove, and chores as plain {@link Runnable}s. */
-  private final Inbox<Object> inbox;
+  private final TimerInbox inbox;
+  private final Consumer<Object> applier = this::apply;
 
   private long nextSequence;
   private int referenced;
@@ -38,7 +38,7 @@ public final class Timers {
     this.engine = engine;
     this.clock = clock;
     this.originNanos = clock.getAsLong();
-    this.inbox = new Inbox<>(gate);
+    this.inbox = new TimerInbox(gate);
     this.doorbell = doorbell;
     this.tasks = tasks;
     this.drain = drain;
@@ -62,12 +62,13 @@ public final class Timers {
       return !closed;
     }
     timer.deadlineNanos = deadlineNanos;
+    timer.sequence = TimerNode.ON_ITS_WAY;
     timer.setState(TimerNode.QUEUED);
     if (!inbox.offer(timer)) {
       return false;
     }
     if (doorbell.isAsleep()
-        && (deadlineNanos < doorbell.sleepUntilNanos() || inbox.size() > LONGEST_BACKLOG)) {
+        && (deadlineNanos < doorbell.sleepUntilNanos() || inbox.backlog() > LONGEST_BACKLOG)) {
       doorbell.ring();
     }
     return true;
@@ -172,36 +173,51 @@ public final class Timers {
     // A timer set during the phase waits for the next, even if it is due: I/O must get its turn.
     long firstLate = nextSequence;
     for (; timer != null && timer.sequence < firstLate; timer = store.firstDue(nowNanos)) {
-      remove(timer);
-      if (timer.isRetired()) {
-        continue;
-      }
-      if (tasksWait && timer.waitsForTasks()) {
-        tasks.offerFromLoop(timer);
+      fire(timer, tasksWait);
+    }
+    if (timer != null) {
+      passMissedRuns(nowNanos, firstLate, tasksWait);
+    }
+  }
+
+  /**
+   * A scheduler's periodic task may fall behind without limit. Other kinds must not wait for it.
+   */
+  private void passMissedRuns(long nowNanos, long firstLate, boolean tasksWait) {
+    for (TimerNode timer; (timer = store.firstDueNotHeld(nowNanos)) != null; ) {
+      if (timer.waitsForMissedRuns()) {
+        store.hold(timer);
+      } else if (timer.sequence < firstLate) {
+        fire(timer, tasksWait);
       } else {
-        drain.call(timer);
+        return;
       }
+    }
+  }
+
+  private void fire(TimerNode timer, boolean tasksWait) {
+    remove(timer);
+    if (timer.isRetired()) {
+      return;
+    }
+    if (tasksWait && timer.waitsForTasks()) {
+      tasks.offerFromLoop(timer);
+    } else {
+      drain.call(timer);
     }
   }
 
   /**
    * Takes in what other threads have queued by now.
    *
-   * @return false if a producer is half-way through an offer, and later items are stuck behind it
+   * @return false if a producer is half-way through an offer or a sweep, and items are stuck
    */
   boolean admit() {
     if (inbox.isEmpty()) {
       return true;
     }
     heardFromOutside = true;
-    for (int left = Math.max(inbox.size(), 1); left > 0; left--) {
-      Object item = inbox.poll();
-      if (item == null) {
-        return false;
-      }
-      apply(item);
-    }
-    return true;
+    return inbox.takeAll(applier);
   }
 
   /** Drops every timer that is set. */
@@ -221,14 +237,14 @@ public final class Timers {
   void close() {
     closed = true;
     inboxCollected = true;
-    inbox.collect(this::apply);
+    inbox.collect(applier);
     abandonAll();
   }
 
   private void postChore(Object chore) {
     if (inbox.offer(chore)
         && doorbell.isAsleep()
-        && (!doorbell.isNapping() || inbox.size() > LONGEST_BACKLOG)) {
+        && (!doorbell.isNapping() || inbox.backlog() > LONGEST_BACKLOG)) {
       doorbell.ring();
     }
   }

@@ -100,6 +100,9 @@ abstract class NettyTimer<T, V extends @Nullable Object> extends LazyFuture<V>
     private final long periodNanos;
     private final boolean fixedRate;
 
+    /** How far the runs are behind their rate. Kept out of the deadline, lest others starve. */
+    private long lagNanos;
+
     Repeating(NettyLoop loop, Runnable task, long periodNanos, boolean fixedRate) {
       super(loop, task);
       this.periodNanos = periodNanos;
@@ -110,7 +113,10 @@ abstract class NettyTimer<T, V extends @Nullable Object> extends LazyFuture<V>
     void fire(Runnable task, Promise<@Nullable Void> promise) {
       task.run();
       Timers timers = loop.timers();
-      timers.setAt(this, Nanos.after(fixedRate ? deadlineNanos() : timers.nowNanos(), periodNanos));
+      long nowNanos = timers.nowNanos();
+      long nextNanos = Nanos.after(fixedRate ? deadlineNanos() - lagNanos : nowNanos, periodNanos);
+      lagNanos = Math.max(nowNanos - nextNanos, 0);
+      timers.setAt(this, nextNanos + lagNanos);
     }
   }
 }

@@ -2,6 +2,7 @@ package io.phaseloop.internal.netty;
 
 import static io.phaseloop.testing.Loops.ask;
 import static io.phaseloop.testing.Loops.engine;
+import static io.phaseloop.testing.Loops.hold;
 import static io.phaseloop.testing.Loops.survivors;
 import static io.phaseloop.testing.Loops.tell;
 import static io.phaseloop.testing.Loops.turn;
@@ -30,9 +31,11 @@ import io.phaseloop.testing.Loopback;
 import io.phaseloop.testing.VirtualClock;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
@@ -222,6 +225,70 @@ class NettyScheduleTest {
               .thenRun(() -> trace.add(periodic.cancel(false)));
         });
     assertThat(trace).containsExactly(true);
+  }
+
+  @Test
+  void periodicTaskThatCannotKeepUpDelaysNoOtherTimer() {
+    run(
+        Transport.NIO,
+        Duration.ZERO,
+        netty -> {
+          ScheduledFuture<?> periodic =
+              netty.scheduleAtFixedRate(() -> clock.advance(ofMillis(10)), 0, 1, MILLISECONDS);
+          netty.schedule(() -> trace.add(clock.millis()), 95, MILLISECONDS);
+          netty.schedule(() -> periodic.cancel(false), 200, MILLISECONDS);
+        });
+    assertThat(trace).singleElement().isIn(100L, 110L);
+  }
+
+  @Test
+  void timersCancelledWhileTheLoopIsBusyDoNotPileUpAndTheRestKeepTheirOrder() {
+    List<WeakReference<?>> cancelled = new ArrayList<>();
+    try (Loop loop = Loop.builder().clock(clock).start("busy")) {
+      IoEventLoop netty = loop.asNetty();
+      ScheduledFuture<?> stored = ask(loop, () -> netty.schedule(log("stored"), 1, HOURS));
+      CompletableFuture<Void> release = hold(loop);
+      long survivors;
+      try {
+        stored.cancel(false);
+        ArrayDeque<ScheduledFuture<?>> inFlight = new ArrayDeque<>();
+        for (int i = 0; i < 1_000_000; i++) {
+          inFlight.add(netty.schedule(log("cancelled"), 1, HOURS));
+          if (i % 1000 == 0) {
+            cancelled.add(new WeakReference<>(inFlight.getLast()));
+          }
+          if (inFlight.size() > 20_000) {
+            inFlight.remove().cancel(false);
+          }
+          if (i % 250_000 == 0) {
+            netty.schedule(log(i), 0, HOURS);
+          }
+        }
+        inFlight.forEach(timer -> timer.cancel(false));
+        inFlight.clear();
+        survivors = survivors(cancelled);
+      } finally {
+        release.complete(null);
+      }
+      turn(loop);
+      assertThat(survivors).isLessThan(150);
+      assertThat(trace).containsExactly(0, 250_000, 500_000, 750_000);
+      assertThat(ask(loop, () -> engine(loop).timers().size())).isZero();
+    }
+  }
+
+  @Test
+  void longBacklogOfTimersIsCancelledByClose() {
+    Loop loop = Loop.start("busy");
+    CompletableFuture<Void> release = hold(loop);
+    List<ScheduledFuture<?>> timers = new ArrayList<>();
+    for (int i = 0; i < 50_000; i++) {
+      timers.add(loop.asNetty().schedule(log(i), 1, HOURS));
+    }
+    loop.asNetty().shutdownGracefully(0, 0, SECONDS);
+    release.complete(null);
+    loop.close();
+    assertThat(timers.stream().filter(ScheduledFuture::isCancelled).count()).isEqualTo(50_000);
   }
 
   @Test

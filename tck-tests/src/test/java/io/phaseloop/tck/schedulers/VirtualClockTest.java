@@ -7,6 +7,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.phaseloop.Loop;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -53,6 +54,26 @@ final class VirtualClockTest {
     assertThat(events)
         .containsExactly(
             100L, 1050L, 1050L, 1050L, 1050L, 1050L, 1050L, 1050L, 1050L, 1050L, 1100L);
+  }
+
+  @Test
+  void missedTicksHoldUpTheSchedulersLaterTimersButNotTheLoopsOwn() {
+    run(
+        MILLISECONDS,
+        jump(50, 450),
+        499,
+        tasks -> {
+          tasks.every(note("tick"), 100, 100, MILLISECONDS);
+          tasks.after(note("timer"), 350, MILLISECONDS);
+          Disposable cancelled = tasks.after(note("cancelled"), 360, MILLISECONDS);
+          Loop loop = Loop.current();
+          loop.setTimeout(note("node"), Duration.ofMillis(370));
+          loop.setTimeout(cancelled::dispose, Duration.ofMillis(380));
+          var unused = loop.asNetty().schedule(note("netty"), 390, MILLISECONDS);
+        });
+    assertThat(events)
+        .containsExactly(
+            "tick@450", "node@450", "netty@450", "tick@450", "tick@450", "timer@450", "tick@450");
   }
 
   @Test
