@@ -25,6 +25,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -252,11 +253,7 @@ public final class Server {
         () -> {
           if (!failureListeners.emit(new Failure(socket, error))) {
             Level level = isRoutine(socket, error) ? Level.DEBUG : Level.ERROR;
-            log()
-                .log(
-                    level,
-                    () -> "The connection from " + socket.remoteAddress() + " failed",
-                    error);
+            log(level, () -> "The connection from " + socket.remoteAddress() + " failed", error);
           }
         });
   }
@@ -323,7 +320,10 @@ public final class Server {
 
   private void acceptFailed(SystemException error) {
     if (!errorListeners.emit(error)) {
-      log().log(Level.WARNING, "Accepting is paused until it works again. " + error.getMessage());
+      log(
+          Level.WARNING,
+          () -> "Accepting is paused until it works again. " + error.getMessage(),
+          null);
     }
   }
 
@@ -354,7 +354,8 @@ public final class Server {
     return listeners.add(Scope.<T>pin(listener))::remove;
   }
 
-  private static System.Logger log() {
-    return System.getLogger("io.phaseloop.net");
+  /** BlockHound is told to allow this method. */
+  private static void log(Level level, Supplier<String> message, @Nullable Throwable error) {
+    System.getLogger("io.phaseloop.net").log(level, message, error);
   }
 }

@@ -14,6 +14,7 @@ public final class LoopBlockHound implements BlockHoundIntegration {
           "internal.engine.PollPhase#await",
           "internal.engine.WindDown#nap",
           "internal.engine.Timers#snapshot",
+          "internal.engine.TimerInbox#collect",
           "internal.engine.Doorbell#awaitRingers",
           // Once: loading a native library, reading the system's settings.
           "Transport#best",
@@ -23,6 +24,7 @@ public final class LoopBlockHound implements BlockHoundIntegration {
           "crypto.Algorithms#digest",
           "crypto.Algorithms#hmac",
           // Logging.
+          "net.Server#log",
           "internal.engine.Faults#unhandled");
 
   /** Socket events are delivered inside the wait. */

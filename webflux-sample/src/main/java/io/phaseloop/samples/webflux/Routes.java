@@ -79,6 +79,9 @@ final class Routes {
   Flux<Reply> events(
       @RequestParam(name = "count", defaultValue = "10") int count,
       @RequestParam(name = "millis", defaultValue = "500") long millis) {
+    if (count < 0) {
+      throw new ResponseStatusException(HttpStatus.BAD_REQUEST, "count must not be negative");
+    }
     return Flux.range(1, count)
         .delayElements(Duration.ofMillis(millis))
         .doOnNext(number -> eventsMade.incrementAndGet())

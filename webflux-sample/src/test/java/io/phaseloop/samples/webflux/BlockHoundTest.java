@@ -7,6 +7,8 @@ import io.phaseloop.LoopGroup;
 import io.phaseloop.Promise;
 import io.phaseloop.crypto.Crypto;
 import io.phaseloop.fs.Fs;
+import io.phaseloop.net.Net;
+import io.phaseloop.net.Server;
 import io.phaseloop.reactor.LoopNetty;
 import io.phaseloop.reactor.LoopSchedulers;
 import io.phaseloop.reactor.internal.LoopBlockHound;
@@ -52,7 +54,7 @@ class BlockHoundTest {
             "flagged parallel()",
             "flagged socket event",
             "flagged task at shutdown");
-    assertThat(log).contains("Unhandled error on loop");
+    assertThat(log).contains("Unhandled error on loop", "The connection from");
   }
 
   @Test
@@ -100,11 +102,24 @@ class BlockHoundTest {
             loop.pool().cpu().submit(() -> block("CPU lane"));
             loop.pool().blocking().submit(() -> block("blocking lane"));
             Fs.readFile(Path.of("pom.xml"));
+            failOneConnection();
             Crypto.randomBytes(16)
                 .thenCompose(
                     key -> Crypto.hmac("SHA-256", key, Fs.createReadStream(Path.of("pom.xml"))))
                 .thenCompose(key -> Crypto.pbkdf2(key, key, 10, 16, "SHA-256"));
           });
+    }
+
+    private static void failOneConnection() {
+      Server server =
+          Net.createServer(
+              socket -> {
+                throw new IllegalStateException("to be logged");
+              });
+      server
+          .listen(0, "localhost")
+          .thenCompose(address -> Net.connect(address.getPort(), "localhost").toList())
+          .thenCompose(none -> server.close());
     }
 
     private static void onStartedLoops() throws InterruptedException {

@@ -14,7 +14,7 @@ import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.context.ConfigurableApplicationContext;
 import reactor.core.publisher.Mono;
 
-/** The auto-configuration among other jars than the demo's. */
+/** The auto-configuration among other jars and settings than the demo's. */
 @Timeout(ChildJvm.LIMIT_SECONDS)
 class ClassPathTest {
   @Test
@@ -35,6 +35,18 @@ class ClassPathTest {
     assertThat(
             ChildJvm.run(Program.class, ChildJvm.classPathWithout("(reactor-netty|spring-web).*")))
         .contains("no Reactor Netty", "true: parallel-phaseloop-");
+  }
+
+  @Test
+  void stockSystemPropertiesSetTheThreadsAndTheTransport() throws Exception {
+    assertThat(
+            ChildJvm.run(
+                Program.class,
+                ChildJvm.classPathWithout("logback-.*|slf4j-.*|log4j-.*|jul-.*"),
+                "-Dreactor.netty.ioWorkerCount=3",
+                "-Dreactor.netty.native=false",
+                "-Dreactor.schedulers.defaultPoolSize=5"))
+        .contains("Reactor Netty on 3 loops (NIO); parallel() on 5 loops");
   }
 
   @ImportAutoConfiguration(PhaseloopAutoConfiguration.class)

@@ -69,6 +69,11 @@ class WebFluxDemoTest {
   }
 
   @Test
+  void negativeCountIsABadRequest() throws IOException {
+    assertThat(app.open("/events?count=-1").getResponseCode()).isEqualTo(400);
+  }
+
+  @Test
   void slowClientHoldsTheEventsBack() throws IOException {
     AtomicLong made = app.context().getBean(Routes.class).eventsMade;
     made.set(0);
