@@ -15,9 +15,14 @@ function repeat(times, step) {
   };
 }
 
+function advance(counter) {
+  counter.count++;
+  return counter;
+}
+
 function promises(link) {
   return repeat(STEPS / LINKS, (next) => {
-    let chain = Promise.resolve(0);
+    let chain = Promise.resolve({ count: 0 });
     for (let i = 1; i < LINKS; i++) chain = chain.then(link);
     chain.then(() => void next());
   });
@@ -40,8 +45,8 @@ function timers(option, round) {
 const cases = {
   ticks: () => repeat(STEPS, (next) => process.nextTick(next)),
   immediates: () => repeat(STEPS, (next) => setImmediate(next)),
-  promises: () => promises((value) => value + 1),
-  composedPromises: () => promises((value) => Promise.resolve(value + 1)),
+  promises: () => promises(advance),
+  composedPromises: () => promises((value) => Promise.resolve(advance(value))),
   replaceOldest: (option) => timers(option, (pending, delays, never) => {
     for (let i = 0; i < PENDING; i++) {
       clearTimeout(pending[i]);

@@ -60,7 +60,7 @@ public final class Main {
   private static Settings parse(Deque<String> arguments) {
     boolean quick = false;
     int rounds = 3;
-    int iterationMillis = 300;
+    int iterationMillis = 200;
     int serverWarmUpSeconds = 25;
     String work = "";
     String peers = "";

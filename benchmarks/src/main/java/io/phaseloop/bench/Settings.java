@@ -19,8 +19,8 @@ public record Settings(
     int serverWarmUpSeconds,
     Pattern work,
     Pattern peers) {
-  public static final int WARM_UP_ITERATIONS = 4;
-  public static final int MEASURED_ITERATIONS = 4;
+  public static final int WARM_UP_ITERATIONS = 5;
+  public static final int MEASURED_ITERATIONS = 3;
 
   public boolean selects(String suite, String row) {
     return work.matcher(suite + ": " + row).find();

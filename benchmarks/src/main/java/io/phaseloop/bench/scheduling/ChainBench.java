@@ -6,7 +6,9 @@ import io.phaseloop.bench.Finish;
 import java.util.function.Consumer;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.OperationsPerInvocation;
+import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 
 /** Chains in which each callback leads to the next. Their twins for Node are in scheduling.js. */
@@ -17,6 +19,28 @@ public class ChainBench {
 
   private final Loop loop = Lanes.loop();
   private final Finish finish = new Finish();
+
+  /** What a promise chain passes along: an object, since only Java would box a number. */
+  private static final class Counter {
+    @SuppressWarnings("UnusedVariable") // Writing it is the work.
+    int count;
+
+    Counter advance() {
+      count++;
+      return this;
+    }
+  }
+
+  /** Whether the loop has a socket, and so must poll in every iteration. */
+  @Param("false")
+  public boolean listening;
+
+  @Setup
+  public void open() {
+    if (listening) {
+      Lanes.listening(loop.asNetty());
+    }
+  }
 
   @Benchmark
   @OperationsPerInvocation(STEPS)
@@ -36,9 +60,9 @@ public class ChainBench {
     repeat(
         STEPS / LINKS,
         next -> {
-          Promise<Integer> chain = Promise.resolve(0);
+          Promise<Counter> chain = Promise.resolve(new Counter());
           for (int i = 1; i < LINKS; i++) {
-            chain = chain.then(value -> value + 1);
+            chain = chain.then(Counter::advance);
           }
           chain.thenAccept(value -> next.run());
         });
@@ -50,9 +74,9 @@ public class ChainBench {
     repeat(
         STEPS / LINKS,
         next -> {
-          Promise<Integer> chain = Promise.resolve(0);
+          Promise<Counter> chain = Promise.resolve(new Counter());
           for (int i = 1; i < LINKS; i++) {
-            chain = chain.thenCompose(value -> Promise.resolve(value + 1));
+            chain = chain.thenCompose(value -> Promise.resolve(value.advance()));
           }
           chain.thenAccept(value -> next.run());
         });

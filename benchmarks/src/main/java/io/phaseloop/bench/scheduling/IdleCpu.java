@@ -39,6 +39,7 @@ public final class IdleCpu implements Suite {
   }
 
   private static double percent(EventLoop loop, int periodMillis, long millis) throws Exception {
+    Lanes.listening(loop);
     Future<?> ticking =
         periodMillis == 0
             ? loop.submit(() -> {})

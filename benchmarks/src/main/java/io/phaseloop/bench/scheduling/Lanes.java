@@ -4,9 +4,15 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.netty.channel.EventLoop;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.ServerChannel;
 import io.netty.channel.epoll.Epoll;
 import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.channel.epoll.EpollServerSocketChannel;
+import io.netty.channel.kqueue.KQueue;
+import io.netty.channel.kqueue.KQueueIoHandler;
+import io.netty.channel.kqueue.KQueueServerSocketChannel;
 import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.phaseloop.Loop;
 import io.phaseloop.Timer;
@@ -16,6 +22,8 @@ import io.reactivex.rxjava3.plugins.RxJavaPlugins;
 import io.vertx.core.Context;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.concurrent.Future;
 import java.util.concurrent.ThreadFactory;
@@ -34,7 +42,8 @@ final class Lanes {
     return switch (api) {
       case "reactor" -> new ReactorLane(reactor(engine));
       case "rxjava" -> new RxLane(rxJava(engine));
-      case "netty" -> new NettyLane(engine.equals("phaseloop") ? loop().asNetty() : nettyLoop());
+      case "netty" ->
+          new NettyLane(listening(engine.equals("phaseloop") ? loop().asNetty() : nettyLoop()));
       case "node" -> new NodeLane(loop());
       case "vertx" -> new VertxLane(vertx());
       default -> throw new IllegalArgumentException(api);
@@ -49,8 +58,21 @@ final class Lanes {
     return new MultiThreadIoEventLoopGroup(
             1,
             DAEMONS,
-            Epoll.isAvailable() ? EpollIoHandler.newFactory() : NioIoHandler.newFactory())
+            Epoll.isAvailable()
+                ? EpollIoHandler.newFactory()
+                : KQueue.isAvailable() ? KQueueIoHandler.newFactory() : NioIoHandler.newFactory())
         .next();
+  }
+
+  /** Opens an idle socket on a loop. With none, ours parks and never polls, unlike its peers. */
+  static EventLoop listening(EventLoop loop) {
+    ServerChannel channel =
+        Epoll.isAvailable()
+            ? new EpollServerSocketChannel()
+            : KQueue.isAvailable() ? new KQueueServerSocketChannel() : new NioServerSocketChannel();
+    loop.register(channel).syncUninterruptibly();
+    channel.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0)).syncUninterruptibly();
+    return loop;
   }
 
   static Context vertx() {

@@ -118,13 +118,14 @@ public final class SchedulingSuites {
             chain("Promise chain, `then`", "promises", 3),
             chain("Promise chain, `thenCompose`", "composedPromises", 3),
             chain("Immediate chain", "immediates", 20),
+            chain("The same, with a socket open on our side", "immediates", 0, "listening=true"),
             EQUAL_TIMERS.nodeTimer(2.5),
             JITTERED_TIMERS.nodeTimer(2.5),
             NEWEST_TIMER.nodeTimer(2.5)));
   }
 
-  private static Comparison chain(String title, String method, double target) {
-    return Comparison.of(title, new JmhRun(ChainBench.class, method))
+  private static Comparison chain(String title, String method, double target, String... options) {
+    return Comparison.of(title, new JmhRun(ChainBench.class, method, options))
         .against("Node", new NodeRun("scheduling.js", method), target);
   }
 }
