@@ -9,10 +9,13 @@ module io.phaseloop {
   requires transitive org.jspecify;
   requires transitive org.reactivestreams;
   requires io.netty.buffer;
+  requires io.netty.codec.dns;
+  requires io.netty.resolver.dns;
   requires io.netty.transport.classes.epoll;
   requires io.netty.transport.classes.kqueue;
   requires io.netty.transport.unix.common;
   requires jdk.net;
+  requires jdk.unsupported;
   requires org.jctools.core;
   requires org.jctools.core.jdk11;
   requires static io.netty.transport.classes.io_uring;
@@ -20,7 +23,10 @@ module io.phaseloop {
   exports io.phaseloop;
   exports io.phaseloop.stream;
   exports io.phaseloop.crypto;
+  exports io.phaseloop.dns;
   exports io.phaseloop.fs;
+  exports io.phaseloop.process;
+  exports io.phaseloop.zlib;
   exports io.phaseloop.net;
   exports io.phaseloop.adapter to
       io.phaseloop.reactor,

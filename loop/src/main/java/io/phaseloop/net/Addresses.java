@@ -6,7 +6,6 @@ import io.netty.channel.ChannelException;
 import io.netty.util.NetUtil;
 import io.phaseloop.Promise;
 import io.phaseloop.SystemException;
-import io.phaseloop.WorkerPool;
 import java.io.IOException;
 import java.net.Inet6Address;
 import java.net.InetAddress;
@@ -64,10 +63,6 @@ final class Addresses {
             error -> {
               throw coded(error, "getaddrinfo", name);
             });
-  }
-
-  static Promise<List<InetAddress>> askSystem(String host) {
-    return WorkerPool.current().lookups().submit(() -> List.of(InetAddress.getAllByName(host)));
   }
 
   /** Gives Netty's or the JDK's exception Node's code, and names the address. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.Promise;
 import io.phaseloop.ThrowingFunction;
+import io.phaseloop.dns.Dns;
 import io.phaseloop.stream.HighWaterMark;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -110,8 +111,7 @@ public final class SocketOptions {
     HighWaterMark<ByteBuffer> mark = HighWaterMark.bytes();
     Duration connectTimeout = Duration.ZERO;
     @Nullable InetSocketAddress localAddress;
-    ThrowingFunction<? super String, ? extends Promise<List<InetAddress>>> lookup =
-        Addresses::askSystem;
+    ThrowingFunction<? super String, ? extends Promise<List<InetAddress>>> lookup = Dns::lookup;
 
     @Override
     protected Values clone() {

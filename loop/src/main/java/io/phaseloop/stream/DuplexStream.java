@@ -2,6 +2,7 @@ package io.phaseloop.stream;
 
 import java.util.List;
 import java.util.concurrent.Flow;
+import org.jspecify.annotations.Nullable;
 import org.reactivestreams.FlowAdapters;
 import org.reactivestreams.Processor;
 
@@ -51,6 +52,15 @@ public abstract non-sealed class DuplexStream<I, O> extends ReadableStream<O>
    */
   protected final void gatherWrites() {
     writeSide.gatherWrites();
+  }
+
+  /** For {@code doDestroy}: fails a write whose callback the subclass still holds, if any. */
+  protected final void cutOffWrite(@Nullable Callback written) {
+    if (written != null) {
+      Throwable error = error();
+      Throwable reason = error != null ? error : StreamException.destroyed("write", null);
+      engine.nextTick(() -> written.done(reason));
+    }
   }
 
   /** Whether a pipe or a publisher is writing to this stream. */

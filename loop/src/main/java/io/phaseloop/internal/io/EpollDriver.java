@@ -8,12 +8,14 @@ import io.netty.channel.IoRegistration;
 import io.netty.channel.ServerChannel;
 import io.netty.channel.epoll.Epoll;
 import io.netty.channel.epoll.EpollChannelOption;
+import io.netty.channel.epoll.EpollDatagramChannel;
 import io.netty.channel.epoll.EpollDomainSocketChannel;
 import io.netty.channel.epoll.EpollIoHandle;
 import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.epoll.EpollServerDomainSocketChannel;
 import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.channel.epoll.EpollSocketChannel;
+import io.netty.channel.socket.DatagramChannel;
 import io.netty.channel.socket.DuplexChannel;
 import java.net.SocketAddress;
 import java.net.UnixDomainSocketAddress;
@@ -53,6 +55,11 @@ public final class EpollDriver implements IoDriver {
     return address instanceof UnixDomainSocketAddress
         ? new EpollDomainSocketChannel()
         : new EpollSocketChannel();
+  }
+
+  @Override
+  public DatagramChannel newDatagramSocket() {
+    return new EpollDatagramChannel();
   }
 
   @Override

@@ -6,6 +6,7 @@ import io.netty.channel.IoHandler;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.IoRegistration;
 import io.netty.channel.ServerChannel;
+import io.netty.channel.socket.DatagramChannel;
 import io.netty.channel.socket.DuplexChannel;
 import io.netty.channel.unix.DomainSocketAddress;
 import java.net.SocketAddress;
@@ -29,6 +30,9 @@ public interface IoDriver {
 
   /** Opens a socket that can connect to this address: Unix or TCP, by its type. */
   DuplexChannel newSocket(SocketAddress address);
+
+  /** Opens a UDP socket. */
+  DatagramChannel newDatagramSocket();
 
   /** Opens a socket that can listen on this address. */
   ServerChannel newServerSocket(SocketAddress address);

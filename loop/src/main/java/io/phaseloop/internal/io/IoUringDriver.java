@@ -7,9 +7,11 @@ import io.netty.channel.IoHandler;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.IoRegistration;
 import io.netty.channel.ServerChannel;
+import io.netty.channel.socket.DatagramChannel;
 import io.netty.channel.socket.DuplexChannel;
 import io.netty.channel.uring.IoUring;
 import io.netty.channel.uring.IoUringChannelOption;
+import io.netty.channel.uring.IoUringDatagramChannel;
 import io.netty.channel.uring.IoUringDomainSocketChannel;
 import io.netty.channel.uring.IoUringIoEvent;
 import io.netty.channel.uring.IoUringIoHandle;
@@ -60,6 +62,11 @@ public final class IoUringDriver implements IoDriver {
     return address instanceof UnixDomainSocketAddress
         ? new IoUringDomainSocketChannel()
         : new IoUringSocketChannel();
+  }
+
+  @Override
+  public DatagramChannel newDatagramSocket() {
+    return new IoUringDatagramChannel();
   }
 
   @Override

@@ -6,12 +6,14 @@ import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.IoRegistration;
 import io.netty.channel.ServerChannel;
 import io.netty.channel.kqueue.KQueue;
+import io.netty.channel.kqueue.KQueueDatagramChannel;
 import io.netty.channel.kqueue.KQueueDomainSocketChannel;
 import io.netty.channel.kqueue.KQueueIoHandle;
 import io.netty.channel.kqueue.KQueueIoHandler;
 import io.netty.channel.kqueue.KQueueServerDomainSocketChannel;
 import io.netty.channel.kqueue.KQueueServerSocketChannel;
 import io.netty.channel.kqueue.KQueueSocketChannel;
+import io.netty.channel.socket.DatagramChannel;
 import io.netty.channel.socket.DuplexChannel;
 import java.net.SocketAddress;
 import java.net.UnixDomainSocketAddress;
@@ -50,6 +52,11 @@ public final class KQueueDriver implements IoDriver {
     return address instanceof UnixDomainSocketAddress
         ? new KQueueDomainSocketChannel()
         : new KQueueSocketChannel();
+  }
+
+  @Override
+  public DatagramChannel newDatagramSocket() {
+    return new KQueueDatagramChannel();
   }
 
   @Override

@@ -8,8 +8,10 @@ import io.netty.channel.IoRegistration;
 import io.netty.channel.ServerChannel;
 import io.netty.channel.nio.NioIoHandle;
 import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.DatagramChannel;
 import io.netty.channel.socket.DuplexChannel;
 import io.netty.channel.socket.nio.NioChannelOption;
+import io.netty.channel.socket.nio.NioDatagramChannel;
 import io.netty.channel.socket.nio.NioDomainSocketChannel;
 import io.netty.channel.socket.nio.NioServerDomainSocketChannel;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
@@ -54,6 +56,11 @@ public final class NioDriver implements IoDriver {
     return address instanceof UnixDomainSocketAddress
         ? new NioDomainSocketChannel()
         : new NioSocketChannel();
+  }
+
+  @Override
+  public DatagramChannel newDatagramSocket() {
+    return new NioDatagramChannel();
   }
 
   @Override

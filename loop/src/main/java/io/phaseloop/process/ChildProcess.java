@@ -1,0 +1,370 @@
+package io.phaseloop.process;
+
+import static java.util.Objects.requireNonNull;
+
+import io.phaseloop.Lane;
+import io.phaseloop.Loop;
+import io.phaseloop.Promise;
+import io.phaseloop.Registration;
+import io.phaseloop.Resolvers;
+import io.phaseloop.SystemException;
+import io.phaseloop.Timer;
+import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.util.Listeners;
+import io.phaseloop.stream.ReadableStream;
+import io.phaseloop.stream.WritableStream;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A child, from {@link Command#spawn()}. Its events are spawn, exit, and close, which also waits
+ * for its output to end; one that cannot start has only error and close. It belongs to the loop
+ * that started it, and its methods throw {@link IllegalStateException} on another thread.
+ *
+ * <p>A child stops at a full pipe, so read or redirect both of its outputs. It keeps the loop alive
+ * unless {@linkplain #unref() unreferenced}. If the loop ends first, the pipes are closed, and a
+ * referenced child and its descendants get {@code SIGTERM}.
+ */
+public final class ChildProcess {
+  private static final int SIGNAL_BASE = 128;
+
+  private final Engine engine;
+  private final Loop loop = Loop.current();
+  private final Lane lane = loop.pool().blocking();
+  private final Command command;
+  private final Hold hold;
+  private final @Nullable WritableStream<ByteBuffer> stdin;
+  private final @Nullable ChildOutput stdout;
+  private final @Nullable ChildOutput stderr;
+  private final List<ChildOutput> outputs = new ArrayList<>();
+
+  /** Completed on the pool; the only field that other threads use. */
+  private final CompletableFuture<Launch> launching = new CompletableFuture<>();
+
+  private final Listeners<ChildProcess> spawnListeners = new Listeners<>();
+  private final Listeners<ExitStatus> exitListeners = new Listeners<>();
+  private final Listeners<ExitStatus> closeListeners = new Listeners<>();
+  private final Listeners<Throwable> errorListeners = new Listeners<>();
+  private final Resolvers<Launch> spawned = Promise.withResolvers();
+  private final Resolvers<ExitStatus> ended = Promise.withResolvers();
+  private final Set<Signal> sent = new HashSet<>();
+
+  /** The time limit and the abort listener, which the close makes needless. */
+  private final List<Runnable> cleanUps = new ArrayList<>();
+
+  private @Nullable Launch launch;
+  private @Nullable ExitStatus status;
+  private @Nullable Throwable error;
+  private boolean errorTaken;
+  private boolean timedOut;
+  private boolean stopping;
+
+  ChildProcess(Engine engine, Command command) {
+    this.engine = engine;
+    this.command = command;
+    hold = new Hold(engine, this::abandon);
+    stdin = command.pipesStdin() ? WritableStream.from(new ChildInput(launching)) : null;
+    stdout = command.pipesStdout() ? newOutput() : null;
+    stderr = command.pipesStderr() ? newOutput() : null;
+    hold.open();
+    if (command.timeout != null) {
+      Timer limit = loop.setTimeout(this::timeOut, command.timeout);
+      limit.unref();
+      cleanUps.add(limit::cancel);
+    }
+    if (command.signal != null) {
+      cleanUps.add(command.signal.onAbort(this::abort)::remove);
+    }
+    lane.submit(this::start).whenSettled(this::started, this::failedToStart);
+  }
+
+  /**
+   * The child's standard input. End it to give the child end-of-file. A write that the child can no
+   * longer read fails it with {@code EPIPE}, and if it has not ended, the exit destroys it.
+   *
+   * @throws IllegalStateException if it was redirected
+   */
+  public WritableStream<ByteBuffer> stdin() {
+    return piped(stdin, "stdin");
+  }
+
+  /**
+   * The child's standard output. What it holds at the exit can still be read afterwards.
+   *
+   * @throws IllegalStateException if it was redirected
+   */
+  public ReadableStream<ByteBuffer> stdout() {
+    return piped(stdout, "stdout");
+  }
+
+  /** Like {@link #stdout()}. */
+  public ReadableStream<ByteBuffer> stderr() {
+    return piped(stderr, "stderr");
+  }
+
+  /** The process id, from the spawn event on. */
+  public OptionalLong pid() {
+    engine.checkThread("ChildProcess.pid");
+    return launch == null ? OptionalLong.empty() : OptionalLong.of(launch.process().pid());
+  }
+
+  /** Sends {@code SIGTERM}, as {@link #kill(Signal)} does. */
+  public boolean kill() {
+    return kill(Signal.SIGTERM);
+  }
+
+  /**
+   * Sends a signal to the child alone, as soon as it has started. On Windows, any signal ends it at
+   * once.
+   *
+   * @return false if the child has exited or could not start
+   */
+  public boolean kill(Signal signal) {
+    engine.checkThread("ChildProcess.kill");
+    requireNonNull(signal, "signal must not be null");
+    if (status != null) {
+      return false;
+    }
+    sent.add(signal);
+    if (launch == null) {
+      spawned.promise().thenAccept(child -> send(child, signal));
+    } else {
+      send(launch, signal);
+    }
+    return true;
+  }
+
+  /** Listens for the start, which precedes all output. */
+  public Registration onSpawn(Runnable listener) {
+    requireNonNull(listener, "listener must not be null");
+    return listen(spawnListeners, child -> listener.run());
+  }
+
+  /** Listens for the end of the process. Its output may still be coming. */
+  public Registration onExit(Consumer<? super ExitStatus> listener) {
+    return listen(exitListeners, listener);
+  }
+
+  /**
+   * Listens for the last event, once the process and the outputs that are being read have ended.
+   */
+  public Registration onClose(Consumer<? super ExitStatus> listener) {
+    return listen(closeListeners, listener);
+  }
+
+  /**
+   * Listens for a failure to start, and for an abort. With no listener and no call of {@link
+   * #closed()}, that is an uncaught exception of the loop.
+   */
+  public Registration onError(Consumer<? super Throwable> listener) {
+    return listen(errorListeners, listener);
+  }
+
+  /** The close event's status, whatever the exit code; or the error, if there was one. */
+  public Promise<ExitStatus> closed() {
+    engine.checkThread("ChildProcess.closed");
+    errorTaken = true;
+    return ended
+        .promise()
+        .thenCompose(last -> error == null ? Promise.resolve(last) : Promise.reject(error));
+  }
+
+  /** Lets the loop end while the child runs on. A pipe that is being read still keeps it alive. */
+  public void unref() {
+    engine.checkThread("ChildProcess.unref");
+    hold.setReferenced(false);
+  }
+
+  /** Undoes {@link #unref()}. */
+  public void ref() {
+    engine.checkThread("ChildProcess.ref");
+    hold.setReferenced(true);
+  }
+
+  @Override
+  public String toString() {
+    return "ChildProcess[" + command.program() + "]";
+  }
+
+  /** Ends the child and its descendants, by force after the grace period. */
+  void stop() {
+    if (!stopping) {
+      stopping = true;
+      spawned
+          .promise()
+          .thenCompose(child -> lane.submit(child::family))
+          .thenAccept(this::stopFamily);
+    }
+  }
+
+  private void stopFamily(List<ProcessHandle> family) {
+    sent.add(Signal.SIGTERM);
+    family.forEach(ProcessHandle::destroy);
+    // Not cancelled by the close, which a descendant can outlive.
+    loop.setTimeout(() -> killFamily(family), command.grace).unref();
+  }
+
+  private void killFamily(List<ProcessHandle> family) {
+    sent.add(Signal.SIGKILL);
+    family.forEach(ProcessHandle::destroyForcibly);
+    if (hold.isOpen()) {
+      outputs.forEach(ChildOutput::destroy); // Whatever still holds a pipe is out of reach.
+    }
+    if (stdin != null) {
+      stdin.destroy();
+    }
+  }
+
+  /** On the pool. */
+  private Launch start() throws SystemException {
+    try {
+      if (command.signal != null) {
+        command.signal.throwIfAborted();
+      }
+      Launch child = Launch.start(command);
+      launching.complete(child);
+      return child;
+    } catch (Throwable thrown) {
+      launching.completeExceptionally(thrown);
+      throw thrown;
+    }
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // It cannot fail.
+  private void started(Launch child) {
+    launch = child;
+    child.process().onExit().thenRun(() -> engine.tryExecute(() -> exited(child)));
+    spawned.resolve(child);
+    emit(spawnListeners, this);
+    if (stdout != null) {
+      stdout.connect(child.stdout());
+    }
+    if (stderr != null) {
+      stderr.connect(child.stderr());
+    }
+  }
+
+  private void failedToStart(Throwable reason) {
+    launching.completeExceptionally(reason);
+    outputs.forEach(ChildOutput::connectToNothing);
+    if (stdin != null) {
+      stdin.destroy();
+    }
+    fail(reason);
+    end(new ExitStatus(reason instanceof SystemException coded ? coded.errno() : -1, null, false));
+  }
+
+  private void exited(Launch child) {
+    int code = child.process().exitValue();
+    Signal signal =
+        sent.stream()
+            .filter(each -> code == (Command.WINDOWS ? 1 : SIGNAL_BASE + each.number()))
+            .findAny()
+            .orElse(null);
+    ExitStatus exit = new ExitStatus(signal == null ? code : null, signal, timedOut);
+    // One that has ended may yet have to hear that its last write got through.
+    if (stdin != null && !stdin.isWritableEnded()) {
+      stdin.destroy();
+    }
+    end(exit);
+    emit(exitListeners, exit);
+  }
+
+  /** The close phase comes late enough for a reader that an exit listener adds. */
+  private void end(ExitStatus exit) {
+    status = exit;
+    engine
+        .callbacks()
+        .addClosing(
+            () ->
+                Promise.all(outputs.stream().map(ChildOutput::afterExit).toList())
+                    .thenRun(() -> close(new ExitStatus(exit.code(), exit.signal(), timedOut))));
+  }
+
+  private void close(ExitStatus last) {
+    hold.release();
+    cleanUps.forEach(Runnable::run);
+    ended.resolve(last);
+    emit(closeListeners, last);
+  }
+
+  private void timeOut() {
+    timedOut = true;
+    stop();
+  }
+
+  private void abort(Throwable reason) {
+    stop();
+    fail(reason);
+  }
+
+  private void fail(Throwable reason) {
+    if (error == null) {
+      error = reason;
+      if (errorListeners.isEmpty() && !errorTaken) {
+        engine.report(reason);
+      }
+      emit(errorListeners, reason);
+    }
+  }
+
+  /** Not {@link Process#destroy()}, which would also drop the output that is still in the pipes. */
+  private void send(Launch child, Signal signal) {
+    if (signal == Signal.SIGKILL) {
+      child.process().toHandle().destroyForcibly();
+    } else if (signal == Signal.SIGTERM || Command.WINDOWS) {
+      child.process().toHandle().destroy();
+    } else {
+      lane.run(() -> child.sendByShell(signal))
+          .whenSettled(done -> {}, cause -> fail(SystemException.from(cause, "kill")));
+    }
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // If it never started, there is nothing to do.
+  private void abandon() {
+    boolean stops = hold.isReferenced();
+    // On this thread if the child has started, since the JVM may be about to exit.
+    launching.thenAccept(
+        child -> {
+          if (stops) {
+            child.family().forEach(ProcessHandle::destroy);
+          }
+          lane.execute(child::closePipes);
+        });
+  }
+
+  private ChildOutput newOutput() {
+    ChildOutput output = new ChildOutput();
+    outputs.add(output);
+    return output;
+  }
+
+  private <S> S piped(@Nullable S stream, String name) {
+    if (stream == null) {
+      throw new IllegalStateException(
+          "The %s of %s is not a pipe, since its Command redirects it".formatted(name, this));
+    }
+    return stream;
+  }
+
+  private <T> Registration listen(Listeners<T> listeners, Consumer<? super T> listener) {
+    engine.checkThread("Adding a listener to a child process");
+    return listeners.add(requireNonNull(listener, "listener must not be null"))::remove;
+  }
+
+  /** A listener's exception must not cut short the child's own steps. */
+  private <T> void emit(Listeners<T> listeners, T value) {
+    try {
+      listeners.emit(value);
+    } catch (Throwable thrown) {
+      engine.report(thrown);
+    }
+  }
+}

@@ -1,0 +1,229 @@
+package io.phaseloop.process;
+
+import static java.util.Objects.requireNonNull;
+
+import io.phaseloop.AbortSignal;
+import io.phaseloop.Promise;
+import io.phaseloop.SystemException;
+import io.phaseloop.internal.engine.Engine;
+import java.io.File;
+import java.lang.ProcessBuilder.Redirect;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A program to run, with its arguments and options. Immutable: each method returns a changed copy,
+ * and one command may be started any number of times, on any loop.
+ */
+public final class Command {
+  /** The default of {@link #maxOutputBytes}: 1 MiB, as in Node. */
+  public static final int DEFAULT_MAX_OUTPUT_BYTES = 1 << 20;
+
+  static final boolean WINDOWS = File.separatorChar == '\\';
+
+  // Set only before the command is returned to anyone.
+  final List<String> words;
+  final Map<String, @Nullable String> variables = new HashMap<>();
+  boolean inheritsEnvironment = true;
+  @Nullable File directory;
+  Redirect stdin = Redirect.PIPE;
+  Redirect stdout = Redirect.PIPE;
+  Redirect stderr = Redirect.PIPE;
+  boolean mergesStderr;
+  @Nullable Duration timeout;
+  Duration grace = Duration.ofSeconds(2);
+  @Nullable AbortSignal signal;
+  int maxOutputBytes = DEFAULT_MAX_OUTPUT_BYTES;
+
+  private Command(List<String> words) {
+    this.words = words;
+  }
+
+  /**
+   * A program and its arguments. No shell reads them, so each reaches the program as it is. A name
+   * with no directory is looked up on this process's {@code PATH}.
+   */
+  public static Command of(String program, String... arguments) {
+    return of(Stream.concat(Stream.of(program), Arrays.stream(arguments)).toList());
+  }
+
+  /** Like {@link #of(String, String...)}, with the program first in a list. */
+  public static Command of(List<String> programAndArguments) {
+    programAndArguments.forEach(word -> checkText("An argument", word));
+    List<String> words = List.copyOf(programAndArguments);
+    if (words.isEmpty() || words.get(0).isEmpty()) {
+      throw new IllegalArgumentException("A command needs the name of a program");
+    }
+    if (WINDOWS && words.get(0).matches("(?is).*\\.(bat|cmd)[. ]*")) {
+      throw new IllegalArgumentException(
+          "Windows would give the arguments of " + words.get(0) + " to a shell. Use Command.shell");
+    }
+    return new Command(words);
+  }
+
+  /**
+   * A script for {@code /bin/sh}, or {@code cmd.exe} on Windows. Never build it from text that you
+   * do not trust.
+   */
+  public static Command shell(String script) {
+    return WINDOWS ? of("cmd.exe", "/d", "/s", "/c", script) : of("/bin/sh", "-c", script);
+  }
+
+  /** The child's working directory. By default it is this process's. */
+  public Command directory(Path directory) {
+    File file = requireNonNull(directory, "directory must not be null").toAbsolutePath().toFile();
+    return with(copy -> copy.directory = file);
+  }
+
+  /** Sets a variable for the child, or with null, removes it. The rest are inherited. */
+  public Command env(String name, @Nullable String value) {
+    checkText("A variable's name", name);
+    if (name.isEmpty() || name.contains("=")) {
+      throw new IllegalArgumentException("\"" + name + "\" is not a name for a variable");
+    }
+    if (value != null) {
+      checkText("The value of " + name, value);
+    }
+    return with(copy -> copy.variables.put(name, value));
+  }
+
+  /** With false, the child has only the variables given to {@link #env}. */
+  public Command inheritEnv(boolean inherit) {
+    return with(copy -> copy.inheritsEnvironment = inherit);
+  }
+
+  /** A pipe by default; or {@code INHERIT}, {@code DISCARD} for no input, or a file. */
+  public Command stdin(Redirect source) {
+    if (!source.equals(Redirect.DISCARD)) {
+      new ProcessBuilder().redirectInput(source); // It checks the direction.
+    }
+    return with(copy -> copy.stdin = source);
+  }
+
+  /** A pipe by default; or {@code INHERIT}, {@code DISCARD} or a file. */
+  public Command stdout(Redirect target) {
+    new ProcessBuilder().redirectOutput(target);
+    return with(copy -> copy.stdout = target);
+  }
+
+  /** A pipe by default; or {@code INHERIT}, {@code DISCARD} or a file. */
+  public Command stderr(Redirect target) {
+    new ProcessBuilder().redirectError(target);
+    return with(copy -> copy.stderr = target);
+  }
+
+  /** With true, standard error goes wherever standard output does: {@code 2>&1}. */
+  public Command mergeStderr(boolean merge) {
+    return with(copy -> copy.mergesStderr = merge);
+  }
+
+  /**
+   * Stops the child unless it has closed in this time: it and its descendants get {@code SIGTERM},
+   * and after the {@linkplain #grace grace period} {@code SIGKILL}. By default there is no limit.
+   */
+  public Command timeout(Duration limit) {
+    if (requireNonNull(limit, "limit must not be null").isNegative() || limit.isZero()) {
+      throw new IllegalArgumentException("timeout must be positive, but is " + limit);
+    }
+    return with(copy -> copy.timeout = limit);
+  }
+
+  /**
+   * How long a child that is being stopped has to exit, before it is killed and its pipes are
+   * closed: 2 seconds by default.
+   */
+  public Command grace(Duration period) {
+    if (requireNonNull(period, "period must not be null").isNegative()) {
+      throw new IllegalArgumentException("grace must not be negative, but is " + period);
+    }
+    return with(copy -> copy.grace = period);
+  }
+
+  /** Stops the child as the time limit does, and fails it with the signal's reason. */
+  public Command signal(AbortSignal signal) {
+    requireNonNull(signal, "signal must not be null");
+    return with(copy -> copy.signal = signal);
+  }
+
+  /** The most that {@link #run()} collects of each output. Past it, the child is stopped. */
+  public Command maxOutputBytes(int limit) {
+    if (limit < 0) {
+      throw new IllegalArgumentException("maxOutputBytes must not be negative, but is " + limit);
+    }
+    return with(copy -> copy.maxOutputBytes = limit);
+  }
+
+  /** Starts the child, without waiting for it. Call it on a loop. */
+  public ChildProcess spawn() {
+    return new ChildProcess(Engine.require("Command.spawn"), this);
+  }
+
+  /**
+   * Runs the child with no input, and collects its output: Node's {@code execFile}. Call it on a
+   * loop. The promise settles once the child has closed. It is rejected with a {@link
+   * CommandException} unless the child succeeds, and with a {@link SystemException} if that cannot
+   * start.
+   */
+  public Promise<CommandResult> run() {
+    return Collector.run(this, null);
+  }
+
+  /** Like {@link #run()}, with this as the standard input. The child need not read all of it. */
+  public Promise<CommandResult> run(ByteBuffer input) {
+    requireNonNull(input, "input must not be null");
+    return Collector.run(stdin(Redirect.PIPE), input);
+  }
+
+  /** Names the program alone, since arguments may be secret. */
+  @Override
+  public String toString() {
+    return "Command[" + program() + "]";
+  }
+
+  String program() {
+    return words.get(0);
+  }
+
+  boolean pipesStdin() {
+    return stdin.equals(Redirect.PIPE);
+  }
+
+  boolean pipesStdout() {
+    return stdout.equals(Redirect.PIPE);
+  }
+
+  boolean pipesStderr() {
+    return stderr.equals(Redirect.PIPE) && !mergesStderr;
+  }
+
+  private Command with(Consumer<Command> change) {
+    Command copy = new Command(words);
+    copy.variables.putAll(variables);
+    copy.inheritsEnvironment = inheritsEnvironment;
+    copy.directory = directory;
+    copy.stdin = stdin;
+    copy.stdout = stdout;
+    copy.stderr = stderr;
+    copy.mergesStderr = mergesStderr;
+    copy.timeout = timeout;
+    copy.grace = grace;
+    copy.signal = signal;
+    copy.maxOutputBytes = maxOutputBytes;
+    change.accept(copy);
+    return copy;
+  }
+
+  private static void checkText(String what, String text) {
+    if (requireNonNull(text, () -> what + " must not be null").indexOf('\0') >= 0) {
+      throw new IllegalArgumentException(what + " must not contain a NUL character");
+    }
+  }
+}

@@ -1,0 +1,129 @@
+package io.phaseloop.process;
+
+import io.phaseloop.SystemException;
+import java.io.Closeable;
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.lang.ProcessBuilder.Redirect;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/**
+ * A child that has started, and our ends of its pipes. An end that was not asked for is empty. The
+ * methods block, and are for the pool.
+ */
+record Launch(Process process, OutputStream stdin, InputStream stdout, InputStream stderr) {
+  static Launch start(Command command) throws SystemException {
+    if (command.directory != null && !command.directory.isDirectory()) {
+      // The JDK would blame the program.
+      throw SystemException.of(command.directory.exists() ? "ENOTDIR" : "ENOENT", "chdir")
+          .withPath(command.directory);
+    }
+    try {
+      ProcessBuilder builder = builder(command);
+      Launch launch = OwnPipe.isAvailable() ? withOwnPipes(builder) : withJdkPipes(builder);
+      if (!command.pipesStdin()) {
+        launch.stdin.close();
+      }
+      return launch;
+    } catch (IOException e) {
+      throw SystemException.from(e, "spawn").withPath(command.program());
+    }
+  }
+
+  /** Sends a signal that the JDK has no call for, with the shell's {@code kill}. */
+  void sendByShell(Signal signal) throws IOException, InterruptedException {
+    if (process.isAlive()) {
+      new ProcessBuilder("/bin/sh", "-c", "kill -s " + signal.shortName() + " " + process.pid())
+          .redirectErrorStream(true)
+          .redirectOutput(Redirect.DISCARD)
+          .start()
+          .waitFor();
+    }
+  }
+
+  /** The child and its descendants, each before its own. Empty once the child has exited. */
+  List<ProcessHandle> family() {
+    return process.isAlive()
+        ? Stream.concat(Stream.of(process.toHandle()), process.descendants()).toList()
+        : List.of();
+  }
+
+  void closePipes() {
+    closeAll(List.of(stdout, stderr, stdin));
+  }
+
+  private static ProcessBuilder builder(Command command) {
+    ProcessBuilder builder =
+        new ProcessBuilder(command.words)
+            .directory(command.directory)
+            .redirectInput(command.stdin.equals(Redirect.DISCARD) ? Redirect.PIPE : command.stdin)
+            .redirectOutput(command.stdout)
+            .redirectError(command.mergesStderr ? Redirect.DISCARD : command.stderr)
+            .redirectErrorStream(command.mergesStderr);
+    Map<String, String> environment = builder.environment();
+    if (!command.inheritsEnvironment) {
+      environment.clear();
+    }
+    // A null value removes the variable.
+    command.variables.forEach((name, value) -> environment.compute(name, (key, old) -> value));
+    return builder;
+  }
+
+  private static Launch withJdkPipes(ProcessBuilder builder) throws IOException {
+    Process process = builder.start();
+    return new Launch(
+        process, process.getOutputStream(), process.getInputStream(), process.getErrorStream());
+  }
+
+  private static Launch withOwnPipes(ProcessBuilder builder) throws IOException {
+    List<OwnPipe> pipes = new ArrayList<>();
+    OutputStream stdin = OutputStream.nullOutputStream();
+    InputStream stdout = InputStream.nullInputStream();
+    InputStream stderr = InputStream.nullInputStream();
+    try {
+      if (builder.redirectInput().equals(Redirect.PIPE)) {
+        Path path = newPipe(pipes, builder::redirectInput);
+        stdin = Channels.newOutputStream(FileChannel.open(path, StandardOpenOption.WRITE));
+      }
+      if (builder.redirectOutput().equals(Redirect.PIPE)) {
+        stdout = Channels.newInputStream(FileChannel.open(newPipe(pipes, builder::redirectOutput)));
+      }
+      if (builder.redirectError().equals(Redirect.PIPE)) {
+        stderr = Channels.newInputStream(FileChannel.open(newPipe(pipes, builder::redirectError)));
+      }
+      return new Launch(builder.start(), stdin, stdout, stderr);
+    } catch (IOException | RuntimeException e) {
+      closeAll(List.of(stdin, stdout, stderr));
+      throw e;
+    } finally {
+      closeAll(pipes);
+    }
+  }
+
+  private static Path newPipe(List<OwnPipe> pipes, Consumer<File> redirect) throws IOException {
+    OwnPipe pipe = new OwnPipe();
+    pipes.add(pipe);
+    redirect.accept(pipe.path().toFile());
+    return pipe.path();
+  }
+
+  private static void closeAll(List<? extends Closeable> ends) {
+    for (Closeable end : ends) {
+      try {
+        end.close();
+      } catch (IOException ignored) {
+        // The descriptor is gone all the same, and nothing that was written to it is wanted.
+      }
+    }
+  }
+}

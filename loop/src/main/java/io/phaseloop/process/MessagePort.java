@@ -1,0 +1,192 @@
+package io.phaseloop.process;
+
+import io.phaseloop.SystemException;
+import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.stream.Callback;
+import io.phaseloop.stream.DuplexStream;
+import io.phaseloop.stream.HighWaterMark;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One end of the link between a {@link Worker} and its parent: a stream whose writes are read at
+ * the other end, in order. Messages are passed as they are, not copied, so they must be immutable
+ * or given away. Each direction holds at most 64 before {@code write} returns false.
+ *
+ * <p>A port keeps its worker alive from the first read until the parent ends its side, and while a
+ * write waits for room. Destroying it lets the worker go. Each end belongs to its own loop; the two
+ * talk only by tasks.
+ *
+ * @param <I> what is written
+ * @param <O> what is read
+ */
+public sealed class MessagePort<I, O> extends DuplexStream<I, O> permits Worker {
+  /** How many messages may be on their way or past the reader's mark. */
+  private static final int WINDOW = 32;
+
+  final Engine loop = Engine.require("A message port");
+  private final Hold hold = new Hold(loop, () -> {});
+  private @Nullable MessagePort<O, I> peer;
+
+  /** What came before the first read. A push would start the stream, as if it had a reader. */
+  private final List<O> unread = new ArrayList<>();
+
+  /** How many more messages may be sent, and how many the peer has yet to hear were taken. */
+  private int credit = WINDOW;
+
+  private int owed;
+
+  /** The write that waits for credit. */
+  private @Nullable I waiting;
+
+  private @Nullable Callback written;
+  private @Nullable Throwable peerError;
+  private boolean reading;
+  private boolean peerEnded;
+  private boolean peerClosed;
+
+  MessagePort() {
+    super(HighWaterMark.objects(), HighWaterMark.objects());
+  }
+
+  final void connect(MessagePort<O, I> other) {
+    peer = other;
+  }
+
+  @Override
+  protected final void doWrite(I message, Callback done) {
+    waiting = message;
+    written = done;
+    send();
+  }
+
+  @Override
+  protected final void doFinal(Callback done) {
+    tellPeer(MessagePort::endArrived);
+    done.done();
+  }
+
+  @Override
+  protected final void doRead() {
+    if (!reading) {
+      reading = true;
+      updateHold();
+      unread.forEach(this::push);
+      unread.clear();
+      if (peerEnded) {
+        endArrived();
+      }
+    }
+    repay();
+  }
+
+  @Override
+  protected final void afterEnd() {
+    closeIfPeerHas();
+  }
+
+  @Override
+  protected final void doDestroy(@Nullable Throwable error, Callback done) {
+    hold.release();
+    waiting = null;
+    cutOffWrite(written);
+    release(error, done);
+  }
+
+  /** The part of destroying that differs between the two ends. */
+  void release(@Nullable Throwable error, Callback done) {
+    tellPeer(other -> other.closeArrived(error));
+    done.done();
+  }
+
+  /** Whether waiting for the peer keeps this end's loop alive. */
+  boolean holdsLoop() {
+    return true;
+  }
+
+  /** The peer will neither read nor write again. An error follows the messages before it. */
+  final void closeArrived(@Nullable Throwable error) {
+    peerClosed = true;
+    peerError = peerError == null ? error : peerError;
+    endArrived();
+    if (isReadableEnded() || (!reading && (peerError != null || written != null))) {
+      closeIfPeerHas();
+    } else if (unread.isEmpty() && readableLength() == 0) {
+      read(0); // With nothing to read, the end need not wait for a reader.
+    }
+  }
+
+  private void closeIfPeerHas() {
+    if (peerError != null) {
+      destroy(peerError);
+    } else if (peerClosed && written != null) {
+      destroy(SystemException.of("EPIPE", "the other end of the port has closed", "write", null));
+    } else if (peerClosed) {
+      end();
+    }
+  }
+
+  private void send() {
+    I message = waiting;
+    Callback done = written;
+    if (peerClosed && !reading) {
+      closeIfPeerHas();
+    } else if (message != null && done != null && credit > 0 && !peerClosed) {
+      credit--;
+      waiting = null;
+      written = null;
+      tellPeer(other -> other.messageArrived(message));
+      done.done();
+    }
+    updateHold();
+  }
+
+  private void messageArrived(O message) {
+    owed++;
+    if (!reading) {
+      unread.add(message);
+    } else if (push(message)) {
+      repay();
+    }
+  }
+
+  private void endArrived() {
+    peerEnded = true;
+    updateHold();
+    if (reading && peerError != null) {
+      pushError(peerError);
+    } else if (reading) {
+      pushEnd();
+    }
+  }
+
+  private void repay() {
+    if (owed >= WINDOW / 2) {
+      int amount = owed;
+      owed = 0;
+      tellPeer(other -> other.creditArrived(amount));
+    }
+  }
+
+  private void creditArrived(int amount) {
+    credit += amount;
+    send();
+  }
+
+  private void updateHold() {
+    if (holdsLoop() && !isDestroyed() && (written != null || (reading && !peerEnded))) {
+      hold.open();
+    } else {
+      hold.release();
+    }
+  }
+
+  private void tellPeer(Consumer<MessagePort<O, I>> news) {
+    MessagePort<O, I> other = peer;
+    if (other != null) {
+      other.loop.tryExecute(() -> news.accept(other));
+    }
+  }
+}

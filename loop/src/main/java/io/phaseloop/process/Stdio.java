@@ -1,0 +1,93 @@
+package io.phaseloop.process;
+
+import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.stream.ReadableStream;
+import io.phaseloop.stream.WritableStream;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.FilterInputStream;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * This process's standard streams. Call the methods on a loop. Each returns the same stream every
+ * time, so that writes keep their order, until that stream has ended or is destroyed; the process's
+ * own descriptors are never closed.
+ */
+public final class Stdio {
+  /** Each entry belongs to its loop's thread, and leaves when that loop ends. */
+  private static final Map<Engine, Stdio> BY_LOOP = new ConcurrentHashMap<>();
+
+  private @Nullable ReadableStream<ByteBuffer> in;
+  private @Nullable WritableStream<ByteBuffer> out;
+  private @Nullable WritableStream<ByteBuffer> err;
+
+  private Stdio(Engine engine) {
+    Hold hold = new Hold(engine, () -> BY_LOOP.remove(engine));
+    hold.setReferenced(false);
+    hold.open();
+  }
+
+  /**
+   * {@link System#in}. Once it is read, it keeps the loop alive until it ends or is destroyed. It
+   * reads ahead, and destroying it drops that, along with the result of a read that is waiting.
+   */
+  public static ReadableStream<ByteBuffer> stdin() {
+    Stdio own = current("Stdio.stdin");
+    if (own.in == null || own.in.isDestroyed()) {
+      own.in =
+          ReadableStream.from(
+              new FilterInputStream(System.in) {
+                @Override
+                public void close() {}
+              });
+    }
+    return own.in;
+  }
+
+  /**
+   * The standard output. A write keeps the loop alive until it is out, and fails with {@code EPIPE}
+   * if the reader has gone. It bypasses {@link System#out}, which would hide that.
+   */
+  public static WritableStream<ByteBuffer> stdout() {
+    Stdio own = current("Stdio.stdout");
+    own.out = usable(own.out, Outputs.OUT);
+    return own.out;
+  }
+
+  /** Like {@link #stdout()}, for the standard error. */
+  public static WritableStream<ByteBuffer> stderr() {
+    Stdio own = current("Stdio.stderr");
+    own.err = usable(own.err, Outputs.ERR);
+    return own.err;
+  }
+
+  private static Stdio current(String operation) {
+    return BY_LOOP.computeIfAbsent(Engine.require(operation), Stdio::new);
+  }
+
+  private static WritableStream<ByteBuffer> usable(
+      @Nullable WritableStream<ByteBuffer> stream, OutputStream target) {
+    return stream != null && stream.isWritable() ? stream : WritableStream.from(target);
+  }
+
+  /** Made once, since a descriptor remembers every stream that was opened on it. */
+  private static final class Outputs extends CodedOutput {
+    static final OutputStream OUT = new Outputs(FileDescriptor.out);
+    static final OutputStream ERR = new Outputs(FileDescriptor.err);
+
+    private final OutputStream target;
+
+    private Outputs(FileDescriptor descriptor) {
+      target = new FileOutputStream(descriptor);
+    }
+
+    @Override
+    OutputStream target() {
+      return target;
+    }
+  }
+}

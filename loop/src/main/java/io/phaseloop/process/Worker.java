@@ -1,0 +1,189 @@
+package io.phaseloop.process;
+
+import static java.util.Objects.requireNonNull;
+
+import io.phaseloop.Loop;
+import io.phaseloop.LoopBuilder;
+import io.phaseloop.Promise;
+import io.phaseloop.Registration;
+import io.phaseloop.Resolvers;
+import io.phaseloop.ThrowingConsumer;
+import io.phaseloop.WorkerPool;
+import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.util.Listeners;
+import io.phaseloop.stream.Callback;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A loop on a thread of its own, and the parent's end of a {@link MessagePort} to it: write to send
+ * a message, and read or pipe to receive them. It belongs to the loop that started it.
+ *
+ * <p>The worker runs as {@link Loop#run} does, until nothing keeps it alive. What it leaves
+ * unhandled is this stream's error, which follows the messages sent before. It keeps its parent
+ * alive unless {@linkplain #unref() unreferenced}, and is terminated when the parent ends or this
+ * stream is destroyed. The close event comes only after the worker has exited.
+ *
+ * @param <I> the messages to the worker
+ * @param <O> the messages from it
+ */
+public final class Worker<I, O> extends MessagePort<I, O> {
+  private final String name;
+  private final Hold running = new Hold(loop, this::stop);
+  private final Listeners<Integer> exitListeners = new Listeners<>();
+  private final Resolvers<Integer> exit = Promise.withResolvers();
+
+  /** Completed by the worker's thread; the only field that both threads use. */
+  private final CompletableFuture<Loop> started = new CompletableFuture<>();
+
+  private @Nullable Callback opened = beginOpening();
+  private @Nullable Callback released;
+  private @Nullable Throwable failure;
+  private boolean terminated;
+
+  private Worker(String name) {
+    this.name = name;
+  }
+
+  /**
+   * Starts a worker on a thread of this name, with the pool of the caller's loop.
+   *
+   * @param main runs first on the worker's loop, with the worker's end of the port
+   */
+  public static <I, O> Worker<I, O> start(String name, ThrowingConsumer<MessagePort<O, I>> main) {
+    return start(name, Loop.builder().pool(WorkerPool.current("Worker.start")), main);
+  }
+
+  /** Starts a worker whose loop has these options, which must not be changed afterwards. */
+  public static <I, O> Worker<I, O> start(
+      String name, LoopBuilder options, ThrowingConsumer<MessagePort<O, I>> main) {
+    Engine.require("Worker.start");
+    requireNonNull(options, "options must not be null");
+    requireNonNull(main, "main must not be null");
+    Worker<I, O> worker = new Worker<>(requireNonNull(name, "name must not be null"));
+    Thread thread = new Thread(() -> worker.live(options, main), name);
+    thread.setDaemon(true); // The parent waits for it, if anything should.
+    thread.start();
+    worker.running.open();
+    return worker;
+  }
+
+  /**
+   * Stops the worker after its current callback, as {@link Loop#close()} does, and destroys this
+   * stream. A callback that never returns cannot be stopped.
+   *
+   * @return {@link #exited()}
+   */
+  public Promise<Integer> terminate() {
+    destroy();
+    stop();
+    return exited();
+  }
+
+  /**
+   * Listens for the worker's end, in the close phase. The code is 0, or 1 if it failed or was
+   * terminated.
+   */
+  public Registration onExit(IntConsumer listener) {
+    loop.checkThread("Worker.onExit");
+    return exitListeners.add(requireNonNull(listener, "listener must not be null")::accept)::remove;
+  }
+
+  /** The exit code. It is never rejected: a failure is the stream's error. */
+  public Promise<Integer> exited() {
+    return exit.promise();
+  }
+
+  /** Lets the parent end while the worker runs. */
+  public void unref() {
+    loop.checkThread("Worker.unref");
+    running.setReferenced(false);
+  }
+
+  /** Undoes {@link #unref()}. */
+  public void ref() {
+    loop.checkThread("Worker.ref");
+    running.setReferenced(true);
+  }
+
+  @Override
+  public String toString() {
+    return "Worker[" + name + "]";
+  }
+
+  @Override
+  boolean holdsLoop() {
+    return false;
+  }
+
+  @Override
+  void release(@Nullable Throwable error, Callback done) {
+    if (!running.isOpen()) {
+      done.done(failure);
+      return;
+    }
+    released = done;
+    // A worker may carry on after both sides of its port have ended.
+    if (error != null || !isReadableEnded() || !isWritableEnded()) {
+      stop();
+    }
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // On a loop, close neither waits nor throws.
+  private void stop() {
+    terminated = true;
+    started.thenAccept(Loop::close);
+  }
+
+  /** On the worker's thread. */
+  private void live(LoopBuilder options, ThrowingConsumer<MessagePort<O, I>> main) {
+    try {
+      options.run(
+          own -> {
+            MessagePort<O, I> port = new MessagePort<>();
+            port.connect(this);
+            loop.tryExecute(() -> online(port));
+            started.complete(own);
+            main.accept(port);
+          });
+      loop.tryExecute(() -> ended(null));
+    } catch (Throwable thrown) {
+      Throwable cause = thrown.getCause();
+      Throwable error = thrown instanceof CompletionException && cause != null ? cause : thrown;
+      loop.tryExecute(() -> ended(error));
+    }
+  }
+
+  private void online(MessagePort<O, I> port) {
+    connect(port);
+    open(null);
+  }
+
+  private void open(@Nullable Throwable error) {
+    Callback callback = opened;
+    opened = null;
+    if (callback != null) {
+      callback.done(error);
+    }
+  }
+
+  private void ended(@Nullable Throwable error) {
+    failure = error;
+    running.release();
+    open(error);
+    if (released != null) {
+      released.done(error);
+    } else {
+      closeArrived(error);
+    }
+    int code = error != null || terminated ? 1 : 0;
+    loop.callbacks()
+        .addClosing(
+            () -> {
+              exit.resolve(code);
+              exitListeners.emit(code);
+            });
+  }
+}

@@ -1,0 +1,77 @@
+package io.phaseloop.zlib;
+
+import java.nio.ByteBuffer;
+import java.util.zip.Deflater;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A stretch of input that is compressed by itself, on any thread. Each block's output ends on a
+ * byte boundary, so the outputs in a row are one deflate stream. A deflater lives only for the
+ * call, so queued blocks and idle streams hold no native memory.
+ */
+final class Block {
+  private final byte[] header;
+  private final ByteBuffer input;
+  private final int historyBytes;
+  private final byte @Nullable [] trailer;
+
+  /**
+   * Takes the input for good.
+   *
+   * @param input from index 0, the end of the blocks before for matches to refer to, and then this
+   *     block's own bytes
+   * @param trailer null unless this is the last block
+   */
+  Block(byte[] header, ByteBuffer input, int historyBytes, byte @Nullable [] trailer) {
+    this.header = header;
+    this.input = input;
+    this.historyBytes = historyBytes;
+    this.trailer = trailer;
+  }
+
+  ByteBuffer deflate(ZlibOptions options) {
+    Output output = new Output((input.limit() - historyBytes) / 3, Output.MOST_BYTES);
+    output.add(header);
+    Deflater deflater = options.codecs.newDeflater(options.level);
+    try {
+      if (historyBytes > 0) {
+        deflater.setDictionary(input.slice(0, historyBytes));
+      }
+      for (int at = historyBytes, step; at < input.limit(); at += step) {
+        options.throwIfAborted();
+        step = Math.min(Output.STEP_BYTES, input.limit() - at);
+        deflater.setInput(input.slice(at, step));
+        while (!deflater.needsInput()) {
+          step(deflater, output, Deflater.NO_FLUSH);
+        }
+      }
+      end(deflater, output);
+      return output.toBuffer();
+    } finally {
+      deflater.end();
+    }
+  }
+
+  private void end(Deflater deflater, Output output) {
+    if (trailer == null) {
+      boolean filled;
+      do {
+        filled = step(deflater, output, Deflater.SYNC_FLUSH);
+      } while (filled);
+    } else {
+      deflater.finish();
+      while (!deflater.finished()) {
+        step(deflater, output, Deflater.NO_FLUSH);
+      }
+      output.add(trailer);
+    }
+  }
+
+  /** Returns whether it used all the room that it had, and so may have more to give. */
+  private static boolean step(Deflater deflater, Output output, int flush) {
+    ByteBuffer room = output.room();
+    deflater.deflate(room, flush);
+    output.keep(room);
+    return !room.hasRemaining();
+  }
+}

@@ -1,0 +1,167 @@
+package io.phaseloop.zlib;
+
+import io.phaseloop.Lane;
+import io.phaseloop.WorkerPool;
+import io.phaseloop.stream.Callback;
+import io.phaseloop.stream.DuplexStream;
+import io.phaseloop.stream.HighWaterMark;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A stage that decompresses, one job and one chunk of output at a time, so it holds at most its
+ * mark and one chunk however far the input expands. While its consumer keeps up, the next job runs
+ * as the consumer works. The loop's thread owns it, except that a running job has the decoder.
+ */
+final class Decompressor extends DuplexStream<ByteBuffer, ByteBuffer> {
+  /** Large enough that the trip to the pool costs a few percent. */
+  static final int CHUNK_BYTES = 256 << 10;
+
+  /** How much input is taken ahead, so that a job never waits for the source. */
+  private static final int BACKLOG_BYTES = 128 << 10;
+
+  /** What a chunk of input costs to keep, apart from its bytes. */
+  private static final int CHUNK_OVERHEAD = 64;
+
+  private final Decoder decoder;
+  private final Lane lane = WorkerPool.current().cpu();
+  private final ArrayDeque<Input> backlog = new ArrayDeque<>();
+  private long backlogBytes;
+  private @Nullable Callback written;
+  private @Nullable Callback ended;
+  private @Nullable Callback destroyed;
+  private boolean outputHasRoom = true;
+  private boolean running;
+
+  /** Whether the end or an error has been found. */
+  private boolean stopped;
+
+  private record Input(ByteBuffer bytes, long weight) {}
+
+  /** What a job made, how many inputs it used up, and the error that stopped it. */
+  private record Result(ByteBuffer output, int usedUp, @Nullable ZlibException error) {}
+
+  Decompressor(Format format, ZlibOptions options) {
+    super(HighWaterMark.bytes(), HighWaterMark.bytes());
+    this.decoder = new Decoder(format, options);
+  }
+
+  @Override
+  protected void doWrite(ByteBuffer chunk, Callback done) {
+    Input input = new Input(chunk, (long) chunk.remaining() + CHUNK_OVERHEAD);
+    backlog.add(input);
+    backlogBytes += input.weight();
+    written = done;
+    advance();
+  }
+
+  @Override
+  protected void doFinal(Callback done) {
+    ended = done;
+    advance();
+  }
+
+  @Override
+  protected void doRead() {
+    outputHasRoom = true;
+    advance();
+  }
+
+  @Override
+  protected void doDestroy(@Nullable Throwable error, Callback done) {
+    stopped = true;
+    backlog.clear();
+    cutOffWrite(written);
+    destroyed = done;
+    releaseIfDestroyed();
+  }
+
+  private void advance() {
+    if (outputHasRoom) {
+      startJob();
+    }
+    if (stopped) {
+      return;
+    }
+    if (written != null && backlogBytes < BACKLOG_BYTES) {
+      Callback done = written;
+      written = null;
+      done.done();
+    } else if (ended != null && backlog.isEmpty()) {
+      stopped = true;
+      ended.done();
+      if (decoder.isComplete()) {
+        pushEnd();
+      } else {
+        pushError(ZlibException.cutShort());
+      }
+    }
+  }
+
+  private void startJob() {
+    if (!running && !stopped && !backlog.isEmpty()) {
+      running = true;
+      List<Input> inputs = List.copyOf(backlog);
+      long guess = 8 * backlogBytes;
+      lane.submit(() -> decode(inputs, guess)).whenSettled(this::decoded, this::failed);
+    }
+  }
+
+  /** On the pool. As in Node, what a damaged chunk of input gave in this job is withheld. */
+  private Result decode(List<Input> inputs, long guess) {
+    Output output = new Output(guess, CHUNK_BYTES);
+    int usedUp = 0;
+    for (Input input : inputs) {
+      int sound = output.length();
+      try {
+        decoder.decode(input.bytes(), output);
+      } catch (ZlibException e) {
+        output.truncate(sound);
+        return new Result(output.toBuffer(), usedUp, e);
+      }
+      if (output.isFull()) {
+        break;
+      }
+      usedUp++;
+    }
+    return new Result(output.toBuffer(), usedUp, null);
+  }
+
+  private void decoded(Result result) {
+    running = false;
+    if (releaseIfDestroyed()) {
+      return;
+    }
+    for (int i = 0; i < result.usedUp(); i++) {
+      backlogBytes -= backlog.remove().weight();
+    }
+    stopped = result.error() != null;
+    if (result.output().hasRemaining()) {
+      if (isFlowing() && readableLength() == 0) {
+        startJob(); // This chunk is not going to be buffered, so there is room for the next.
+      }
+      outputHasRoom = push(result.output());
+    }
+    if (result.error() != null) {
+      pushError(result.error());
+    }
+    advance();
+  }
+
+  private void failed(Throwable error) {
+    running = false;
+    if (!releaseIfDestroyed()) {
+      destroy(error);
+    }
+  }
+
+  private boolean releaseIfDestroyed() {
+    if (destroyed != null && !running) {
+      decoder.close();
+      destroyed.done();
+    }
+    return destroyed != null;
+  }
+}

@@ -1,0 +1,278 @@
+package io.phaseloop.process;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.phaseloop.AbortController;
+import io.phaseloop.Loop;
+import io.phaseloop.stream.ByteStreams;
+import io.phaseloop.stream.ReadableStream;
+import io.phaseloop.testing.VirtualClock;
+import java.io.File;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+@DisabledOnOs(value = OS.WINDOWS, disabledReason = "The children are Unix programs")
+class ChildProcessTest {
+  /** Prints its process id, and then waits. */
+  private static final Command SLEEPER = Command.shell("echo $$; exec sleep 50");
+
+  private final List<String> events = new ArrayList<>();
+
+  @Test
+  void spawnComesFirstAndCloseAfterBothTheExitAndTheOutput() {
+    Loop.run(loop -> watch(Command.shell("printf hi; exit 3").spawn()));
+
+    assertThat(events)
+        .containsExactlyInAnyOrder("spawn", "hi", "end", "exit: exit code 3", "close: exit code 3")
+        .startsWith("spawn")
+        .containsSubsequence("hi", "end")
+        .endsWith("close: exit code 3");
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void aGrandchildThatHoldsTheOutputDelaysTheClose(@TempDir Path directory) {
+    Command parent =
+        Command.shell("mkfifo go; (read word < go; printf $word) & exit 3").directory(directory);
+
+    Loop.run(
+        loop ->
+            watch(parent.spawn())
+                .onExit(status -> Command.shell("echo late > go").directory(directory).run()));
+
+    assertThat(events)
+        .containsExactly("spawn", "exit: exit code 3", "late", "end", "close: exit code 3");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aKilledChildReportsTheSignal(Signal signal) {
+    SignalsTest.assumeNotIgnored(signal);
+    Loop.run(
+        loop -> {
+          ChildProcess child = watch(Command.of("sleep", "50").spawn());
+          events.add("sent " + child.kill(signal));
+          child.onClose(status -> events.add("sent " + child.kill()));
+        });
+
+    assertThat(events)
+        .filteredOn(event -> !event.equals("end"))
+        .containsExactly("sent true", "spawn", "exit: " + signal, "close: " + signal, "sent false");
+  }
+
+  @Test
+  void aChildThatCatchesTheSignalKeepsItsLastWordsAndItsCode() {
+    Command polite =
+        Command.shell("trap 'printf bye; exit 7' TERM; printf up; while :; do sleep 0.05; done");
+
+    Loop.run(
+        loop -> {
+          ChildProcess child = watch(polite.spawn());
+          child
+              .stdout()
+              .onData(chunk -> events.add(events.contains("bye") ? "" : "" + child.kill()));
+        });
+
+    assertThat(events).containsSubsequence("up", "true", "bye", "close: exit code 7");
+  }
+
+  @Test
+  void aMissingProgramHasOnlyErrorAndClose() {
+    Loop.run(loop -> watch(Command.of("/no/such/program").spawn()));
+
+    assertThat(events)
+        .filteredOn(event -> !event.equals("end"))
+        .containsExactly(
+            "ENOENT: no such file or directory, spawn '/no/such/program'", "close: exit code -2");
+  }
+
+  @Test
+  void aFailureToStartThatNobodyHandlesEndsTheLoop() {
+    assertThatThrownBy(() -> Loop.run(loop -> Command.of("/no/such/program").spawn()))
+        .hasMessageContaining("ENOENT");
+  }
+
+  @Test
+  void inputAndOutputStreamThroughAChild() {
+    byte[] data = new byte[3 << 20];
+    new Random(1).nextBytes(data);
+
+    ByteBuffer echoed =
+        Loop.runAndGet(
+            loop -> {
+              ChildProcess cat = Command.of("cat").spawn();
+              ReadableStream.from(List.of(ByteBuffer.wrap(data))).pipeTo(cat.stdin());
+              return ByteStreams.readAll(cat.stdout(), data.length);
+            });
+
+    assertThat(echoed).isEqualTo(ByteBuffer.wrap(data));
+  }
+
+  @Test
+  void outputThatNobodyReadDoesNotHoldBackTheCloseAndIsKept() {
+    ByteBuffer output =
+        Loop.runAndGet(
+            loop -> {
+              ChildProcess child = Command.of("head", "-c", "12000", "/dev/zero").spawn();
+              return child
+                  .closed()
+                  .thenCompose(status -> ByteStreams.readAll(child.stdout(), 1 << 20));
+            });
+
+    assertThat(output.remaining()).isEqualTo(12_000);
+  }
+
+  @Test
+  void destroyingTheOutputEndsAChildThatWritesForEver() {
+    ExitStatus status =
+        Loop.runAndGet(
+            loop -> {
+              ChildProcess child = Command.of("yes").spawn();
+              child.stdout().onData(chunk -> child.stdout().destroy());
+              return child.closed();
+            });
+
+    assertThat(status.isSuccess()).isFalse();
+  }
+
+  @Test
+  void aWriteThatTheChildWillNotReadFails() {
+    Loop.run(
+        loop -> {
+          ChildProcess child = Command.of("true").spawn();
+          child.stdin().onError(error -> events.add(error.getMessage()));
+          child.stdin().end(ByteBuffer.allocate(4 << 20));
+        });
+
+    assertThat(events).containsExactly("EPIPE: broken pipe, write");
+  }
+
+  @Test
+  void theTimeLimitStopsTheChildAndItsDescendants() {
+    VirtualClock clock = new VirtualClock();
+    Command command = Command.shell("sleep 50 & echo $!; wait").timeout(Duration.ofHours(1));
+
+    ExitStatus status =
+        Loop.builder()
+            .clock(clock)
+            .runAndGet(
+                loop -> {
+                  ChildProcess child = command.spawn();
+                  child.stdout().onData(pid -> clock.advance(Duration.ofHours(1)));
+                  // The grace period never passes, so only the end of sleep can close the pipe.
+                  return child.closed();
+                });
+
+    assertThat(status.timedOut()).isTrue();
+    assertThat(status.signal()).isEqualTo(Signal.SIGTERM);
+  }
+
+  @Test
+  void anAbortedChildThatIgnoresTheSignalIsKilledAfterTheGracePeriod() {
+    AbortController controller = new AbortController();
+    Command stubborn =
+        Command.shell("trap '' TERM; printf up; exec sleep 50")
+            .grace(Duration.ofMillis(10))
+            .signal(controller.signal());
+
+    Loop.run(loop -> watch(stubborn.spawn()).stdout().onData(chunk -> controller.abort()));
+
+    assertThat(events).containsSubsequence("up", "The operation was aborted", "close: SIGKILL");
+  }
+
+  @Test
+  void aLoopThatClosesTakesItsChildWithIt() {
+    CompletableFuture<ProcessHandle> running = new CompletableFuture<>();
+    try (Loop loop = Loop.start("parent")) {
+      loop.execute(() -> SLEEPER.spawn().stdout().onData(pid -> running.complete(handle(pid))));
+      assertThat(running.join().isAlive()).isTrue();
+    }
+
+    assertThat(running.join().onExit()).succeedsWithin(Duration.ofSeconds(30));
+  }
+
+  @Test
+  void anUnreferencedChildOutlivesTheLoop() {
+    AtomicReference<ProcessHandle> running = new AtomicReference<>();
+    Loop.run(
+        loop -> {
+          ChildProcess child = SLEEPER.spawn();
+          child.unref();
+          child
+              .stdout()
+              .onData(
+                  pid -> {
+                    running.set(handle(pid));
+                    events.add("same " + (child.pid().orElseThrow() == running.get().pid()));
+                    child.stdout().destroy();
+                  });
+        });
+
+    assertThat(running.get().destroy()).as("still running").isTrue();
+    assertThat(events).containsExactly("same true");
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void childrenLeaveNoPipeOpen() throws IOException {
+    Runnable round =
+        () ->
+            Loop.run(
+                loop -> {
+                  for (int i = 0; i < 10; i++) {
+                    Command.of("echo", "read").run();
+                    Command.of("echo", "unread").spawn();
+                    Command.of("/no/such/program").spawn().onError(error -> {});
+                  }
+                });
+    round.run();
+    long before = openPipes();
+
+    round.run();
+
+    assertThat(openPipes()).isLessThanOrEqualTo(before);
+  }
+
+  private static long openPipes() throws IOException {
+    long pipes = 0;
+    for (File descriptor : new File("/proc/self/fd").listFiles()) {
+      try {
+        pipes += Files.readSymbolicLink(descriptor.toPath()).toString().startsWith("pipe") ? 1 : 0;
+      } catch (java.nio.file.NoSuchFileException closed) {
+        // The listing's own descriptor.
+      }
+    }
+    return pipes;
+  }
+
+  private static ProcessHandle handle(ByteBuffer pid) {
+    return ProcessHandle.of(Long.parseLong(UTF_8.decode(pid).toString().strip())).orElseThrow();
+  }
+
+  private ChildProcess watch(ChildProcess child) {
+    child.onSpawn(() -> events.add("spawn"));
+    child.stdout().onData(chunk -> events.add(UTF_8.decode(chunk).toString()));
+    child.stdout().onEnd(() -> events.add("end"));
+    child.onError(error -> events.add(error.getMessage()));
+    child.onExit(status -> events.add("exit: " + status));
+    child.onClose(status -> events.add("close: " + status));
+    return child;
+  }
+}

@@ -1,0 +1,150 @@
+package io.phaseloop.process;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import io.phaseloop.AbortController;
+import io.phaseloop.AbortException;
+import io.phaseloop.Loop;
+import java.io.File;
+import java.io.IOException;
+import java.lang.ProcessBuilder.Redirect;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
+
+@DisabledOnOs(value = OS.WINDOWS, disabledReason = "The children are Unix programs")
+class CommandTest {
+  @Test
+  void argumentsReachTheProgramAsTheyAre() {
+    Command command = Command.of("printf", "[%s]", "a b", "$HOME; *", "", "'\"\\\n");
+
+    assertThat(run(command).stdoutText()).isEqualTo("[a b][$HOME; *][]['\"\\\n]");
+  }
+
+  @Test
+  void theEnvironmentIsInheritedChangedOrReplaced() {
+    Command env = Command.of("/usr/bin/env").env("GREETING", "a=b c");
+
+    assertThat(run(env).stdoutText().lines())
+        .contains("GREETING=a=b c", "PATH=" + System.getenv("PATH"));
+    assertThat(run(env.env("PATH", null)).stdoutText().lines())
+        .noneMatch(v -> v.startsWith("PATH="));
+    assertThat(run(env.inheritEnv(false)).stdoutText()).isEqualTo("GREETING=a=b c\n");
+  }
+
+  @Test
+  void runsInTheDirectoryOrNamesItIfMissing(@TempDir Path directory) throws IOException {
+    Command pwd = Command.of("pwd", "-P");
+    Path missing = directory.resolve("missing");
+
+    assertThat(run(pwd.directory(directory)).stdoutText()).isEqualTo(directory.toRealPath() + "\n");
+    assertThatThrownBy(() -> run(pwd.directory(missing)))
+        .cause()
+        .hasMessage("ENOENT: no such file or directory, chdir '" + missing + "'");
+  }
+
+  @Test
+  void aFileThatIsNotExecutableIsRefused(@TempDir Path directory) throws IOException {
+    Path file = Files.writeString(directory.resolve("script"), "true");
+
+    assertThatThrownBy(() -> run(Command.of(file.toString()))).hasMessageContaining("EACCES");
+  }
+
+  @Test
+  void inputIsGivenAndNeedNotBeRead() {
+    CommandResult sorted = Loop.runAndGet(loop -> Command.of("sort").run(UTF_8.encode("b\na\n")));
+    CommandResult deaf =
+        Loop.runAndGet(loop -> Command.of("true").run(ByteBuffer.allocate(4 << 20)));
+
+    assertThat(sorted.stdout()).isEqualTo(UTF_8.encode("a\nb\n"));
+    assertThat(deaf.status().isSuccess()).isTrue();
+    assertThat(run(Command.of("cat")).stdoutText()).isEmpty();
+  }
+
+  @Test
+  void streamsCanBeMergedDiscardedOrFiles(@TempDir Path directory) throws IOException {
+    Command both = Command.shell("printf out; printf err >&2");
+    File in = Files.writeString(directory.resolve("in"), "text").toFile();
+    File out = directory.resolve("out").toFile();
+
+    run(Command.of("cat").stdin(Redirect.from(in)).stdout(Redirect.to(out)));
+
+    assertThat(out).hasContent("text");
+    assertThat(run(both).stderrText()).isEqualTo("err");
+    assertThat(run(both.mergeStderr(true)).stdoutText()).isEqualTo("outerr");
+    assertThat(run(both.stdout(Redirect.DISCARD)).stdoutText()).isEmpty();
+    assertThat(run(Command.of("cat").stdin(Redirect.DISCARD)).stdoutText()).isEmpty();
+    assertThatIllegalStateException()
+        .isThrownBy(() -> Loop.run(loop -> both.mergeStderr(true).spawn().stderr()))
+        .withMessageContaining("stderr of ChildProcess[/bin/sh] is not a pipe");
+  }
+
+  @Test
+  void aFailureCarriesTheOutputAndQuotesStandardError() {
+    CommandException failure = failure(Command.shell("printf partial; echo oops >&2; exit 2"));
+
+    assertThat(failure)
+        .hasMessage("ERR_CHILD_PROCESS_FAILED: '/bin/sh' ended with exit code 2: oops");
+    assertThat(failure.result().stdoutText()).isEqualTo("partial");
+  }
+
+  @Test
+  void outputMayReachTheLimitAndNotPassIt() {
+    CommandException failure = failure(Command.of("yes"));
+
+    assertThat(failure.code()).isEqualTo("ERR_CHILD_PROCESS_STDIO_MAXBUFFER");
+    assertThat(failure.result().stdout().remaining()).isEqualTo(1 << 20);
+    assertThat(run(Command.of("printf", "abc").maxOutputBytes(3)).stdoutText()).isEqualTo("abc");
+    assertThat(failure(Command.shell("printf abc >&2").maxOutputBytes(2)))
+        .hasMessageContaining("more than 2 bytes to stderr");
+  }
+
+  @Test
+  void theTimeLimitFailsARunAndDoesNotDelayAQuickOne() {
+    assertThat(failure(Command.of("sleep", "50").timeout(Duration.ofMillis(10))))
+        .hasMessage("ETIMEDOUT: 'sleep' did not finish in PT0.01S");
+    assertThat(run(Command.of("true").timeout(Duration.ofHours(1))).status().isSuccess()).isTrue();
+  }
+
+  @Test
+  void anAbortedCommandNeverStarts(@TempDir Path directory) {
+    AbortController controller = new AbortController();
+    controller.abort();
+    Command touch = Command.of("touch", "started").directory(directory);
+
+    assertThatThrownBy(() -> run(touch.signal(controller.signal())))
+        .isInstanceOf(AbortException.class);
+    assertThat(directory).isEmptyDirectory();
+  }
+
+  @Test
+  void badWordsAreRefusedAtTheCall() {
+    assertThatIllegalArgumentException().isThrownBy(() -> Command.of(List.of()));
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> Command.of("echo", "a\0b"))
+        .withMessageContaining("NUL");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> Command.of("env").env("A=B", "c"))
+        .withMessageContaining("A=B");
+    assertThatIllegalArgumentException().isThrownBy(() -> Command.of("env").timeout(Duration.ZERO));
+  }
+
+  private static CommandResult run(Command command) {
+    return Loop.runAndGet(loop -> command.run());
+  }
+
+  private static CommandException failure(Command command) {
+    return (CommandException) catchThrowable(() -> run(command)).getCause();
+  }
+}
