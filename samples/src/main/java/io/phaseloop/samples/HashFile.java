@@ -1,5 +1,9 @@
 package io.phaseloop.samples;
 
+import static io.phaseloop.samples.Console.amount;
+import static io.phaseloop.samples.Console.format;
+import static io.phaseloop.samples.Console.printable;
+
 import io.phaseloop.Loop;
 import io.phaseloop.Promise;
 import io.phaseloop.SystemException;
@@ -15,10 +19,6 @@ import java.util.concurrent.CompletionException;
 
 /** {@code ./demo [file]}: runs a {@link Transfer}, shows its progress, and reports on it. */
 public final class HashFile {
-  private static final double KIB = 1024;
-  private static final double MIB = 1024 * KIB;
-  private static final int BAR_WIDTH = 20;
-  private static final int LINE_WIDTH = 72;
   private static final Duration REDRAW = Duration.ofMillis(40);
 
   private final PrintStream out;
@@ -40,23 +40,14 @@ public final class HashFile {
   /** Returns the exit status. */
   int run(List<String> args) {
     if (args.size() > 1) {
-      return fail("expected one file, but got " + args.size() + " arguments. Try ./demo --help");
+      return Console.fail(err, "expected one file, but got " + args.size() + " arguments. Try ./demo --help");
     }
-    try {
-      Path file =
-          args.isEmpty()
-              ? Path.of(System.getProperty("java.home"), "lib", "modules")
-              : Path.of(args.get(0));
-      Loop.runAndGet(loop -> Fs.stat(file).thenCompose(stats -> hash(loop, file, stats.size())));
-      return 0;
-    } catch (InvalidPathException e) {
-      return fail(e.getReason() + ": " + e.getInput());
-    } catch (CompletionException e) {
-      if (e.getCause() instanceof SystemException failure) {
-        return fail(failure.getMessage());
-      }
-      throw e;
-    }
+    String jdkModules = Path.of(System.getProperty("java.home"), "lib", "modules").toString();
+    return Console.withPath(
+        args.isEmpty() ? List.of(jdkModules) : args,
+        "[file]",
+        err,
+        file -> Fs.stat(file).thenCompose(stats -> hash(Loop.current(), file, stats.size())).then(done -> 0));
   }
 
   private Promise<Void> hash(Loop loop, Path file, long size) {
@@ -73,13 +64,9 @@ public final class HashFile {
   }
 
   private String progressLine(long size) {
-    // A pipe has no size.
-    double done = size == 0 ? 0 : Math.min(1, (double) meter.bytesHashed / size);
-    int filled = (int) (done * BAR_WIDTH);
     return format(
-        "[%s%s] %10s  %9s buffered  %s",
-        "#".repeat(filled),
-        ".".repeat(BAR_WIDTH - filled),
+        "%s %10s  %9s buffered  %s",
+        Console.bar(meter.bytesHashed, size),
         amount(meter.bytesHashed),
         amount(meter.bytesBuffered()),
         meter.stalled ? meter.isReaderHeldBack() ? "reader paused" : "stalling" : "flowing");
@@ -87,8 +74,7 @@ public final class HashFile {
 
   private void draw(String line) {
     if (onTerminal) {
-      out.print(format("\r%-" + LINE_WIDTH + "s\r", line));
-      out.flush();
+      Console.redraw(out, line);
     }
   }
 
@@ -119,27 +105,5 @@ public final class HashFile {
   @SuppressWarnings("AnnotateFormatMethod") // The samples do not depend on its annotation.
   private void row(String label, String pattern, Object... values) {
     out.println(format("%-14s %s", label, format(pattern, values)));
-  }
-
-  private int fail(String reason) {
-    err.println("demo: " + printable(reason));
-    return 1;
-  }
-
-  private static String amount(long bytes) {
-    if (bytes < KIB) {
-      return format("%d B", bytes);
-    }
-    return bytes < MIB ? format("%.1f KiB", bytes / KIB) : format("%.1f MiB", bytes / MIB);
-  }
-
-  /** A file's name may hold a line break or an escape sequence. */
-  private static String printable(String text) {
-    return text.replaceAll("\\p{Cc}", "?");
-  }
-
-  @SuppressWarnings("AnnotateFormatMethod") // Likewise.
-  private static String format(String pattern, Object... values) {
-    return String.format(Locale.ROOT, pattern, values);
   }
 }
