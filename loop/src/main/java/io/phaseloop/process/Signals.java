@@ -10,6 +10,7 @@ import java.lang.invoke.MethodHandleProxies;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.InvocationTargetException;
+import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -49,6 +50,11 @@ public final class Signals {
     TRAPS.computeIfAbsent(listening.signal, Trap::new).listeners.add(listening);
   }
 
+  /** The lock makes a signal that comes as the trap is set wait for the first listener. */
+  private static synchronized void deliver(Trap trap) {
+    trap.listeners.forEach(each -> each.engine.tryExecute(each::fire));
+  }
+
   private static synchronized void drop(Listening listening) {
     Trap trap = requireNonNull(TRAPS.get(listening.signal));
     trap.listeners.remove(listening);
@@ -80,7 +86,7 @@ public final class Signals {
 
   /** The JVM's handler for one signal. It runs on a thread of the JVM's. */
   private static final class Trap implements Consumer<Object> {
-    final List<Listening> listeners = new CopyOnWriteArrayList<>();
+    final List<Listening> listeners = new ArrayList<>();
     final Object previous;
 
     Trap(Signal signal) {
@@ -89,10 +95,7 @@ public final class Signals {
 
     @Override
     public void accept(Object signal) {
-      // The lock makes a signal that comes as the trap is set wait for the first listener.
-      synchronized (Signals.class) {
-        listeners.forEach(each -> each.engine.tryExecute(each::fire));
-      }
+      deliver(this);
     }
 
     private MethodHandle handle() {
