@@ -61,7 +61,8 @@ final class Addresses {
         .catchError(
             IOException.class,
             error -> {
-              throw coded(error, "getaddrinfo", name);
+              // The address takes the place of the bare host that Dns names.
+              throw coded(error.getCause() instanceof UnknownHostException unknown ? unknown : error, "getaddrinfo", name);
             });
   }
 

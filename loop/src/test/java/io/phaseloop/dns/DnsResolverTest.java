@@ -13,6 +13,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.netty.util.NetUtil;
 import io.phaseloop.AbortController;
 import io.phaseloop.AbortException;
 import io.phaseloop.Loop;
@@ -246,12 +247,7 @@ class DnsResolverTest {
     assertThat(
             DnsResolver.of("127.0.0.1", " 127.0.0.1:5353", "::1", "[::1]", "[::1]:54")
                 .serversFor("a"))
-        .containsExactly(
-            new InetSocketAddress("127.0.0.1", 53),
-            new InetSocketAddress("127.0.0.1", 5353),
-            new InetSocketAddress("::1", 53),
-            new InetSocketAddress("::1", 53),
-            new InetSocketAddress("::1", 54));
+        .extracting(server -> NetUtil.toSocketAddressString(server)).containsExactly("127.0.0.1:53", "127.0.0.1:5353", "[::1]:53", "[::1]:53", "[::1]:54");
     for (String bad : List.of("localhost", "127.0.0.1:", "127.0.0.1:70000")) {
       assertThatIllegalArgumentException()
           .isThrownBy(() -> DnsResolver.of(bad))
