@@ -62,7 +62,10 @@ final class Addresses {
             IOException.class,
             error -> {
               // The address takes the place of the bare host that Dns names.
-              throw coded(error.getCause() instanceof UnknownHostException unknown ? unknown : error, "getaddrinfo", name);
+              throw coded(
+                  error.getCause() instanceof UnknownHostException unknown ? unknown : error,
+                  "getaddrinfo",
+                  name);
             });
   }
 

@@ -28,7 +28,6 @@ import io.phaseloop.testing.EachTransport;
 import io.phaseloop.testing.VirtualClock;
 import java.io.IOException;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -247,7 +246,8 @@ class DnsResolverTest {
     assertThat(
             DnsResolver.of("127.0.0.1", " 127.0.0.1:5353", "::1", "[::1]", "[::1]:54")
                 .serversFor("a"))
-        .extracting(server -> NetUtil.toSocketAddressString(server)).containsExactly("127.0.0.1:53", "127.0.0.1:5353", "[::1]:53", "[::1]:53", "[::1]:54");
+        .extracting(server -> NetUtil.toSocketAddressString(server))
+        .containsExactly("127.0.0.1:53", "127.0.0.1:5353", "[::1]:53", "[::1]:53", "[::1]:54");
     for (String bad : List.of("localhost", "127.0.0.1:", "127.0.0.1:70000")) {
       assertThatIllegalArgumentException()
           .isThrownBy(() -> DnsResolver.of(bad))

@@ -1,6 +1,5 @@
 package io.phaseloop.samples;
 
-
 import io.phaseloop.AbortException;
 import io.phaseloop.Loop;
 import io.phaseloop.Promise;

@@ -1,6 +1,5 @@
 package io.phaseloop.samples;
 
-
 import io.phaseloop.AbortController;
 import io.phaseloop.AbortSignal;
 import io.phaseloop.Loop;
@@ -15,7 +14,6 @@ import io.phaseloop.zlib.Compressor;
 import io.phaseloop.zlib.Zlib;
 import java.io.PrintStream;
 import java.nio.ByteBuffer;
-import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;

@@ -6,16 +6,12 @@ import static io.phaseloop.samples.Console.printable;
 
 import io.phaseloop.Loop;
 import io.phaseloop.Promise;
-import io.phaseloop.SystemException;
 import io.phaseloop.Timer;
 import io.phaseloop.fs.Fs;
 import java.io.PrintStream;
-import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Locale;
-import java.util.concurrent.CompletionException;
 
 /** {@code ./demo [file]}: runs a {@link Transfer}, shows its progress, and reports on it. */
 public final class HashFile {
@@ -40,14 +36,18 @@ public final class HashFile {
   /** Returns the exit status. */
   int run(List<String> args) {
     if (args.size() > 1) {
-      return Console.fail(err, "expected one file, but got " + args.size() + " arguments. Try ./demo --help");
+      return Console.fail(
+          err, "expected one file, but got " + args.size() + " arguments. Try ./demo --help");
     }
     String jdkModules = Path.of(System.getProperty("java.home"), "lib", "modules").toString();
     return Console.withPath(
         args.isEmpty() ? List.of(jdkModules) : args,
         "[file]",
         err,
-        file -> Fs.stat(file).thenCompose(stats -> hash(Loop.current(), file, stats.size())).then(done -> 0));
+        file ->
+            Fs.stat(file)
+                .thenCompose(stats -> hash(Loop.current(), file, stats.size()))
+                .then(done -> 0));
   }
 
   private Promise<Void> hash(Loop loop, Path file, long size) {

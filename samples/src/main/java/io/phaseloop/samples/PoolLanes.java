@@ -72,7 +72,8 @@ public final class PoolLanes {
     out.printf(
         "%d reads of a small file, beside %d simulated lookups of %d ms and %d password hashes%n%n",
         READS, LOOKUPS, lookupTime.toMillis(), HASHES);
-    out.println(Console.format("%-30s %12s %12s %14s", "", "Median read", "Worst read", "Lookups left"));
+    out.println(
+        Console.format("%-30s %12s %12s %14s", "", "Median read", "Worst read", "Lookups left"));
     measure(Load.NONE); // Loads the classes.
     for (Load load : Load.values()) {
       Result result = measure(load);
@@ -99,7 +100,8 @@ public final class PoolLanes {
               .then(
                   done -> {
                     Collections.sort(nanos);
-                    return new Result(nanos.get(READS / 2), nanos.get(READS - 1), lookupsLeft.get());
+                    return new Result(
+                        nanos.get(READS / 2), nanos.get(READS - 1), lookupsLeft.get());
                   })
               .andFinally(readsDone::countDown);
         });

@@ -42,7 +42,8 @@ class ChecksumsTest {
   @Test
   @EnabledOnOs(OS.LINUX)
   void sha256sumAcceptsAwkwardNames() throws IOException {
-    List<String> names = List.of(" two  spaces ", "back\\slash", "new\nline", "cr\r", "\\n", "%41*");
+    List<String> names =
+        List.of(" two  spaces ", "back\\slash", "new\nline", "cr\r", "\\n", "%41*");
     for (String name : names) {
       Files.writeString(directory.resolve(name), name);
     }
@@ -52,7 +53,8 @@ class ChecksumsTest {
     assertThat(run(Path.of("").toAbsolutePath().relativize(directory))).isZero();
 
     ByteBuffer list = ByteBuffer.wrap(printed.toByteArray());
-    CommandResult checked = Loop.runAndGet(loop -> Command.of("sha256sum", "--strict", "-c").run(list));
+    CommandResult checked =
+        Loop.runAndGet(loop -> Command.of("sha256sum", "--strict", "-c").run(list));
     assertThat(checked.stdoutText().lines().filter(line -> line.endsWith(": OK")))
         .hasSize(names.size() + 2);
   }

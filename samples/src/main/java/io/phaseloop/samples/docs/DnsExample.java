@@ -1,6 +1,5 @@
 package io.phaseloop.samples.docs;
 
-
 import io.phaseloop.Loop;
 import io.phaseloop.WorkerPool;
 import io.phaseloop.dns.Dns;
@@ -21,7 +20,7 @@ public final class DnsExample {
   private DnsExample() {}
 
   public static void main(String[] args) throws IOException {
-    try (DatagramSocket socket = new DatagramSocket(0, InetAddress.getByName("127.0.0.1"))) {
+    try (DatagramSocket socket = new DatagramSocket(0, InetAddress.getLoopbackAddress())) {
       WorkerPool.shared().blocking().execute(() -> answerOnce(socket));
       String server = "127.0.0.1:" + socket.getLocalPort();
 

@@ -1,6 +1,5 @@
 package io.phaseloop.samples.docs;
 
-
 import io.phaseloop.AbortController;
 import io.phaseloop.AbortSignal;
 import io.phaseloop.Loop;

@@ -1,6 +1,5 @@
 package io.phaseloop.samples.docs;
 
-
 import io.phaseloop.Loop;
 import io.phaseloop.process.Worker;
 import io.phaseloop.stream.ReadableStream;
