@@ -12,7 +12,10 @@ function piped({ objectMode, chunk, stages, amount, expected }) {
       const source = new Readable({
         objectMode,
         read() {
-          this.push(index < CHUNKS ? chunk(index++) : null);
+          while (index < CHUNKS) {
+            if (!this.push(chunk(index++))) return;
+          }
+          this.push(null);
         },
       });
       const sink = new Writable({
