@@ -24,8 +24,8 @@ final class Credit {
   /** Calls of {@link #topUp} not yet served. Whoever raises it from 0 serves them: rule 2.7. */
   private final AtomicInteger callers = new AtomicInteger();
 
-  /** Written by the serving caller. */
-  private volatile long requested;
+  /** Written by the serving caller, with a release store before it requests. */
+  private final AtomicLong requested = new AtomicLong();
 
   // Written by the publisher's thread, with release stores.
   private final AtomicLong received = new AtomicLong();
@@ -49,7 +49,7 @@ final class Credit {
 
   /** How many elements the publisher may still send. Its own thread only. */
   long outstanding() {
-    return requested - received.getPlain();
+    return requested.get() - received.getPlain();
   }
 
   /** Counts an element. The publisher's thread only. */
@@ -87,8 +87,7 @@ final class Credit {
     do {
       long room = room();
       if (room > 0) {
-        long total = requested + room;
-        requested = total;
+        requested.setRelease(requested.get() + room);
         subscription.request(room);
       }
       served = callers.addAndGet(-served);
@@ -96,7 +95,7 @@ final class Credit {
   }
 
   private long room() {
-    long asked = requested;
+    long asked = requested.get();
     long unanswered = asked - received.get();
     long room = mark.mostChunks() - (asked - consumed.get());
     if (mark.weighs()) {

@@ -243,7 +243,8 @@ abstract class Inlet<T> extends Handle implements Subscriber<T> {
       moved++;
       movedWeight += weight;
       move(chunk);
-      if (outstanding == 0 || outstanding == credit.step()) {
+      // Later than for another thread: a publisher on the loop hears of a request at once.
+      if (outstanding == 0 || outstanding == credit.step() / 2) {
         refill();
       }
     }

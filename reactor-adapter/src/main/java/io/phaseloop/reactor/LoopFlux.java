@@ -1,5 +1,6 @@
 package io.phaseloop.reactor;
 
+import static io.phaseloop.adapter.StreamOutput.buffersFor;
 import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.AbortSignal;
@@ -9,6 +10,7 @@ import io.phaseloop.ThrowingFunction;
 import io.phaseloop.ThrowingSupplier;
 import io.phaseloop.adapter.Pipelines;
 import io.phaseloop.adapter.Relay;
+import io.phaseloop.adapter.StreamOutput;
 import io.phaseloop.stream.Buffers;
 import io.phaseloop.stream.DuplexStream;
 import io.phaseloop.stream.HighWaterMark;
@@ -21,6 +23,7 @@ import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscriber;
 import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.FluxOperator;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Operators;
 import reactor.util.context.Context;
@@ -34,7 +37,7 @@ import reactor.util.context.Context;
  * the stream, and elements that are dropped go to {@code doOnDiscard}.
  *
  * <p>A {@code ByteBuffer} from a source is copied, since the source may recycle it, unless {@link
- * Buffers#KEEP} says otherwise.
+ * Buffers#KEEP} says otherwise or the source is itself the result of a method here.
  */
 public final class LoopFlux {
   private LoopFlux() {}
@@ -64,7 +67,9 @@ public final class LoopFlux {
     requireNonNull(open, "open must not be null");
     requireNonNull(buffers, "buffers must not be null");
     return deferMono(
-        loop, (pipelines, context) -> pipelines.<T>write(within(context, source), open, buffers));
+        loop,
+        (pipelines, context) ->
+            pipelines.<T>write(within(context, source), open, buffersFor(source, buffers)));
   }
 
   /**
@@ -103,7 +108,8 @@ public final class LoopFlux {
         deferFlux(
             loop,
             (pipelines, context) ->
-                pipelines.<I, O>through(within(context, source), open, buffers));
+                pipelines.<I, O>through(
+                    within(context, source), open, buffersFor(source, buffers)));
   }
 
   /**
@@ -123,13 +129,15 @@ public final class LoopFlux {
     return source ->
         deferFlux(
             loop,
-            (pipelines, context) -> pipelines.<T>publishOn(within(context, source), mark, buffers));
+            (pipelines, context) ->
+                pipelines.<T>publishOn(within(context, source), mark, buffersFor(source, buffers)));
   }
 
   private static <T> Flux<T> deferFlux(
       Loop loop, BiFunction<Pipelines, Context, Publisher<T>> assembly) {
     requireNonNull(loop, "loop must not be null");
-    return Flux.deferContextual(view -> assemble(loop, Context.of(view), assembly));
+    return new StreamFlux<>(
+        Flux.deferContextual(view -> assemble(loop, Context.of(view), assembly)));
   }
 
   private static <T> Mono<T> deferMono(
@@ -150,6 +158,17 @@ public final class LoopFlux {
   /** The source, for a subscriber that shows it the context of the one downstream. */
   private static <T> Publisher<T> within(Context context, Publisher<T> source) {
     return subscriber -> source.subscribe(new ContextRelay<T>(subscriber, context));
+  }
+
+  private static final class StreamFlux<T> extends FluxOperator<T, T> implements StreamOutput {
+    StreamFlux(Flux<T> source) {
+      super(source);
+    }
+
+    @Override
+    public void subscribe(CoreSubscriber<? super T> subscriber) {
+      source.subscribe(subscriber);
+    }
   }
 
   private static final class ContextRelay<T> extends Relay<T> implements CoreSubscriber<T> {

@@ -236,4 +236,20 @@ class LoopFluxTest {
     StepVerifier.create(LoopFlux.read(loop, () -> ReadableStream.from(List.of(1))))
         .verifyError(RejectedExecutionException.class);
   }
+
+  @Test
+  void bytesAreCopiedBetweenStreamsOnlyIfAnOperatorStandsInBetween() {
+    ByteBuffer bytes = ByteBuffer.allocate(8);
+    Flux<ByteBuffer> chunks =
+        LoopFlux.<ByteBuffer>read(loop, () -> ReadableStream.from(List.of(bytes)))
+            .transform(LoopFlux.through(loop, TransformStream::passThrough))
+            .transform(LoopFlux.publishOn(loop, HighWaterMark.bytes()));
+    List<ByteBuffer> written = new CopyOnWriteArrayList<>();
+    for (Flux<ByteBuffer> source : List.of(chunks, chunks.map(ByteBuffer::slice))) {
+      LoopFlux.<ByteBuffer>write(source, loop, () -> WritableStream.of(written::add)).block();
+    }
+
+    bytes.put(0, (byte) 1);
+    assertThat(written).map(chunk -> (int) chunk.get(0)).containsExactly(1, 0);
+  }
 }

@@ -1,5 +1,6 @@
 package io.phaseloop.rxjava;
 
+import static io.phaseloop.adapter.StreamOutput.buffersFor;
 import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.AbortSignal;
@@ -9,6 +10,7 @@ import io.phaseloop.ThrowingFunction;
 import io.phaseloop.ThrowingSupplier;
 import io.phaseloop.adapter.Pipelines;
 import io.phaseloop.adapter.Relay;
+import io.phaseloop.adapter.StreamOutput;
 import io.phaseloop.stream.Buffers;
 import io.phaseloop.stream.DuplexStream;
 import io.phaseloop.stream.HighWaterMark;
@@ -32,7 +34,7 @@ import org.reactivestreams.Subscriber;
  * disposing closes the stream.
  *
  * <p>A {@code ByteBuffer} from a source is copied, since the source may recycle it, unless {@link
- * Buffers#KEEP} says otherwise.
+ * Buffers#KEEP} says otherwise or the source is itself the result of a method here.
  */
 public final class LoopFlowable {
   private LoopFlowable() {}
@@ -40,7 +42,8 @@ public final class LoopFlowable {
   /** The chunks of a stream, read as they are requested. It completes once that has closed. */
   public static <T> Flowable<T> read(
       Loop loop, ThrowingSupplier<? extends ReadableStream<? extends T>> open) {
-    return Flowable.fromPublisher(on(loop).<T>read(requireNonNull(open, "open must not be null")));
+    return Flowable.fromPublisher(
+        new StreamFlowable<>(on(loop).<T>read(requireNonNull(open, "open must not be null"))));
   }
 
   /** Writes a source to a stream, at the stream's pace, and completes once that has finished. */
@@ -62,7 +65,7 @@ public final class LoopFlowable {
             .<T>write(
                 unguarded(requireNonNull(source, "source must not be null")),
                 requireNonNull(open, "open must not be null"),
-                requireNonNull(buffers, "buffers must not be null")));
+                buffersFor(source, requireNonNull(buffers, "buffers must not be null"))));
   }
 
   /**
@@ -109,7 +112,9 @@ public final class LoopFlowable {
     Pipelines pipelines = on(loop);
     requireNonNull(open, "open must not be null");
     requireNonNull(buffers, "buffers must not be null");
-    return source -> pipelines.<I, O>through(unguarded(source), open, buffers);
+    return source ->
+        new StreamFlowable<>(
+            pipelines.<I, O>through(unguarded(source), open, buffersFor(source, buffers)));
   }
 
   /**
@@ -127,7 +132,9 @@ public final class LoopFlowable {
     Pipelines pipelines = on(loop);
     requireNonNull(mark, "mark must not be null");
     requireNonNull(buffers, "buffers must not be null");
-    return source -> pipelines.<T>publishOn(unguarded(source), mark, buffers);
+    return source ->
+        new StreamFlowable<>(
+            pipelines.<T>publishOn(unguarded(source), mark, buffersFor(source, buffers)));
   }
 
   private static Pipelines on(Loop loop) {
@@ -136,6 +143,19 @@ public final class LoopFlowable {
 
   private static <T> Publisher<T> unguarded(Publisher<T> source) {
     return subscriber -> source.subscribe(new TrustedRelay<T>(subscriber));
+  }
+
+  private static final class StreamFlowable<T> extends Flowable<T> implements StreamOutput {
+    private final Publisher<T> source;
+
+    StreamFlowable(Publisher<T> source) {
+      this.source = source;
+    }
+
+    @Override
+    protected void subscribeActual(Subscriber<? super T> subscriber) {
+      source.subscribe(subscriber);
+    }
   }
 
   private static final class TrustedRelay<T> extends Relay<T> implements FlowableSubscriber<T> {

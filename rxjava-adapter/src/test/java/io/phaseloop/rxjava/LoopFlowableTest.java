@@ -9,6 +9,7 @@ import io.phaseloop.Promise;
 import io.phaseloop.stream.HighWaterMark;
 import io.phaseloop.stream.ReadableStream;
 import io.phaseloop.stream.TextStreams;
+import io.phaseloop.stream.TransformStream;
 import io.phaseloop.stream.WritableStream;
 import io.reactivex.rxjava3.core.Flowable;
 import io.reactivex.rxjava3.disposables.Disposable;
@@ -20,6 +21,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -143,5 +145,22 @@ class LoopFlowableTest {
         error -> taken.set(-1),
         1);
     assertThat(taken).hasValue(300);
+  }
+
+  @Test
+  void bytesAreCopiedBetweenStreamsOnlyIfAnOperatorStandsInBetween() {
+    ByteBuffer bytes = ByteBuffer.allocate(8);
+    Flowable<ByteBuffer> chunks =
+        LoopFlowable.<ByteBuffer>read(loop, () -> ReadableStream.from(List.of(bytes)))
+            .compose(LoopFlowable.through(loop, TransformStream::passThrough))
+            .compose(LoopFlowable.observeOn(loop, HighWaterMark.bytes()));
+    List<ByteBuffer> written = new CopyOnWriteArrayList<>();
+    for (Flowable<ByteBuffer> source : List.of(chunks, chunks.map(ByteBuffer::slice))) {
+      LoopFlowable.<ByteBuffer>write(source, loop, () -> WritableStream.of(written::add))
+          .blockingAwait();
+    }
+
+    bytes.put(0, (byte) 1);
+    assertThat(written).map(chunk -> (int) chunk.get(0)).containsExactly(1, 0);
   }
 }
