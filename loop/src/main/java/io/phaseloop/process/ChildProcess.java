@@ -11,6 +11,7 @@ import io.phaseloop.SystemException;
 import io.phaseloop.Timer;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.util.Listeners;
+import io.phaseloop.internal.util.Scope;
 import io.phaseloop.stream.ReadableStream;
 import io.phaseloop.stream.WritableStream;
 import java.nio.ByteBuffer;
@@ -356,7 +357,8 @@ public final class ChildProcess {
 
   private <T> Registration listen(Listeners<T> listeners, Consumer<? super T> listener) {
     engine.checkThread("Adding a listener to a child process");
-    return listeners.add(requireNonNull(listener, "listener must not be null"))::remove;
+    requireNonNull(listener, "listener must not be null");
+    return listeners.add(Scope.<T>pin(listener))::remove;
   }
 
   /** A listener's exception must not cut short the child's own steps. */

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.phaseloop.Registration;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Handle;
+import io.phaseloop.internal.util.Scope;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandleProxies;
 import java.lang.invoke.MethodHandles;
@@ -118,7 +119,7 @@ public final class Signals {
       super(engine);
       this.engine = engine;
       this.signal = signal;
-      this.listener = listener;
+      this.listener = Scope.bind(listener);
     }
 
     void fire() {

@@ -11,6 +11,7 @@ import io.phaseloop.ThrowingConsumer;
 import io.phaseloop.WorkerPool;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.util.Listeners;
+import io.phaseloop.internal.util.Scope;
 import io.phaseloop.stream.Callback;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -88,7 +89,8 @@ public final class Worker<I, O> extends MessagePort<I, O> {
    */
   public Registration onExit(IntConsumer listener) {
     loop.checkThread("Worker.onExit");
-    return exitListeners.add(requireNonNull(listener, "listener must not be null")::accept)::remove;
+    requireNonNull(listener, "listener must not be null");
+    return exitListeners.add(Scope.<Integer>pin(listener::accept))::remove;
   }
 
   /** The exit code. It is never rejected: a failure is the stream's error. */

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.phaseloop.AbortController;
+import io.phaseloop.AsyncLocal;
 import io.phaseloop.Loop;
 import io.phaseloop.stream.ByteStreams;
 import io.phaseloop.stream.ReadableStream;
@@ -107,6 +108,18 @@ class ChildProcessTest {
   void aFailureToStartThatNobodyHandlesEndsTheLoop() {
     assertThatThrownBy(() -> Loop.run(loop -> Command.of("/no/such/program").spawn()))
         .hasMessageContaining("ENOENT");
+  }
+
+  @Test
+  void anExitListenerSeesTheValuesOfItsCaller() {
+    AsyncLocal<String> id = new AsyncLocal<>();
+
+    Loop.run(
+        loop ->
+            id.run(
+                "mine", () -> Command.of("true").spawn().onExit(status -> events.add(id.get()))));
+
+    assertThat(events).containsExactly("mine");
   }
 
   @Test

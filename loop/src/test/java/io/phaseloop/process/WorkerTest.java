@@ -3,6 +3,7 @@ package io.phaseloop.process;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.phaseloop.AsyncLocal;
 import io.phaseloop.Loop;
 import io.phaseloop.Promise;
 import io.phaseloop.WorkerPool;
@@ -217,6 +218,19 @@ class WorkerTest {
         });
 
     assertThat(events).containsExactly("bye!", "end", "close", "exit 0");
+  }
+
+  @Test
+  void anExitListenerSeesTheValuesOfItsCaller() {
+    AsyncLocal<String> id = new AsyncLocal<>();
+
+    Loop.run(
+        loop ->
+            id.run(
+                "mine",
+                () -> Worker.start("quick", port -> {}).onExit(code -> events.add(id.get()))));
+
+    assertThat(events).containsExactly("mine");
   }
 
   @Test
