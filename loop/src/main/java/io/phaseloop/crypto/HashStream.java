@@ -110,11 +110,8 @@ public final class HashStream extends DuplexStream<ByteBuffer, ByteBuffer> {
   protected void doDestroy(@Nullable Throwable error, Callback done) {
     unhashed.clear();
     hashed.clear();
-    Callback write = heldWrite;
+    cutOffWrite(heldWrite);
     heldWrite = null;
-    if (write != null) {
-      engine.nextTick(write::done);
-    }
     done.done();
   }
 

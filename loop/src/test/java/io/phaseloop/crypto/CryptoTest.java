@@ -163,6 +163,21 @@ class CryptoTest {
         .isSameAs(thrown);
   }
 
+  @Test
+  void aWriteThatIsCutOffFails() {
+    Exception reason = new Exception("stop");
+    List<Throwable> outcomes = new ArrayList<>();
+    Loop.run(
+        loop -> {
+          HashStream stage = Crypto.createHash("md5");
+          stage.onError(error -> {});
+          stage.write(ByteBuffer.allocate(2_000_000), outcomes::add);
+          stage.destroy(reason);
+        });
+
+    assertThat(outcomes).containsExactly(reason);
+  }
+
   private static ReadableStream<ByteBuffer> chunks(byte[] content, int size) {
     List<ByteBuffer> chunks = new ArrayList<>();
     for (int at = 0; at < content.length; at += size) {
