@@ -57,6 +57,9 @@ public final class Poller {
   /** NIO closes a registered socket's descriptor only at the next select. */
   private boolean owesPoll;
 
+  /** A handler ignores a wake-up from its own thread. */
+  private boolean posingAsStranger;
+
   public Poller(Supplier<IoDriver> driver, ThreadAwareExecutor loop, EventSink sink) {
     this.driver = driver;
     this.loop = loop;
@@ -75,7 +78,7 @@ public final class Poller {
               .formatted(io.handleType().getSimpleName(), handle.getClass().getName()));
     }
     if (handler == null) {
-      handler = io.handlerFactory().newHandler(loop);
+      handler = io.handlerFactory().newHandler(new Owner());
       handler.initialize();
     }
     return io.register(handler, handle, this);
@@ -131,6 +134,14 @@ public final class Poller {
 
   public void destroy() {
     if (handler != null) {
+      // Netty 4.2.21's io_uring handler waits for its read of the wake-up descriptor only if a
+      // wake-up is pending. Otherwise it frees the buffer, and the kernel may still write to it.
+      posingAsStranger = true;
+      try {
+        handler.wakeup();
+      } finally {
+        posingAsStranger = false;
+      }
       handler.destroy();
     }
   }
@@ -148,6 +159,19 @@ public final class Poller {
     owesPoll = true;
     if (!unreferenced.isEmpty()) {
       unreferenced.remove(handle);
+    }
+  }
+
+  /** The loop as its handler sees it. */
+  private final class Owner implements ThreadAwareExecutor {
+    @Override
+    public boolean isExecutorThread(Thread thread) {
+      return loop.isExecutorThread(thread) && !posingAsStranger;
+    }
+
+    @Override
+    public void execute(Runnable task) {
+      loop.execute(task);
     }
   }
 }
