@@ -1,5 +1,6 @@
 package io.phaseloop.adapter;
 
+import io.phaseloop.internal.engine.NettyVersion;
 import io.phaseloop.internal.util.Roster;
 import java.util.List;
 import java.util.function.Consumer;
@@ -23,9 +24,22 @@ public final class Installs<T> {
 
   /** Activates an install, and returns what undoes it. That must be run once at most. */
   public synchronized Runnable push(T install) {
+    NettyVersion.require();
     activate.accept(install);
     Roster.Entry<T> entry = inForce.add(install);
     return () -> undo(install, entry);
+  }
+
+  /** Runs an action on what was there before the first install, if any is in force. */
+  public synchronized void whileUndone(Runnable action) {
+    if (!inForce.isEmpty()) {
+      restore.run();
+      try {
+        action.run();
+      } finally {
+        activate.accept(latest());
+      }
+    }
   }
 
   private synchronized void undo(T install, Roster.Entry<T> entry) {

@@ -29,18 +29,18 @@ final class SharedSchedulers implements Schedulers.Factory {
 
   /**
    * Changing the factory makes Reactor ask anew for {@code boundedElastic()} too, and dispose that
-   * answer at the next change. It gets the old one back, whose {@code dispose} does nothing.
+   * answer at the next change. It gets a view of the old one, which outlasts such changes.
    */
   private final Scheduler elastic;
 
   private SharedSchedulers(IntFunction<Scheduler> parallel, Scheduler elastic) {
     this.parallel = parallel;
-    this.elastic = elastic;
+    this.elastic = new KeptScheduler(elastic, SharedSchedulers::passOnShutdown);
   }
 
   static Disposable install(IntFunction<Scheduler> parallel) {
-    new ReactorThreadMarker().mark();
     Runnable undo = INSTALLS.push(parallel);
+    new ReactorThreadMarker().mark();
     return Disposables.composite(undo::run);
   }
 
@@ -51,6 +51,14 @@ final class SharedSchedulers implements Schedulers.Factory {
         Schedulers.setFactoryWithSnapshot(new SharedSchedulers(parallel, elastic));
     if (before == null) {
       before = new Before(snapshot, elastic);
+    }
+    Schedulers.boundedElastic(); // Caches the view, so that a shutdown finds it.
+  }
+
+  /** {@code Schedulers.shutdownNow()} cannot see what an install has set aside. */
+  private static void passOnShutdown() {
+    if (isAskedBy("shutdownNow") && !isAskedBy("setFactory")) {
+      INSTALLS.whileUndone(Schedulers::shutdownNow);
     }
   }
 

@@ -6,6 +6,7 @@ import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.reactor.LoopSchedulers;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AutoClose;
@@ -57,6 +58,34 @@ final class ReactorFactoryTest {
     assertThat(old).allMatch(Scheduler::isDisposed);
     assertThat(List.of(Schedulers.parallel(), Schedulers.single())).allMatch(this::isOnLoops);
     assertThat(isOnLoops(Schedulers.boundedElastic())).isFalse();
+  }
+
+  @Test
+  void shutdownNowStillStopsBoundedElastic() throws InterruptedException {
+    Scheduler fromBefore = Schedulers.boundedElastic();
+    CountDownLatch blocked = new CountDownLatch(1);
+    CountDownLatch interrupted = new CountDownLatch(1);
+    fromBefore.schedule(
+        () -> {
+          blocked.countDown();
+          try {
+            new CountDownLatch(1).await();
+          } catch (InterruptedException e) {
+            interrupted.countDown();
+          }
+        });
+    blocked.await();
+    Disposable undo = install();
+
+    Schedulers.shutdownNow();
+
+    assertThat(fromBefore.isDisposed()).isTrue();
+    interrupted.await();
+    Scheduler next = Schedulers.boundedElastic();
+    assertThat(isOnLoops(next)).isFalse();
+    undo.dispose();
+    assertThat(List.of(next, Schedulers.boundedElastic(), Schedulers.parallel()))
+        .noneMatch(this::isOnLoops);
   }
 
   @Test
