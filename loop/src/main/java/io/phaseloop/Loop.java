@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Loop implements Executor, AutoCloseable {
   private final Engine engine;
-  private final NettyLoop netty;
+  private final IoEventLoop netty;
   private final @Nullable Transport chosenTransport;
   private final @Nullable WorkerPool chosenPool;
 
@@ -35,7 +35,7 @@ public final class Loop implements Executor, AutoCloseable {
     chosenTransport = options.transport;
     chosenPool = options.pool;
     engine = new Engine(name, this, endsWhenIdle, () -> transport().driver(), options.clock);
-    netty = new NettyLoop(engine, parent);
+    netty = NettyLoop.of(engine, parent);
     if (options.errorHandler != null) {
       engine.faults().uncaughtListeners().add(options.errorHandler);
     }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.netty.channel.EventLoopGroup;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.LoopThreads;
+import io.phaseloop.internal.engine.NettyVersion;
 import io.phaseloop.internal.util.Scope;
 import io.phaseloop.internal.util.Throwables;
 import java.util.concurrent.atomic.AtomicReference;
@@ -20,7 +21,9 @@ public final class LoopBuilder {
   @Nullable WorkerPool pool;
   private boolean daemon;
 
-  LoopBuilder() {}
+  LoopBuilder() {
+    NettyVersion.require();
+  }
 
   /**
    * Uses this transport and no other.

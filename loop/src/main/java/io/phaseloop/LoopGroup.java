@@ -13,14 +13,14 @@ public final class LoopGroup implements AutoCloseable {
 
   private final String name;
   private final List<Loop> loops;
-  private final NettyGroup netty;
+  private final IoEventLoopGroup netty;
 
   LoopGroup(String name, int size, LoopBuilder options) {
     this.name = name;
     List<Loop> started = new ArrayList<>();
     try {
       netty =
-          new NettyGroup(
+          NettyGroup.of(
               parent -> {
                 while (started.size() < size) {
                   started.add(options.start(name + "-" + (started.size() + 1), parent));

@@ -29,15 +29,19 @@ public final class NettyGroup extends AbstractEventLoopGroup implements IoEventL
   private final Promise<@Nullable Void> termination =
       new DefaultPromise<>(GlobalEventExecutor.INSTANCE);
 
-  /** The function makes the members, which need to know their parent. */
   @SuppressWarnings("FutureReturnValueIgnored") // None of these futures can fail.
-  public NettyGroup(Function<NettyGroup, List<IoEventLoop>> members) {
+  private NettyGroup(Function<NettyGroup, List<IoEventLoop>> members) {
     loops = List.copyOf(members.apply(this));
     CompletableFuture.allOf(
             loops.stream()
                 .map(loop -> NettyLoop.engineOf(loop).lifecycle().ended())
                 .toArray(CompletableFuture<?>[]::new))
         .thenRun(() -> termination.trySuccess(null));
+  }
+
+  /** As {@link NettyLoop#of}. The function makes the members, which need to know their parent. */
+  public static IoEventLoopGroup of(Function<NettyGroup, List<IoEventLoop>> members) {
+    return new NettyGroup(members);
   }
 
   @Override

@@ -32,10 +32,15 @@ public final class NettyLoop extends AbstractEventLoop implements IoEventLoop {
   private final Engine engine;
   private final Ticker ticker;
 
-  public NettyLoop(Engine engine, @Nullable EventLoopGroup parent) {
+  private NettyLoop(Engine engine, @Nullable EventLoopGroup parent) {
     super(parent);
     this.engine = engine;
     this.ticker = new LoopTicker(engine.timers());
+  }
+
+  /** Typed as the interface, so that the caller links beside Netty 4.1 and can refuse it. */
+  public static IoEventLoop of(Engine engine, @Nullable EventLoopGroup parent) {
+    return new NettyLoop(engine, parent);
   }
 
   /** The engine behind what {@code loop.asNetty()} returned. */

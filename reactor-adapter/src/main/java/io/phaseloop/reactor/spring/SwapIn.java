@@ -1,5 +1,6 @@
 package io.phaseloop.reactor.spring;
 
+import io.phaseloop.internal.engine.NettyVersion;
 import io.phaseloop.reactor.LoopSchedulers;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.BeanFactoryUtils;
@@ -23,7 +24,7 @@ final class SwapIn implements BeanFactoryPostProcessor, DisposableBean {
 
   @Override
   public void postProcessBeanFactory(ConfigurableListableBeanFactory beans) {
-    requireNetty42();
+    NettyVersion.require();
     boolean share =
         PhaseloopAutoConfiguration.isOn(
             beans.getBean("environment", Environment.class), "phaseloop.share-loops", false);
@@ -59,14 +60,6 @@ final class SwapIn implements BeanFactoryPostProcessor, DisposableBean {
     undo.add(share ? LoopSchedulers.install(IoLoops.workers()) : LoopSchedulers.install());
     return "parallel() on %s loops, single() on 1"
         .formatted(share ? "the same" : Schedulers.DEFAULT_POOL_SIZE);
-  }
-
-  private static void requireNetty42() {
-    if (!isPresent("io.netty.channel.IoEventLoop")) {
-      throw new IllegalStateException(
-          "phaseloop needs Netty 4.2, but the class path has Netty 4.1, which is what Spring Boot 3"
-              + " brings. Move to Spring Boot 4, or set phaseloop.enabled=false");
-    }
   }
 
   private static boolean isPresent(String className) {
