@@ -1,5 +1,7 @@
 package io.phaseloop.reactor.spring;
 
+import static java.util.Objects.requireNonNullElseGet;
+
 import io.phaseloop.Loop;
 import io.phaseloop.LoopBuilder;
 import io.phaseloop.LoopGroup;
@@ -7,6 +9,8 @@ import io.phaseloop.Transport;
 import io.phaseloop.adapter.SharedLoops;
 import io.phaseloop.reactor.internal.GlobalResources;
 import io.phaseloop.reactor.internal.GroupResources;
+import java.util.Deque;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.client.ReactorResourceFactory;
 import reactor.core.Disposable;
@@ -33,6 +37,12 @@ final class IoLoops {
   /** For {@code WebClient.create()} and its like, which belong to no one context. */
   private static final ChannelScope GLOBAL_HTTP = new ChannelScope(RESOURCES);
 
+  /**
+   * Those of closed contexts, for the next ones. Reactor Netty keeps a DNS resolver for each
+   * resources object and loop until the loop ends, so new ones would pile up.
+   */
+  private static final Deque<ChannelScope> SPARE_SCOPES = new ConcurrentLinkedDeque<>();
+
   /** Guarded by the class. */
   private static int contexts;
 
@@ -57,8 +67,17 @@ final class IoLoops {
 
   /** Stopping it closes the channels of one context. It can be started again. */
   static ReactorResourceFactory resourceFactory() {
-    ChannelScope scope = new ChannelScope(RESOURCES);
-    ReactorResourceFactory factory = new ReactorResourceFactory();
+    ChannelScope scope =
+        requireNonNullElseGet(SPARE_SCOPES.poll(), () -> new ChannelScope(RESOURCES));
+    Disposable giveBack = Disposables.composite(() -> SPARE_SCOPES.push(scope));
+    ReactorResourceFactory factory =
+        new ReactorResourceFactory() {
+          @Override
+          public void destroy() {
+            super.destroy();
+            giveBack.dispose();
+          }
+        };
     // In global mode, stopping one context would dispose of every other's resources.
     factory.setUseGlobalResources(false);
     factory.setLoopResourcesSupplier(() -> scope);

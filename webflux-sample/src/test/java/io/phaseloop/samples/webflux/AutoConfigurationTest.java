@@ -8,7 +8,9 @@ import java.io.InputStream;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -23,6 +25,7 @@ import org.springframework.web.reactive.function.client.WebClient;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 import reactor.netty.http.HttpResources;
+import reactor.netty.http.client.HttpClient;
 import reactor.netty.resources.LoopResources;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
@@ -164,6 +167,20 @@ class AutoConfigurationTest {
             .run(context -> assertThat(globalThread().getContextClassLoader()).isSameAs(loader));
       }
     }
+  }
+
+  /** Reactor Netty keeps each set of resolvers for as long as its loops run. */
+  @Test
+  void restartsAddNoDnsResolvers() {
+    Set<Object> ofBuiltClients = new HashSet<>();
+    for (int restart = 0; restart < 3; restart++) {
+      runner.run(
+          context -> {
+            LoopResources loops = context.getBean(ReactorResourceFactory.class).getLoopResources();
+            ofBuiltClients.add(HttpClient.create().runOn(loops).configuration().resolver());
+          });
+    }
+    assertThat(ofBuiltClients).hasSize(1);
   }
 
   @Test
