@@ -5,14 +5,29 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.phaseloop.Loop;
 import io.phaseloop.LoopGroup;
 import io.phaseloop.Promise;
+import io.phaseloop.SystemException;
 import io.phaseloop.crypto.Crypto;
+import io.phaseloop.dns.Dns;
+import io.phaseloop.dns.DnsResolver;
 import io.phaseloop.fs.Fs;
 import io.phaseloop.net.Net;
 import io.phaseloop.net.Server;
+import io.phaseloop.process.ChildProcess;
+import io.phaseloop.process.Command;
+import io.phaseloop.process.Signal;
+import io.phaseloop.process.Signals;
+import io.phaseloop.process.Worker;
 import io.phaseloop.reactor.LoopNetty;
 import io.phaseloop.reactor.LoopSchedulers;
 import io.phaseloop.reactor.internal.LoopBlockHound;
+import io.phaseloop.zlib.Zlib;
+import java.io.IOException;
 import java.lang.reflect.Method;
+import java.net.DatagramPacket;
+import java.net.DatagramSocket;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -90,6 +105,7 @@ class BlockHoundTest {
       block("caller before run");
       onTheCallersThread();
       block("caller after run");
+      useTheSystem();
       onStartedLoops();
     }
 
@@ -108,6 +124,39 @@ class BlockHoundTest {
                     key -> Crypto.hmac("SHA-256", key, Fs.createReadStream(Path.of("pom.xml"))))
                 .thenCompose(key -> Crypto.pbkdf2(key, key, 10, 16, "SHA-256"));
           });
+    }
+
+    private static void useTheSystem() throws IOException {
+      String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+      try (DatagramSocket dns = new DatagramSocket(0, InetAddress.getLoopbackAddress())) {
+        Loop.run(
+            loop -> {
+              loop.pool().blocking().submit(() -> answerNoSuchName(dns));
+              DnsResolver.of(List.of((InetSocketAddress) dns.getLocalSocketAddress()))
+                  .timeout(Duration.ofMinutes(1))
+                  .resolve4("example.test")
+                  .catchError(SystemException.class, notFound -> List.of());
+              Dns.lookup("localhost");
+              Zlib.gzip(ByteBuffer.allocate(10)).thenCompose(Zlib::gunzip);
+              Fs.createReadStream(Path.of("pom.xml"))
+                  .pipeThrough(Zlib.createGzip())
+                  .pipeThrough(Zlib.createGunzip())
+                  .toList();
+              Command.of(java, "-version").run(ByteBuffer.allocate(0));
+              ChildProcess child = Command.of(java, "-version").spawn();
+              child.onSpawn(child::kill);
+              Signals.on(Signal.SIGTERM, () -> {}).remove();
+              Worker.start("worker", port -> {});
+            });
+      }
+    }
+
+    private static boolean answerNoSuchName(DatagramSocket dns) throws IOException {
+      DatagramPacket packet = new DatagramPacket(new byte[512], 512);
+      dns.receive(packet);
+      ByteBuffer.wrap(packet.getData()).putShort(2, (short) 0x8183);
+      dns.send(packet);
+      return true;
     }
 
     private static void failOneConnection() {
