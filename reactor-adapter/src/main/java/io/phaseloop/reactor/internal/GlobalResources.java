@@ -2,6 +2,7 @@ package io.phaseloop.reactor.internal;
 
 import io.phaseloop.adapter.Installs;
 import java.lang.reflect.Field;
+import java.lang.reflect.InaccessibleObjectException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -98,10 +99,11 @@ public final class GlobalResources {
       Field field = owner.getDeclaredField(name);
       field.setAccessible(true);
       return (T) field.get(null);
-    } catch (ReflectiveOperationException e) {
+    } catch (ReflectiveOperationException | InaccessibleObjectException e) {
       throw new IllegalStateException(
           "The global resources of this version of Reactor Netty cannot be replaced. Pass"
-              + " LoopNetty.resources(loops) to runOn",
+              + " LoopNetty.resources(loops) to runOn, or under Spring Boot set it on a"
+              + " ReactorResourceFactory bean",
           e);
     }
   }
