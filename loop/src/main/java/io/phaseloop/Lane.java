@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.internal.pool.Crew;
 import io.phaseloop.internal.pool.Job;
+import io.phaseloop.internal.util.JvmHold;
 import io.phaseloop.internal.util.Scope;
 import java.time.Duration;
 import java.util.concurrent.Executor;
@@ -94,6 +95,11 @@ public final class Lane implements Executor {
   @Override
   public String toString() {
     return "Lane[" + name() + "]";
+  }
+
+  /** Keeps the JVM alive for the jobs that the lane has now. */
+  void holdJvm() {
+    JvmHold.until(name(), crew.presentJobsDone());
   }
 
   /**

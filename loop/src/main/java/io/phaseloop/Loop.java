@@ -36,6 +36,7 @@ public final class Loop implements Executor, AutoCloseable {
     chosenPool = options.pool;
     engine = new Engine(name, this, endsWhenIdle, () -> transport().driver(), options.clock);
     netty = NettyLoop.of(engine, parent);
+    engine.jobs().onLeftBehind(() -> WorkerPool.finishFileJobs(chosenPool));
     if (options.errorHandler != null) {
       engine.faults().uncaughtListeners().add(options.errorHandler);
     }
@@ -248,7 +249,7 @@ public final class Loop implements Executor, AutoCloseable {
   /**
    * Ends the loop, from any thread. Tasks that were accepted still run. Timers and immediates are
    * dropped unless their phase has begun, channels are closed, and pool jobs finish without being
-   * reported.
+   * reported. The JVM stays alive for those of the files lane.
    *
    * <p>It waits for the end, unless it is called on a loop, which must not block.
    *

@@ -67,6 +67,14 @@ public final class WorkerPool {
     return ((Loop) Engine.require(operation).front()).pool();
   }
 
+  /** Keeps the JVM from ending with a file half written. Null stands for the shared pool. */
+  static void finishFileJobs(@Nullable WorkerPool chosen) {
+    WorkerPool pool = chosen == null ? shared : chosen;
+    if (pool != null) {
+      pool.files.holdJvm();
+    }
+  }
+
   /** Starts from the default options. */
   public static Builder builder() {
     return new Builder(System.getenv(SIZE_VARIABLE));

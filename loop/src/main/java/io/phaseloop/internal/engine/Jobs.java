@@ -10,6 +10,7 @@ public final class Jobs {
   private final Inbox<Completion> finished;
   private final Doorbell doorbell;
   private final Drain drain;
+  private Runnable onLeftBehind = () -> {};
   private int inFlight;
   private boolean deliveredSinceSleep;
 
@@ -88,6 +89,17 @@ public final class Jobs {
       inFlight--;
       deliveredSinceSleep = true;
       drain.call(job);
+    }
+  }
+
+  /** Sets what runs, as the loop ends, if it leaves jobs in flight. */
+  public void onLeftBehind(Runnable action) {
+    onLeftBehind = action;
+  }
+
+  void leave() {
+    if (inFlight > 0) {
+      onLeftBehind.run();
     }
   }
 

@@ -115,6 +115,7 @@ final class WindDown {
         && (!tasks.isEmpty() || engine.callbacks().keepsAlive() || poller.isNeeded()));
     tasks.refuse();
     tasks.runQueued();
+    drain.call(engine.jobs()::leave);
   }
 
   /** As in Node, microtasks still run after the listeners unless one throws, but no ticks. */

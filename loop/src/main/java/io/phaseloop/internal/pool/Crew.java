@@ -2,11 +2,14 @@ package io.phaseloop.internal.pool;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -115,6 +118,28 @@ public final class Crew {
       waitNanos += worker.waitNanos();
     }
     return new Census(all.size(), busy, queue.length(), begun, waitNanos, queue.oldestWaitNanos());
+  }
+
+  /**
+   * Tells whether the jobs that the lane has now are done, however many follow them. A job that is
+   * parked is not waited for: it may never go on. One thread at a time may ask.
+   */
+  public BooleanSupplier presentJobsDone() {
+    long sinceNanos = System.nanoTime();
+    Map<Worker, Long> lastSteps = new HashMap<>();
+    return () -> {
+      Job oldest = queue.find(job -> true);
+      if (oldest != null && oldest.queuedAtNanos - sinceNanos <= 0 && !areAllWaiting()) {
+        return false;
+      }
+      synchronized (this) {
+        // One that is between jobs may have taken the last of them.
+        workers.forEach(worker -> lastSteps.computeIfAbsent(worker, each -> each.step() | 1));
+        return workers.stream()
+            .filter(worker -> !resting.contains(worker) && !worker.isWaitingInJob())
+            .allMatch(worker -> worker.step() > lastSteps.getOrDefault(worker, 0L));
+      }
+    };
   }
 
   void startSearching() {
