@@ -8,6 +8,8 @@ import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributeView;
+import java.nio.file.attribute.FileTime;
 
 /** Blocking calls on directory entries, where the JDK's nearest one means something else. */
 final class Entries {
@@ -64,6 +66,16 @@ final class Entries {
       throw call.failure("EISDIR");
     }
     Files.delete(call.path());
+  }
+
+  /** The JDK opens the file for this, and would wait on a pipe. */
+  static void setTimes(FileCall call, FileTime accessed, FileTime modified) throws IOException {
+    Stats stats = Stats.of(call.path());
+    if (!stats.isFile() && !stats.isDirectory()) {
+      throw call.failure("ENOTSUP");
+    }
+    Files.getFileAttributeView(call.path(), BasicFileAttributeView.class)
+        .setTimes(modified, accessed, null);
   }
 
   static void rmdir(FileCall call) throws IOException {

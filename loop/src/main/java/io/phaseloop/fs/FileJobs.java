@@ -1,5 +1,7 @@
 package io.phaseloop.fs;
 
+import static java.util.Objects.requireNonNull;
+
 import io.phaseloop.AbortSignal;
 import io.phaseloop.Lane;
 import io.phaseloop.Promise;
@@ -46,6 +48,22 @@ final class FileJobs {
             attempt.result != null
                 ? Promise.resolve(attempt.result)
                 : submit(pool.blocking(), signal, () -> work.apply(attempt.stats)));
+  }
+
+  /** Like {@link #opening}, for work that opens both of a call's files. */
+  static Promise<Void> openingBoth(String caller, FileCall call, ThrowingRunnable work) {
+    WorkerPool pool = WorkerPool.current(caller);
+    Path destination = requireNonNull(call.destination());
+    return pool.files()
+        .submit(
+            () -> {
+              if (mayBlock(look(call.path())) || mayBlock(look(destination))) {
+                return false;
+              }
+              call.run(work);
+              return true;
+            })
+        .thenCompose(done -> done ? Promise.resolve() : pool.blocking().run(() -> call.run(work)));
   }
 
   static boolean mayBlock(Optional<Stats> stats) {

@@ -19,7 +19,6 @@ import java.nio.file.Files;
 import java.nio.file.OpenOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.nio.file.attribute.BasicFileAttributeView;
 import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermission;
 import java.time.Instant;
@@ -229,7 +228,7 @@ public final class Fs {
 
   /** Copies a file's content and permissions, overwriting the destination. */
   public static Promise<Void> copyFile(Path path, Path destination) {
-    return FileJobs.run(
+    return FileJobs.openingBoth(
         "Fs.copyFile",
         FileCall.between("copyfile", path, destination),
         () -> WholeFiles.copy(path, destination, WriteOptions.defaults()));
@@ -286,16 +285,12 @@ public final class Fs {
         "Fs.chmod", new FileCall("chmod", path), () -> Files.setPosixFilePermissions(path, own));
   }
 
-  /** Sets when a file was last read and last changed. */
+  /** Sets when a file was last read and last changed. A pipe or a device is {@code ENOTSUP}. */
   public static Promise<Void> utimes(Path path, Instant accessed, Instant modified) {
     FileTime access = FileTime.from(requireNonNull(accessed, "accessed must not be null"));
     FileTime change = FileTime.from(requireNonNull(modified, "modified must not be null"));
-    return FileJobs.run(
-        "Fs.utimes",
-        new FileCall("utime", path),
-        () ->
-            Files.getFileAttributeView(path, BasicFileAttributeView.class)
-                .setTimes(change, access, null));
+    FileCall call = new FileCall("utime", path);
+    return FileJobs.run("Fs.utimes", call, () -> Entries.setTimes(call, access, change));
   }
 
   /** Creates a directory that only its owner can use, in the JVM's temporary directory. */

@@ -6,6 +6,7 @@ import io.phaseloop.SystemException;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
+import java.nio.file.NotDirectoryException;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -27,6 +28,9 @@ final class TreeCursor {
   }
 
   static List<Path> list(Path directory) throws IOException {
+    if (!Stats.of(directory).isDirectory()) {
+      throw new NotDirectoryException(directory.toString()); // The JDK would wait on a pipe.
+    }
     List<Path> entries = new ArrayList<>();
     try (DirectoryStream<Path> stream = Files.newDirectoryStream(directory)) {
       stream.forEach(entries::add);

@@ -32,6 +32,7 @@ final class WholeFiles {
   private static final long LARGEST_FILE =
       Math.min(LARGEST_ARRAY, Runtime.getRuntime().maxMemory() / 2);
 
+  private static final String MODE = "unix:mode";
   private static final int FIRST_GUESS = 8 * 1024;
   private static final int BYTES_BETWEEN_ABORT_CHECKS = 4 * 1024 * 1024;
 
@@ -237,13 +238,22 @@ final class WholeFiles {
 
   static void copyPermissions(Stats source, Path destination) throws IOException {
     try {
-      Files.setPosixFilePermissions(destination, source.permissions().orElseThrow());
+      if (source.isDirectory() && hasMode(source.path()) && hasMode(destination)) {
+        // Without its sticky bit, a shared directory lets anyone delete others' files.
+        Files.setAttribute(destination, MODE, Files.getAttribute(source.path(), MODE));
+      } else {
+        Files.setPosixFilePermissions(destination, source.permissions().orElseThrow());
+      }
     } catch (IOException e) {
       // Somebody else's file keeps its own, and so does one on a FAT or SMB volume.
       if (!Set.of("EPERM", "ENOTSUP").contains(SystemException.from(e, "chmod").code())) {
         throw e;
       }
     }
+  }
+
+  private static boolean hasMode(Path path) {
+    return path.getFileSystem().supportedFileAttributeViews().contains("unix");
   }
 
   private static boolean isSameFile(Path source, Path destination) throws IOException {

@@ -209,6 +209,33 @@ class FsTest {
   }
 
   @Test
+  @DisabledOnOs(OS.WINDOWS)
+  void copyingAPipeHoldsNoFileThread() throws Exception {
+    Path pipe = pipe();
+
+    Loop.builder()
+        .pool(WorkerPool.builder().fileThreads(1).build())
+        .run(
+            loop -> {
+              Fs.copyFile(pipe, missing);
+              Fs.copyFile(file, pipe);
+            });
+
+    assertThat(missing).hasContent("0123456789");
+  }
+
+  @Test
+  @DisabledOnOs(OS.WINDOWS)
+  void callsThatTheJdkWouldOpenAPipeForAreRefused() throws Exception {
+    Path pipe = pipe();
+
+    assertThat(failure(() -> Fs.list(pipe)).code()).isEqualTo("ENOTDIR");
+    assertThat(failure(() -> Fs.walk(pipe).toList()).code()).isEqualTo("ENOTDIR");
+    assertThat(failure(() -> Fs.utimes(pipe, Instant.EPOCH, Instant.EPOCH)).code())
+        .isEqualTo("ENOTSUP");
+  }
+
+  @Test
   void abortedSignalLeavesTheFileAlone() {
     AbortController abort = new AbortController();
     abort.abort();

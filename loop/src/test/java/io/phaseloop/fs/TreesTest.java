@@ -39,6 +39,17 @@ class TreesTest {
   }
 
   @Test
+  @DisabledOnOs(OS.WINDOWS)
+  void aCopiedDirectoryStaysSticky() throws IOException {
+    Files.setAttribute(tree.resolve("b"), "unix:mode", 01777);
+    Path copy = directory.resolve("copy");
+
+    await(() -> Fs.copyTree(tree, copy));
+
+    assertThat((int) Files.getAttribute(copy.resolve("b"), "unix:mode") & 01777).isEqualTo(01777);
+  }
+
+  @Test
   void walkIsDepthFirstAndSorted() {
     assertThat(walk(tree)).containsExactly("a", "b", "b/deep", "b/deep/y", "b/e x", "c");
   }
