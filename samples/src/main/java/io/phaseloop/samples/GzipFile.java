@@ -6,6 +6,7 @@ import io.phaseloop.Loop;
 import io.phaseloop.Promise;
 import io.phaseloop.Timer;
 import io.phaseloop.fs.Fs;
+import io.phaseloop.fs.Stats;
 import io.phaseloop.fs.WriteOptions;
 import io.phaseloop.process.Signal;
 import io.phaseloop.process.Signals;
@@ -16,8 +17,11 @@ import java.io.PrintStream;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermission;
 import java.time.Duration;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Set;
 
 /** {@code ./demo gzip FILE}: a pipeline of three stages that writes {@code FILE.gz}. */
 public final class GzipFile {
@@ -46,20 +50,24 @@ public final class GzipFile {
         args,
         "gzip FILE",
         err,
-        file -> Fs.stat(file).thenCompose(stats -> gzip(file, stats.size())).then(done -> 0));
+        file -> Fs.stat(file).thenCompose(stats -> gzip(file, stats)).then(done -> 0));
   }
 
-  private Promise<Void> gzip(Path file, long size) {
+  private Promise<Void> gzip(Path file, Stats stats) {
     Path packed = Path.of(file + ".gz");
     AbortController interrupt = new AbortController();
     Signals.on(Signal.SIGINT, interrupt::abort);
     Signals.on(Signal.SIGTERM, interrupt::abort);
+    // Nobody may read the archive who may not read the file.
+    Set<PosixFilePermission> permissions = EnumSet.of(PosixFilePermission.OWNER_WRITE);
+    stats.permissions().ifPresent(permissions::addAll);
     // Created first, so that a failure removes only a file that is ours.
-    WriteOptions create = WriteOptions.defaults().flags(StandardOpenOption.CREATE_NEW);
+    WriteOptions create =
+        WriteOptions.defaults().flags(StandardOpenOption.CREATE_NEW).permissions(permissions);
     return Fs.writeFile(packed, "", create)
         .thenCompose(
             created ->
-                compress(file, size, packed, interrupt.signal())
+                compress(file, stats.size(), packed, interrupt.signal())
                     .catchCompose(
                         error -> Fs.unlink(packed).thenCompose(gone -> Promise.reject(error))));
   }

@@ -9,9 +9,12 @@ import java.io.InputStream;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.zip.GZIPInputStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
 class GzipFileTest {
@@ -30,6 +33,18 @@ class GzipFileTest {
       assertThat(in.readAllBytes()).isEqualTo(data);
     }
     assertThat(printed.toString(UTF_8)).contains("\r", file + ".gz: 1.0 MiB to ");
+  }
+
+  @Test
+  @DisabledOnOs(OS.WINDOWS)
+  void theArchiveOfAPrivateFileIsPrivate() throws IOException {
+    Path file = Files.writeString(directory.resolve("secret"), "text");
+    Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("r--------"));
+
+    assertThat(run(file.toString())).isZero();
+
+    assertThat(Files.getPosixFilePermissions(Path.of(file + ".gz")))
+        .isEqualTo(PosixFilePermissions.fromString("rw-------"));
   }
 
   @Test
