@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A child stops at a full pipe, so read or redirect both of its outputs. It keeps the loop alive
  * unless {@linkplain #unref() unreferenced}. If the loop ends first, the pipes are closed, and a
- * referenced child and its descendants get {@code SIGTERM}.
+ * referenced child and its descendants are stopped as at the time limit.
  */
 public final class ChildProcess {
   private static final int SIGNAL_BASE = 128;
@@ -39,6 +39,10 @@ public final class ChildProcess {
   private final Engine engine;
   private final Loop loop = Loop.current();
   private final Lane lane = loop.pool().blocking();
+
+  /** For finding and signalling processes, which must not wait behind the pipes that it frees. */
+  private final Lane errands = loop.pool().files();
+
   private final Command command;
   private final Hold hold;
   private final @Nullable WritableStream<ByteBuffer> stdin;
@@ -200,21 +204,31 @@ public final class ChildProcess {
       stopping = true;
       spawned
           .promise()
-          .thenCompose(child -> lane.submit(child::family))
+          .thenCompose(child -> errands.submit(() -> Family.of(child)))
           .thenAccept(this::stopFamily);
     }
   }
 
-  private void stopFamily(List<ProcessHandle> family) {
+  private void stopFamily(Family family) {
     sent.add(Signal.SIGTERM);
-    family.forEach(ProcessHandle::destroy);
-    // Not cancelled by the close, which a descendant can outlive.
-    loop.setTimeout(() -> killFamily(family), command.grace).unref();
+    family.terminate();
+    // A descendant can outlive the close, and the loop too.
+    Hold survivors = new Hold(engine, () -> family.killAfter(command.grace));
+    survivors.setReferenced(false);
+    survivors.open();
+    loop.setTimeout(
+            () ->
+                errands
+                    .submit(family::living)
+                    .thenAccept(this::killFamily)
+                    .thenRun(survivors::release),
+            command.grace)
+        .unref();
   }
 
-  private void killFamily(List<ProcessHandle> family) {
+  private void killFamily(Family family) {
     sent.add(Signal.SIGKILL);
-    family.forEach(ProcessHandle::destroyForcibly);
+    family.kill();
     if (hold.isOpen()) {
       outputs.forEach(ChildOutput::destroy); // Whatever still holds a pipe is out of reach.
     }
@@ -323,7 +337,8 @@ public final class ChildProcess {
     } else if (signal == Signal.SIGTERM || Command.WINDOWS) {
       child.process().toHandle().destroy();
     } else {
-      lane.run(() -> child.sendByShell(signal))
+      errands
+          .run(() -> child.sendByShell(signal))
           .whenSettled(done -> {}, cause -> fail(SystemException.from(cause, "kill")));
     }
   }
@@ -335,7 +350,9 @@ public final class ChildProcess {
     launching.thenAccept(
         child -> {
           if (stops) {
-            child.family().forEach(ProcessHandle::destroy);
+            Family family = Family.of(child);
+            family.terminate();
+            family.killAfter(command.grace);
           }
           lane.execute(child::closePipes);
         });

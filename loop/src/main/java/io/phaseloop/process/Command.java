@@ -9,6 +9,7 @@ import io.phaseloop.internal.engine.Engine;
 import java.io.File;
 import java.lang.ProcessBuilder.Redirect;
 import java.nio.ByteBuffer;
+import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
@@ -28,6 +29,12 @@ public final class Command {
   public static final int DEFAULT_MAX_OUTPUT_BYTES = 1 << 20;
 
   static final boolean WINDOWS = File.separatorChar == '\\';
+
+  /** How the JDK encodes arguments and variables, apart from on Windows. */
+  private static final Charset PASSED_AS =
+      Runtime.version().feature() < 18
+          ? Charset.defaultCharset()
+          : Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8"));
 
   // Set only before the command is returned to anyone.
   final List<String> words;
@@ -224,6 +231,12 @@ public final class Command {
   private static void checkText(String what, String text) {
     if (requireNonNull(text, () -> what + " must not be null").indexOf('\0') >= 0) {
       throw new IllegalArgumentException(what + " must not contain a NUL character");
+    }
+    if (!WINDOWS && !PASSED_AS.newEncoder().canEncode(text)) {
+      throw new IllegalArgumentException(
+          ("%s has a character that %s lacks, and the child would get a ? for it. Start the JVM in"
+                  + " a UTF-8 locale, such as LC_ALL=C.UTF-8")
+              .formatted(what, PASSED_AS));
     }
   }
 }

@@ -3,6 +3,7 @@ package io.phaseloop.process;
 import io.phaseloop.SystemException;
 import java.io.Closeable;
 import java.io.File;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -15,7 +16,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 
 /**
  * A child that has started, and our ends of its pipes. An end that was not asked for is empty. The
@@ -36,8 +36,21 @@ record Launch(Process process, OutputStream stdin, InputStream stdout, InputStre
       }
       return launch;
     } catch (IOException e) {
-      throw SystemException.from(e, "spawn").withPath(command.program());
+      throw blame(command, e);
     }
+  }
+
+  /** The JDK blames the program also for a redirect's file. */
+  private static SystemException blame(Command command, IOException error) {
+    if (error.getCause() instanceof FileNotFoundException cause) {
+      for (Redirect redirect : List.of(command.stdin, command.stdout, command.stderr)) {
+        File file = redirect.file();
+        if (file != null && String.valueOf(cause.getMessage()).startsWith(file + " (")) {
+          return SystemException.from(cause, "open").withPath(file);
+        }
+      }
+    }
+    return SystemException.from(error, "spawn").withPath(command.program());
   }
 
   /** Sends a signal that the JDK has no call for, with the shell's {@code kill}. */
@@ -49,13 +62,6 @@ record Launch(Process process, OutputStream stdin, InputStream stdout, InputStre
           .start()
           .waitFor();
     }
-  }
-
-  /** The child and its descendants, each before its own. Empty once the child has exited. */
-  List<ProcessHandle> family() {
-    return process.isAlive()
-        ? Stream.concat(Stream.of(process.toHandle()), process.descendants()).toList()
-        : List.of();
   }
 
   void closePipes() {

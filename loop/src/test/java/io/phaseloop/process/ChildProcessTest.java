@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.phaseloop.AbortController;
 import io.phaseloop.AsyncLocal;
 import io.phaseloop.Loop;
+import io.phaseloop.WorkerPool;
 import io.phaseloop.stream.ByteStreams;
 import io.phaseloop.stream.ReadableStream;
 import io.phaseloop.testing.VirtualClock;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -211,6 +213,32 @@ class ChildProcessTest {
   }
 
   @Test
+  void aChildIsStoppedThoughPipesFillTheBlockingLane() {
+    SignalsTest.assumeNotIgnored(Signal.SIGINT);
+    AbortController controller = new AbortController();
+
+    withOneBlockingThread(SLEEPER.signal(controller.signal()), child -> controller.abort());
+    withOneBlockingThread(SLEEPER, child -> child.kill(Signal.SIGINT));
+
+    assertThat(events).containsSubsequence("exit: SIGTERM", "exit: SIGINT");
+  }
+
+  @Test
+  void aStubbornDescendantIsKilledThoughTheLoopEndsWithinTheGracePeriod() {
+    Command command =
+        Command.shell("sh -c 'trap \"\" TERM; echo $$; exec sleep 50 >&- 2>&-' & wait");
+
+    assertThat(abortOnceItPrints(command).onExit()).succeedsWithin(Duration.ofSeconds(30));
+  }
+
+  @Test
+  void aDescendantThatStartsDuringTheGracePeriodIsKilled() {
+    Command command = Command.shell("trap 'sleep 50 & echo $!; wait' TERM; echo $$; read line");
+
+    assertThat(abortOnceItPrints(command).onExit()).succeedsWithin(Duration.ofSeconds(30));
+  }
+
+  @Test
   void aLoopThatClosesTakesItsChildWithIt() {
     CompletableFuture<ProcessHandle> running = new CompletableFuture<>();
     try (Loop loop = Loop.start("parent")) {
@@ -261,6 +289,37 @@ class ChildProcessTest {
     round.run();
 
     assertThat(openPipes()).isLessThanOrEqualTo(before);
+  }
+
+  private void withOneBlockingThread(Command command, Consumer<ChildProcess> stop) {
+    Loop.builder()
+        .pool(WorkerPool.builder().blockingThreads(1).build())
+        .run(
+            loop -> {
+              ChildProcess child = watch(command.spawn());
+              // By the check phase, the next read has asked for the thread.
+              child.stdout().onData(pid -> loop.setImmediate(() -> stop.accept(child)));
+            });
+  }
+
+  /** Returns the process whose id was printed last. */
+  private static ProcessHandle abortOnceItPrints(Command command) {
+    AbortController controller = new AbortController();
+    AtomicReference<ProcessHandle> last = new AtomicReference<>();
+    Loop.run(
+        loop -> {
+          ChildProcess child =
+              command.grace(Duration.ofSeconds(1)).signal(controller.signal()).spawn();
+          child.onError(aborted -> {});
+          child
+              .stdout()
+              .onData(
+                  pid -> {
+                    last.set(handle(pid));
+                    controller.abort();
+                  });
+        });
+    return last.get();
   }
 
   private static long openPipes() throws IOException {

@@ -20,6 +20,7 @@ import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -88,6 +89,37 @@ class CommandTest {
     assertThatIllegalStateException()
         .isThrownBy(() -> Loop.run(loop -> both.mergeStderr(true).spawn().stderr()))
         .withMessageContaining("stderr of ChildProcess[/bin/sh] is not a pipe");
+  }
+
+  @Test
+  void aRedirectThatCannotBeOpenedIsNamed(@TempDir Path directory) {
+    File missing = directory.resolve("no/file").toFile();
+    Command cat = Command.of("cat");
+
+    for (Command command :
+        List.of(cat.stdin(Redirect.from(missing)), cat.stderr(Redirect.appendTo(missing)))) {
+      assertThatThrownBy(() -> run(command))
+          .cause()
+          .hasMessage("ENOENT: no such file or directory, open '" + missing + "'");
+    }
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void textThatTheLocaleWouldChangeIsRefused() {
+    Command jvm = SignalsTest.java(Echo.class, "");
+
+    assertThat(run(jvm.env("LC_ALL", "C.UTF-8")).stdoutText()).isEqualTo("caf\u00e9");
+    assertThat(failure(jvm.env("LC_ALL", "C")).result().stderrText())
+        .contains("An argument has a character", "LC_ALL=C.UTF-8");
+  }
+
+  static final class Echo {
+    private Echo() {}
+
+    public static void main(String[] args) {
+      Loop.run(loop -> Command.of("printf", "caf\u00e9").stdout(Redirect.INHERIT).run());
+    }
   }
 
   @Test
