@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -53,13 +55,25 @@ public final class Server implements AutoCloseable {
     return "http://127.0.0.1:" + port + path;
   }
 
-  public long pid() {
-    return process.pid();
-  }
-
   /** The CPU time of all its threads so far, in steps of about 10 ms. */
   public double cpuSeconds() {
     return process.info().totalCpuDuration().orElseThrow().toNanos() / 1e9;
+  }
+
+  /** How often its live threads have slept and been woken. Linux only. */
+  public long wakeUps() throws IOException {
+    String label = "voluntary_ctxt_switches:";
+    long total = 0;
+    try (DirectoryStream<Path> threads =
+        Files.newDirectoryStream(Path.of("/proc/" + process.pid() + "/task"))) {
+      for (Path thread : threads) {
+        for (String line : Files.readAllLines(thread.resolve("status"))) {
+          total +=
+              line.startsWith(label) ? Long.parseLong(line.substring(label.length()).strip()) : 0;
+        }
+      }
+    }
+    return total;
   }
 
   @Override

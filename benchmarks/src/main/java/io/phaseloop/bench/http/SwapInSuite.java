@@ -9,11 +9,14 @@ import io.phaseloop.bench.Suite;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 
 /** {@link ReactorApp} on stock threads, swapped in automatically, and on shared loops. */
 public final class SwapInSuite implements Suite {
   private static final List<String> SET_UPS = List.of("stock", "automatic", "shared");
   private static final int CORES = Runtime.getRuntime().availableProcessors();
+
+  private static final int FEWEST_SAMPLES = 1000;
 
   private record Route(String title, String path, double automaticTarget, double sharedTarget) {}
 
@@ -91,29 +94,40 @@ public final class SwapInSuite implements Suite {
   private static void warmUp(Server server, List<Route> routes, Settings settings)
       throws Exception {
     for (int second = 0; second < settings.serverWarmUpSeconds(); second++) {
-      Wrk.finish(Wrk.start(server.url(routes.get(second % routes.size()).path()), 1));
+      Wrk.run(server.url(routes.get(second % routes.size()).path()), 1);
     }
+    new FixedRate(server, "/heavy", 200, 1).latencies();
   }
 
   private static void printThroughput(List<Server> servers, List<Route> routes, Settings settings)
       throws Exception {
     if (!routes.isEmpty()) {
       System.out.printf(
-          "%n| Requests per CPU second | Stock | Automatic | Target | Shared | Target |%n%s|%n",
-          "|---".repeat(6));
+          "%n| Requests per CPU second | Stock | Automatic | Target | Shared | Target | Wake-ups per request |%n%s|%n",
+          "|---".repeat(7));
     }
     for (Route route : routes) {
-      double[][] rates =
-          medians(servers, settings, s -> new double[] {Wrk.perCpuSecond(s, route.path(), 2)});
-      double stock = rates[0][0];
+      double[][] costs =
+          medians(
+              servers,
+              settings,
+              server -> {
+                Wrk.Cost cost = Wrk.cost(server, route.path(), 2);
+                return new double[] {cost.perCpuSecond(), cost.wakeUpsPerRequest()};
+              });
+      double stock = costs[0][0];
       System.out.printf(
-          "| %s | %s | %sx | %s | %sx | %s |%n",
+          Locale.ROOT,
+          "| %s | %,.0f | %sx | %s | %sx | %s | %.2f, %.2f, %.2f |%n",
           route.title(),
-          digits(stock),
-          digits(rates[1][0] / stock),
-          verdict(rates[1][0] / stock, route.automaticTarget()),
-          digits(rates[2][0] / stock),
-          verdict(rates[2][0] / stock, route.sharedTarget()));
+          Double.parseDouble(digits(stock)),
+          digits(costs[1][0] / stock),
+          verdict(costs[1][0] / stock, route.automaticTarget()),
+          digits(costs[2][0] / stock),
+          verdict(costs[2][0] / stock, route.sharedTarget()),
+          costs[0][1],
+          costs[1][1],
+          costs[2][1]);
     }
   }
 
@@ -127,14 +141,14 @@ public final class SwapInSuite implements Suite {
     for (Load load : loads) {
       StringBuilder row = new StringBuilder("| " + load.title().replace("Latency: ", "") + " |");
       for (double[] result : medians(servers, settings, server -> latency(server, load))) {
-        row.append(" %s / %s, %.0f%% |".formatted(digits(result[0]), digits(result[1]), result[2]));
+        row.append(" %s / %s, %.1f%% |".formatted(digits(result[0]), digits(result[1]), result[2]));
       }
       System.out.println(row);
     }
   }
 
   private static double[] latency(Server server, Load load) throws Exception {
-    int seconds = 2;
+    int seconds = Math.max(2, FEWEST_SAMPLES / load.perSecond());
     double before = server.cpuSeconds();
     FixedRate heavy =
         load.heavyPerSecond() == 0

@@ -3,8 +3,6 @@ package io.phaseloop.bench.http;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -14,29 +12,35 @@ public final class Wrk {
 
   private Wrk() {}
 
-  /** Starts the load; the options are wrk's. */
-  public static Process start(String url, int seconds, String... options) throws IOException {
-    List<String> command = new ArrayList<>(List.of("wrk", "-t1", "-c64", "-d" + seconds + "s"));
-    command.addAll(List.of(options));
-    command.add(url);
-    return new ProcessBuilder(command).redirectErrorStream(true).start();
-  }
-
-  /** Waits for the load to end, and returns the number of requests. Any failed one is an error. */
-  public static long finish(Process wrk) throws IOException, InterruptedException {
+  /** Loads a URL, and returns the number of requests. Any failed one is an error. */
+  public static long run(String url, int seconds) throws IOException, InterruptedException {
+    Process wrk =
+        new ProcessBuilder("wrk", "-t1", "-c64", "-d" + seconds + "s", url)
+            .redirectErrorStream(true)
+            .start();
     String report = new String(wrk.getInputStream().readAllBytes(), UTF_8);
     Matcher requests = REQUESTS.matcher(report);
-    if (wrk.waitFor() != 0 || !requests.find() || report.contains("Non-2xx")) {
+    if (wrk.waitFor() != 0
+        || !requests.find()
+        || report.contains("Non-2xx")
+        || report.contains("Socket errors")) {
       throw new IOException("wrk failed:\n" + report);
     }
     return Long.parseLong(requests.group(1));
   }
 
-  /** Requests per second of the server's CPU time. On few cores, wrk itself caps the plain rate. */
-  public static double perCpuSecond(Server server, String path, int seconds, String... options)
+  /**
+   * What a request costs the server. On few cores wrk itself caps the plain rate, so requests are
+   * counted per second of the server's CPU time.
+   */
+  public record Cost(double perCpuSecond, double wakeUpsPerRequest) {}
+
+  public static Cost cost(Server server, String path, int seconds)
       throws IOException, InterruptedException {
-    double before = server.cpuSeconds();
-    long requests = finish(start(server.url(path), seconds, options));
-    return requests / (server.cpuSeconds() - before);
+    double cpuSeconds = server.cpuSeconds();
+    long wakeUps = server.wakeUps();
+    double requests = (double) run(server.url(path), seconds);
+    return new Cost(
+        requests / (server.cpuSeconds() - cpuSeconds), (server.wakeUps() - wakeUps) / requests);
   }
 }
