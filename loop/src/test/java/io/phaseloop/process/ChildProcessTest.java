@@ -8,6 +8,7 @@ import io.phaseloop.AbortController;
 import io.phaseloop.AsyncLocal;
 import io.phaseloop.Loop;
 import io.phaseloop.WorkerPool;
+import io.phaseloop.fs.Fs;
 import io.phaseloop.stream.ByteStreams;
 import io.phaseloop.stream.ReadableStream;
 import io.phaseloop.testing.VirtualClock;
@@ -30,6 +31,7 @@ import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @DisabledOnOs(value = OS.WINDOWS, disabledReason = "The children are Unix programs")
 class ChildProcessTest {
@@ -223,19 +225,30 @@ class ChildProcessTest {
     assertThat(events).containsSubsequence("exit: SIGTERM", "exit: SIGINT");
   }
 
-  @Test
-  void aStubbornDescendantIsKilledThoughTheLoopEndsWithinTheGracePeriod() {
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        // It ignores the signal, and the loop ends within the grace period.
+        "(trap '' TERM; exec 3>held; echo up; exec sleep 50 >&- 2>&-) & wait",
+        // It starts during the grace period.
+        "trap 'sleep 50 >held & wait' TERM; echo up; read line"
+      })
+  void noDescendantOutlastsTheGracePeriod(String script, @TempDir Path directory) {
+    AbortController controller = new AbortController();
     Command command =
-        Command.shell("sh -c 'trap \"\" TERM; echo $$; exec sleep 50 >&- 2>&-' & wait");
+        Command.shell(script)
+            .directory(directory)
+            .grace(Duration.ofSeconds(1))
+            .signal(controller.signal());
+    Loop.run(loop -> Command.of("mkfifo", "held").directory(directory).run());
 
-    assertThat(abortOnceItPrints(command).onExit()).succeedsWithin(Duration.ofSeconds(30));
-  }
+    try (Loop reader = Loop.start("reader")) {
+      // The pipe ends with its writer, even one that nobody reaps.
+      CompletableFuture<String> held = reader.call(() -> Fs.readText(directory.resolve("held")));
+      Loop.run(loop -> watch(command.spawn()).stdout().onData(up -> controller.abort()));
 
-  @Test
-  void aDescendantThatStartsDuringTheGracePeriodIsKilled() {
-    Command command = Command.shell("trap 'sleep 50 & echo $!; wait' TERM; echo $$; read line");
-
-    assertThat(abortOnceItPrints(command).onExit()).succeedsWithin(Duration.ofSeconds(30));
+      assertThat(held).succeedsWithin(Duration.ofSeconds(30));
+    }
   }
 
   @Test
@@ -300,26 +313,6 @@ class ChildProcessTest {
               // By the check phase, the next read has asked for the thread.
               child.stdout().onData(pid -> loop.setImmediate(() -> stop.accept(child)));
             });
-  }
-
-  /** Returns the process whose id was printed last. */
-  private static ProcessHandle abortOnceItPrints(Command command) {
-    AbortController controller = new AbortController();
-    AtomicReference<ProcessHandle> last = new AtomicReference<>();
-    Loop.run(
-        loop -> {
-          ChildProcess child =
-              command.grace(Duration.ofSeconds(1)).signal(controller.signal()).spawn();
-          child.onError(aborted -> {});
-          child
-              .stdout()
-              .onData(
-                  pid -> {
-                    last.set(handle(pid));
-                    controller.abort();
-                  });
-        });
-    return last.get();
   }
 
   private static long openPipes() throws IOException {
