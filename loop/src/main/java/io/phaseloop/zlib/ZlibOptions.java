@@ -9,8 +9,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The options of {@link Zlib}. Immutable: each method returns a changed copy. */
 public final class ZlibOptions {
-  /** The default of {@link #maxOutputBytes}: 64 MiB. */
-  public static final int DEFAULT_MAX_OUTPUT_BYTES = 64 << 20;
+  /** An output that grows needs twice its size for a moment. */
+  private static final int DEFAULT_MAX_OUTPUT_BYTES =
+      (int) Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 4);
 
   private static final ZlibOptions DEFAULTS =
       new ZlibOptions(6, DEFAULT_MAX_OUTPUT_BYTES, false, null, new Codecs());
@@ -49,7 +50,7 @@ public final class ZlibOptions {
 
   /**
    * The most that a one-shot call decompresses. It stops there and fails with {@code
-   * ERR_BUFFER_TOO_LARGE}.
+   * ERR_BUFFER_TOO_LARGE}. The default is 64 MiB, or a quarter of the heap's limit if that is less.
    */
   public ZlibOptions maxOutputBytes(int limit) {
     if (limit < 0) {

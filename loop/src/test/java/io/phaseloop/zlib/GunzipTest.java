@@ -109,14 +109,14 @@ class GunzipTest {
   }
 
   @Test
-  void aPausedReaderHoldsBackAHugeExpansionInASmallHeap() {
+  void aHugeExpansionInASmallHeapIsHeldBackByAPausedReaderAndRefusedInOneShot() {
     String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
     Command small =
         Command.of(java, "-Xmx64m", Expansion.class.getName())
             .env("CLASSPATH", System.getProperty("java.class.path"));
 
     assertThat(Loop.runAndGet(loop -> small.run()).stdoutText())
-        .isEqualTo("bounded true, total 268435456");
+        .isEqualTo("bounded true, total 268435456, one-shot ERR_BUFFER_TOO_LARGE");
   }
 
   /** Pauses until the loop has nothing left to do, and then reads on. */
@@ -152,6 +152,12 @@ class GunzipTest {
           });
       boolean bounded = held.get() > 0 && held.get() <= 65_536 + Decompressor.CHUNK_BYTES;
       System.out.print("bounded " + bounded + ", total " + total);
+      Loop.run(
+          loop ->
+              Zlib.gunzip(ByteBuffer.wrap(packed.toByteArray()))
+                  .whenSettled(
+                      all -> {},
+                      error -> System.out.print(", one-shot " + ((ZlibException) error).code())));
     }
   }
 
