@@ -22,6 +22,7 @@ final class Tasks {
   private static final int LONGEST_STRIDE = 64;
 
   private final Ring<Object> local = new Ring<>();
+  private final Headway headway = new Headway();
   private final Inbox<Object> inbox;
   private final Doorbell doorbell;
   private final Drain drain;
@@ -77,7 +78,8 @@ final class Tasks {
       return;
     }
     long startNanos = System.nanoTime();
-    for (int stride = 1; runUpTo(stride) == stride; ) {
+    for (int stride = 1;
+        runUpTo(stride) == stride || (!inboxCollected && headway.regain(inbox)); ) {
       if (System.nanoTime() - startNanos >= BUDGET_NANOS) {
         return;
       }

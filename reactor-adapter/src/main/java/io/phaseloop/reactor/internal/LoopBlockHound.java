@@ -12,6 +12,7 @@ public final class LoopBlockHound implements BlockHoundIntegration {
       List.of(
           // Waiting for work, or for another thread's next few instructions.
           "internal.engine.PollPhase#await",
+          "internal.engine.Headway#regain",
           "internal.engine.WindDown#nap",
           "internal.engine.Timers#snapshot",
           "internal.engine.TimerInbox#collect",

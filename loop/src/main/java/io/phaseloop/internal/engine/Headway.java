@@ -1,0 +1,37 @@
+package io.phaseloop.internal.engine;
+
+/**
+ * Keeps the loop some way behind a thread that is streaming tasks to it. Right behind, the two pass
+ * every cache line of the queue back and forth, and both run at half their speed. So when the loop
+ * catches up with a burst, it looks away for a moment; if that gains nothing, it does not try again
+ * for a while. The loop's thread owns it.
+ */
+final class Headway {
+  private static final long PAUSE_NANOS = 2_000;
+
+  /** A pause has paid if it gathered this many tasks. */
+  private static final int WORTHWHILE_TASKS = 16;
+
+  private static final int MOST_SKIPS = 256;
+
+  private int skipsLeft;
+  private int skipsAfterFailure = 1;
+
+  /** The loop has just emptied this inbox of several tasks. Returns whether there are more now. */
+  boolean regain(Inbox<?> inbox) {
+    if (skipsLeft > 0) {
+      skipsLeft--;
+      return false;
+    }
+    if (!SpinCredit.hasSpareCore()) {
+      return false;
+    }
+    for (long start = System.nanoTime(); System.nanoTime() - start < PAUSE_NANOS; ) {
+      Thread.onSpinWait();
+    }
+    boolean paid = inbox.size() >= WORTHWHILE_TASKS;
+    skipsLeft = paid ? 0 : skipsAfterFailure;
+    skipsAfterFailure = paid ? 1 : Math.min(2 * skipsAfterFailure, MOST_SKIPS);
+    return paid;
+  }
+}
