@@ -9,7 +9,6 @@ import io.netty.channel.socket.DuplexChannel;
 import io.phaseloop.Loop;
 import io.phaseloop.Promise;
 import io.phaseloop.Registration;
-import io.phaseloop.Resolvers;
 import io.phaseloop.SystemException;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.util.Listeners;
@@ -41,14 +40,10 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
   private SocketAddress remoteAddress;
   private @Nullable SocketAddress localAddress;
 
-  private @Nullable Connector connector;
+  // A socket has the first until it has connected, and the second from then on.
+  private @Nullable PendingConnection pending;
   private @Nullable Wire wire;
 
-  // The write or the end that waits for the connection.
-  private @Nullable List<ByteBuffer> earlyChunks;
-  private @Nullable Callback earlyStep;
-
-  private @Nullable Listeners<Socket> connectListeners;
   private @Nullable Listeners<Socket> timeoutListeners;
   private @Nullable IdleTimer idleTimer;
   private boolean referenced = true;
@@ -67,8 +62,8 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
 
   static Socket connect(Engine engine, SocketAddress target, SocketOptions options) {
     Socket socket = new Socket(engine, options, null, target);
-    socket.connector = new Connector(engine, socket, options);
-    socket.connector.start(target);
+    socket.pending = new PendingConnection(engine, socket, options);
+    socket.pending.connector.start(target);
     return socket;
   }
 
@@ -132,33 +127,18 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
 
   /** Listens for a client's socket having connected. Reads and writes need not wait for it. */
   public Registration onConnect(Runnable listener) {
-    connectListeners = connectListeners == null ? new Listeners<>() : connectListeners;
-    return listen("onConnect", connectListeners, listener);
+    // Once it has connected, nothing calls the listener.
+    return listen("onConnect", pending == null ? new Listeners<>() : pending.listeners, listener);
   }
 
   /** This socket once it has connected, or the reason why it has not. It handles that error. */
   public Promise<Socket> connected() {
     engine.checkThread("connected");
-    if (wire != null) {
-      return Promise.resolve(this);
-    }
-    Resolvers<Socket> outcome = Promise.withResolvers();
-    if (isClosed()) {
-      outcome.reject(reasonForNotConnecting());
-    } else {
-      Registration errors = onError(error -> {});
-      onClose(() -> outcome.reject(reasonForNotConnecting()));
-      onConnect(
-          () -> {
-            errors.remove();
-            outcome.resolve(this);
-          });
-    }
-    return outcome.promise();
+    return pending == null ? Promise.resolve(this) : pending.promise();
   }
 
   public boolean isConnecting() {
-    return connector != null;
+    return pending != null && !isDestroyed();
   }
 
   /**
@@ -264,8 +244,7 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
   @Override
   protected void doWritev(List<ByteBuffer> chunks, Callback done) {
     if (wire == null) {
-      earlyChunks = chunks;
-      earlyStep = done;
+      requireNonNull(pending).holdWrite(chunks, done);
     } else {
       wire.write(chunks, done);
     }
@@ -274,7 +253,7 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
   @Override
   protected void doFinal(Callback done) {
     if (wire == null) {
-      earlyStep = done;
+      requireNonNull(pending).holdEnd(done);
     } else {
       wire.shutDown(done);
     }
@@ -293,9 +272,8 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
   @SuppressWarnings("FutureReturnValueIgnored") // The descriptor is gone whatever close reports.
   protected void doDestroy(@Nullable Throwable error, Callback done) {
     stopIdleTimer();
-    if (connector != null) {
-      connector.stop();
-      connector = null;
+    if (pending != null) {
+      pending.connector.stop();
     }
     if (wire != null) {
       wire.channel.close();
@@ -308,8 +286,8 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
         .addClosing(
             () -> {
               done.done();
-              if (earlyChunks != null) {
-                engine.nextTick(this::failEarlyWrite);
+              if (pending != null) {
+                pending.failWrite();
               }
             });
   }
@@ -328,21 +306,13 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
   }
 
   void connected(DuplexChannel channel, SocketAddress address) {
-    connector = null;
+    PendingConnection waited = requireNonNull(pending);
+    pending = null;
     remoteAddress = address;
     attach(channel, address instanceof UnixDomainSocketAddress ? UNNAMED : channel.localAddress());
     touch();
-    Callback step = earlyStep;
-    List<ByteBuffer> chunks = earlyChunks;
-    earlyStep = null;
-    earlyChunks = null;
-    tell(connectListeners);
-    connectListeners = null;
-    if (step != null && chunks != null) {
-      doWritev(chunks, step);
-    } else if (step != null) {
-      doFinal(step);
-    }
+    tell(waited.listeners);
+    waited.resume();
     // A consumer may have asked already, while there was no channel to ask.
     doRead();
   }
@@ -396,25 +366,6 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
         : SystemException.of("ECANCELED", "write").withAddress(remoteAddress);
   }
 
-  private Throwable reasonForNotConnecting() {
-    Throwable error = error();
-    return error != null ? error : closedBeforeConnection("connect");
-  }
-
-  private SystemException closedBeforeConnection(String operation) {
-    return SystemException.of(
-            "ERR_SOCKET_CLOSED_BEFORE_CONNECTION",
-            "the socket closed before it had connected",
-            operation,
-            error())
-        .withAddress(remoteAddress);
-  }
-
-  private void failEarlyWrite() {
-    earlyChunks = null;
-    requireNonNull(earlyStep).done(closedBeforeConnection("write"));
-  }
-
   private void attach(DuplexChannel channel, SocketAddress local) {
     localAddress = local;
     wire = new Wire(engine, this, channel);
@@ -430,8 +381,8 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
   private Socket setReferenced(String operation, boolean isReferenced) {
     engine.checkThread(operation);
     referenced = isReferenced;
-    if (connector != null) {
-      connector.setReferenced(isReferenced);
+    if (pending != null && !isDestroyed()) {
+      pending.connector.setReferenced(isReferenced);
     } else if (wire != null) {
       engine.poller().setReferenced(wire.channel, isReferenced);
     }
