@@ -13,9 +13,6 @@ import org.jspecify.annotations.Nullable;
  * its own costs no allocation and no tick.
  */
 abstract class WriteSide<T> implements Callback {
-  /** The number of the end, which follows every write. */
-  private static final long END = Long.MAX_VALUE;
-
   final AbstractStream stream;
   private final ChunkQueue<T> queue;
 
@@ -44,10 +41,9 @@ abstract class WriteSide<T> implements Callback {
 
   private boolean needsDrain;
   private boolean tickQueued;
-  private boolean ending;
-  private boolean finalCalled;
-  private boolean finalDone;
-  private boolean finished;
+
+  /** Null until {@code end} is called. */
+  private @Nullable Ending ending;
 
   WriteSide(AbstractStream stream, HighWaterMark<? super T> mark) {
     this.stream = stream;
@@ -79,7 +75,7 @@ abstract class WriteSide<T> implements Callback {
   final boolean write(T chunk, @Nullable Callback callback) {
     requireNonNull(chunk, "chunk must not be null");
     if (!isWritable()) {
-      refuse(chunk, callback);
+      Ending.refuseWrite(this, chunk, callback);
       return false;
     }
     T own = Chunks.view(chunk);
@@ -112,7 +108,11 @@ abstract class WriteSide<T> implements Callback {
     weightInFlight = queue.mark.weigh(chunk);
     long number = ++accepted;
     failIf(send(chunk));
-    if (completed == number && accepted == number && waiters == null && !needsDrain && !ending) {
+    if (completed == number
+        && accepted == number
+        && waiters == null
+        && !needsDrain
+        && !isEnding()) {
       // The common case: it is written already, and nothing waits for that.
       return !stream.isDestroyed();
     }
@@ -138,18 +138,12 @@ abstract class WriteSide<T> implements Callback {
     if (isWritable()) {
       corks = 0;
       afterDispatch();
-      ending = true;
+      // The sink may have called end meanwhile.
+      ending = ending == null ? new Ending(this) : ending;
       finishIfIdle();
     }
-    if (callback == null) {
-      return;
-    }
-    if (finished) {
-      later(callback, new StreamException("ERR_STREAM_ALREADY_FINISHED", "end was called twice"));
-    } else if (stream.isDestroyed()) {
-      later(callback, reason("end"));
-    } else {
-      await(END, callback);
+    if (callback != null) {
+      Ending.await(this, callback);
     }
   }
 
@@ -264,15 +258,15 @@ abstract class WriteSide<T> implements Callback {
   }
 
   final boolean isWritable() {
-    return !ending && !stream.isDestroyed();
+    return ending == null && !stream.isDestroyed();
   }
 
   final boolean isEnding() {
-    return ending;
+    return ending != null;
   }
 
   final boolean isFinished() {
-    return finished;
+    return ending != null && ending.isFinished();
   }
 
   final boolean needsDrain() {
@@ -380,7 +374,7 @@ abstract class WriteSide<T> implements Callback {
   /** Inside a user's call: what a completed write sets off waits for the next tick. */
   private void afterDispatch() {
     flush();
-    if ((needsDrain || ending || hasWaiters()) && !tickQueued) {
+    if ((needsDrain || isEnding() || hasWaiters()) && !tickQueued) {
       tickQueued = true;
       if (gathers) {
         stream.engine.callbacks().addPending(this::tick);
@@ -410,66 +404,23 @@ abstract class WriteSide<T> implements Callback {
     if (!stream.isDestroyed()) {
       finishIfIdle();
     } else if (chunksInFlight == 0 && hasWaiters()) {
-      callWaiters(completed, null);
-      callWaiters(accepted, writeError != null ? writeError : reason("write"));
-      callWaiters(END, reason("end"));
+      reportWritten();
+      callWaiters(accepted, writeError != null ? writeError : Ending.reason(stream, "write"));
+      callWaiters(Ending.NUMBER, Ending.reason(stream, "end"));
     }
   }
 
   private void finishIfIdle() {
-    if (!ending || finalCalled || !isIdle() || stream.isDestroyed()) {
-      return;
-    }
-    finalCalled = true;
-    Scope outer = Scope.enter(stream.scope);
-    try {
-      sendEnd(this::finalDone);
-    } catch (Throwable thrown) {
-      stream.failOrReport(thrown);
-    } finally {
-      Scope.enter(outer);
+    if (ending != null && isIdle() && !stream.isDestroyed()) {
+      ending.allWritten();
     }
   }
 
-  private void finalDone(@Nullable Throwable error) {
-    stream.engine.checkThread("The callback of doFinal");
-    if (finalDone) {
-      stream.destroy(StreamException.multipleCallback("doFinal"));
-    } else if (error != null) {
-      stream.destroy(error);
-    } else {
-      stream.engine.nextTick(this::finish);
-    }
-    finalDone = true;
-  }
-
-  private void finish() {
+  final void reportWritten() {
     callWaiters(completed, null);
-    if (!stream.isDestroyed()) {
-      finished = true;
-      callWaiters(END, null);
-      stream.emit(StreamEvent.FINISH);
-      feeders().forEach(Feeder::sinkStopped);
-      stream.sideDone();
-    }
   }
 
-  private void refuse(T chunk, @Nullable Callback callback) {
-    stream.discard(chunk);
-    if (callback == null && stream.isDestroyed()) {
-      return;
-    }
-    Throwable error =
-        ending
-            ? new StreamException("ERR_STREAM_WRITE_AFTER_END", "write was called after end")
-            : StreamException.destroyed("write", stream.error());
-    if (callback != null) {
-      later(callback, error);
-    }
-    stream.destroy(error);
-  }
-
-  private void await(long number, @Nullable Callback callback) {
+  final void await(long number, @Nullable Callback callback) {
     if (callback != null) {
       if (waiters == null) {
         waiters = new Waiters(stream);
@@ -482,18 +433,9 @@ abstract class WriteSide<T> implements Callback {
     return waiters != null && !waiters.isEmpty();
   }
 
-  private void callWaiters(long through, @Nullable Throwable outcome) {
+  final void callWaiters(long through, @Nullable Throwable outcome) {
     if (waiters != null) {
       waiters.call(through, outcome);
     }
-  }
-
-  private Throwable reason(String operation) {
-    Throwable error = stream.error();
-    return error != null ? error : StreamException.destroyed(operation, null);
-  }
-
-  private void later(Callback callback, Throwable outcome) {
-    stream.engine.nextTick(Scope.bind(() -> stream.call(callback, outcome)));
   }
 }
