@@ -11,9 +11,9 @@ import io.phaseloop.ThrowingSupplier;
 import io.phaseloop.stream.Buffers;
 import io.phaseloop.stream.DuplexStream;
 import io.phaseloop.stream.HighWaterMark;
-import io.phaseloop.stream.LoopStream;
 import io.phaseloop.stream.Publishers;
 import io.phaseloop.stream.ReadableStream;
+import io.phaseloop.stream.TransformStream;
 import io.phaseloop.stream.WritableStream;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +34,15 @@ public final class Pipelines {
   }
 
   public <T> Publisher<T> read(ThrowingSupplier<? extends ReadableStream<? extends T>> open) {
-    return Publishers.<T>defer(loop, () -> hooked(open.get()));
+    return Publishers.<T>defer(
+        loop,
+        () -> {
+          ReadableStream<? extends T> stream = checked(open.get());
+          if (discard != null) {
+            stream.onDiscardInPipeline(discard);
+          }
+          return stream;
+        });
   }
 
   public <T> Publisher<T> value(
@@ -49,7 +57,10 @@ public final class Pipelines {
       Buffers buffers) {
     return value(
         cancelled -> {
-          WritableStream<? super T> sink = hooked(open.get());
+          WritableStream<? super T> sink = checked(open.get());
+          if (discard != null) {
+            sink.onDiscard(discard);
+          }
           Registration abort = cancelled.onAbort(sink::destroy);
           return sink.pipeFrom(source, buffers).andFinally(abort::remove);
         });
@@ -62,6 +73,7 @@ public final class Pipelines {
     return read(
         () -> {
           DuplexStream<? super I, ? extends O> stage = checked(open.get());
+          stage.onEnd(() -> closeIfStillFed(stage));
           // A tick later the subscriber is attached, and takes what the source sends at once.
           loop.nextTick(() -> feed(source, stage, buffers));
           return stage;
@@ -82,12 +94,11 @@ public final class Pipelines {
     }
   }
 
-  private <S extends LoopStream> S hooked(S stream) {
-    checked(stream);
-    if (discard != null) {
-      stream.onDiscard(discard);
+  /** Once a transform's output has ended nobody can cancel its source, and nothing needs it. */
+  private static void closeIfStillFed(DuplexStream<?, ?> stage) {
+    if (stage instanceof TransformStream<?, ?> && stage.isWritable()) {
+      stage.destroy();
     }
-    return stream;
   }
 
   private static <S> S checked(S stream) {

@@ -19,7 +19,7 @@ final class IterableStream<T> extends ReadableStream<T> {
   @Override
   protected void doRead() {
     while (chunks.hasNext()) {
-      if (!push(Chunks.view(requireNonNull(chunks.next(), "A stream cannot hold null")))) {
+      if (!push(requireNonNull(chunks.next(), "A stream cannot hold null"))) {
         return;
       }
     }

@@ -1,6 +1,9 @@
 package io.phaseloop.stream;
 
 import io.phaseloop.internal.util.Roster;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -92,9 +95,10 @@ abstract class Outlet<T> {
   /** Destroys every stage, the first one first, and settles when all have closed. */
   final void fail(Throwable error) {
     if (failure == null && !settled) {
+      List<ReadableStream<?>> sources = sources();
       failure = error;
       detach();
-      destroySources(this, error);
+      destroy(sources, error);
       failTarget(error);
     }
   }
@@ -102,7 +106,7 @@ abstract class Outlet<T> {
   /** Closes the source and the stages before it, with no error and no outcome. */
   final void cancel() {
     if (!settled) {
-      destroySources(this, null);
+      destroy(sources(), null);
       dismiss();
     }
   }
@@ -118,13 +122,26 @@ abstract class Outlet<T> {
     source.errorTakers -= upstream == null ? 0 : 1;
   }
 
-  private void destroySources(Outlet<?> link, @Nullable Throwable error) {
-    Outlet<?> before = link.upstream;
-    if (before != null && !before.dismissed) {
-      destroySources(before, error);
+  /**
+   * The source and the stages before it, the first one first. It goes no further than a link that
+   * is dismissed, or that has failed and so has closed those already.
+   */
+  final List<ReadableStream<?>> sources() {
+    List<ReadableStream<?>> sources = new ArrayList<>();
+    Outlet<?> link = this;
+    while (link != null && !link.dismissed && link.failure == null) {
+      sources.add(link.source);
+      link = link.upstream;
     }
-    await(link.source, Watch.Goal.CLOSE).takeError();
-    link.source.destroy(error);
+    Collections.reverse(sources);
+    return sources;
+  }
+
+  private void destroy(List<ReadableStream<?>> sources, @Nullable Throwable error) {
+    for (ReadableStream<?> stage : sources) {
+      await(stage, Watch.Goal.CLOSE).takeError();
+      stage.destroy(error);
+    }
   }
 
   final void arrived(@Nullable Throwable error) {

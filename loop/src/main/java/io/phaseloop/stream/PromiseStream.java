@@ -40,7 +40,7 @@ final class PromiseStream<T> extends ReadableStream<T> {
   private void fulfilled(@Nullable T value) {
     controller = null;
     if (value != null) {
-      push(Chunks.view(value));
+      push(value);
     }
     pushEnd();
   }

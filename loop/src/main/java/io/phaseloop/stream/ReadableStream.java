@@ -10,7 +10,10 @@ import io.phaseloop.ThrowingSupplier;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Flow;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -115,7 +118,7 @@ public abstract non-sealed class ReadableStream<T> extends AbstractStream {
                   if (chunk == null) {
                     pushEnd();
                   } else {
-                    push(Chunks.view(chunk));
+                    push(chunk);
                   }
                 },
                 this::pushError);
@@ -133,13 +136,15 @@ public abstract non-sealed class ReadableStream<T> extends AbstractStream {
   protected void afterEnd() {}
 
   /**
-   * Adds a chunk, for good. Consumers may run inside the call, and may destroy the stream.
+   * Adds a chunk, for good. A buffer keeps its position, so it may be pushed again, but its bytes
+   * must not change. Consumers may run inside the call, and may destroy the stream.
    *
    * @return false if the source should wait for the next {@link #doRead}
    */
   protected final boolean push(T chunk) {
     engine.checkThread("push");
-    return readSide.push(requireNonNull(chunk, "chunk must not be null; pushEnd ends a stream"));
+    requireNonNull(chunk, "chunk must not be null; pushEnd ends a stream");
+    return readSide.push(Chunks.view(chunk));
   }
 
   /** Says that no more chunks come: Node's {@code push(null)}. */
@@ -256,6 +261,19 @@ public abstract non-sealed class ReadableStream<T> extends AbstractStream {
     Registration registration = on(StreamEvent.READABLE, listener);
     readSide.wantReadableEvents();
     return registration;
+  }
+
+  /** {@link #onDiscard} for this stream and every stage that {@link #pipeThrough} put before it. */
+  public final Registration onDiscardInPipeline(Consumer<Object> listener) {
+    checkListener(listener);
+    // A set, since a duplex stream can come twice.
+    Set<ReadableStream<?>> stages = Collections.newSetFromMap(new IdentityHashMap<>());
+    stages.add(this);
+    if (feeder != null) {
+      stages.addAll(feeder.sources());
+    }
+    List<Registration> all = stages.stream().map(stage -> stage.onDiscard(listener)).toList();
+    return () -> all.forEach(Registration::remove);
   }
 
   /** Listens for the moment when the last chunk has been consumed. */

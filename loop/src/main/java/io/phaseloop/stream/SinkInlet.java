@@ -1,6 +1,7 @@
 package io.phaseloop.stream;
 
 import io.phaseloop.Promise;
+import io.phaseloop.Resolvers;
 import io.phaseloop.internal.util.Roster;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -9,6 +10,10 @@ import org.reactivestreams.Publisher;
 final class SinkInlet<T> extends Inlet<T> implements Feeder {
   private final WriteSide<T> sink;
   private final Roster.Entry<Feeder> place;
+
+  /** Only {@link #drain} has one. */
+  private @Nullable Resolvers<Void> outcome;
+
   private boolean completed;
 
   SinkInlet(WriteSide<T> sink, Buffers buffers) {
@@ -24,14 +29,15 @@ final class SinkInlet<T> extends Inlet<T> implements Feeder {
   }
 
   Promise<Void> drain(Publisher<? extends T> publisher) {
-    Promise<Void> finished = Watch.promise(sink.stream, Watch.Goal.WRITE_SIDE);
+    Resolvers<Void> drained = Promise.withResolvers();
+    outcome = drained;
+    Callback sinkDone =
+        error ->
+            Watch.settle(
+                drained, error != null || completed ? error : StreamException.prematureClose());
+    new Watch(sink.stream, Watch.Goal.WRITE_SIDE, sinkDone).takeError();
     subscribeTo(publisher);
-    return finished.thenRun(
-        () -> {
-          if (!completed) {
-            throw StreamException.prematureClose();
-          }
-        });
+    return drained.promise();
   }
 
   @Override
@@ -63,6 +69,10 @@ final class SinkInlet<T> extends Inlet<T> implements Feeder {
       sink.end(null);
     } else if (sink.stream instanceof TransformStream<?, ?> transform && sink.isWritable()) {
       transform.endWith(error);
+      if (outcome != null) {
+        // The stage fails only once it has been read, and its reader may wait for this.
+        outcome.reject(error);
+      }
     } else {
       sink.stream.destroy(error);
     }

@@ -54,7 +54,8 @@ public abstract class TransformStream<I, O> extends DuplexStream<I, O> {
     return new TransformStream<T, T>(mark, mark) {
       @Override
       protected void doTransform(T chunk, Callback done) {
-        push(chunk);
+        // The write gave it a position of its own already.
+        readSide.push(chunk);
         done.done();
       }
     };

@@ -311,6 +311,21 @@ class BridgeTest extends StreamFixture {
   }
 
   @Test
+  void aPublishersErrorRejectsPipeFromWhileTheStageIsStillUnread() {
+    var writer = new Writer<String>();
+    Loop.run(
+        loop -> {
+          TransformStream<String, String> stage =
+              TransformStream.passThrough(HighWaterMark.objects());
+          outcome(stage.pipeFrom(writer));
+          writer.subscriber.onNext("a");
+          writer.subscriber.onError(failure);
+          later(() -> expect("request 16, failed X"), () -> logData(watch(stage)));
+        });
+    expect("data a, error X, close");
+  }
+
+  @Test
   void aSinkThatHasEndedAlreadyIsNoSuccess() {
     Loop.run(
         loop -> {

@@ -145,6 +145,22 @@ class PipeTest extends StreamFixture {
   }
 
   @Test
+  void aFailureClosesThousandsOfStages() {
+    int[] closed = {0};
+    Loop.run(
+        loop -> {
+          ReadableStream<String> tail = new Source<>(HighWaterMark.objects());
+          for (int i = 0; i < 20_000; i++) {
+            tail = tail.pipeThrough(TransformStream.<String>passThrough(HighWaterMark.objects()));
+            tail.onClose(() -> closed[0]++);
+          }
+          tail.toList().whenSettled(this::log, error -> log(name(error) + " " + closed[0]));
+          tail.destroy(failure);
+        });
+    expect("X 20000");
+  }
+
+  @Test
   void theFirstOfTwoErrorsWins() {
     threeStages(
         stages -> {

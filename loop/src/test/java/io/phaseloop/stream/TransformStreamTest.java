@@ -3,6 +3,7 @@ package io.phaseloop.stream;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.phaseloop.Loop;
+import java.nio.ByteBuffer;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -124,6 +125,24 @@ class TransformStreamTest extends StreamFixture {
         });
     expect("done");
     assertThat(seen[0]).isEqualTo(1500);
+  }
+
+  @Test
+  void oneBufferCanBePushedAgainAndAgain() {
+    ByteBuffer separator = bytes(";");
+    ByteBuffer joined =
+        Loop.runAndGet(
+            loop -> {
+              TransformStream<String, ByteBuffer> join =
+                  TransformStream.of(
+                      (word, push) -> {
+                        push.accept(bytes(word));
+                        push.accept(separator);
+                      });
+              return ByteStreams.readAll(
+                  ReadableStream.from(List.of("a", "b", "c")).pipeThrough(join), 100);
+            });
+    assertThat(text(joined)).isEqualTo("a;b;c;");
   }
 
   @Test

@@ -8,6 +8,7 @@ import io.phaseloop.AbortSignal;
 import io.phaseloop.Loop;
 import io.phaseloop.Promise;
 import io.phaseloop.Resolvers;
+import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.HighWaterMark;
 import io.phaseloop.stream.ReadableStream;
 import io.phaseloop.stream.TextStreams;
@@ -231,6 +232,47 @@ class LoopFluxTest {
   }
 
   @Test
+  void cancellingDiscardsWhatEveryStageOfAPipelineHeld() {
+    AtomicInteger made = new AtomicInteger();
+    Flux<Integer> numbers =
+        LoopFlux.read(
+            loop,
+            () ->
+                ReadableStream.<Integer>generate(() -> Promise.resolve(made.incrementAndGet()))
+                    .pipeThrough(TransformStream.<Integer>passThrough(HighWaterMark.objects(2)))
+                    .pipeThrough(TransformStream.<Integer>passThrough(HighWaterMark.objects(2))));
+    StepVerifier.create(numbers.doOnDiscard(Integer.class, seen::add), 0)
+        .then(this::settle)
+        .thenCancel()
+        .verify();
+    settle();
+    assertThat(seen).doesNotHaveDuplicates().hasSize(made.get());
+  }
+
+  @Test
+  void aStageThatEndsBeforeItsSourceCancelsThat() {
+    Flux<String> first =
+        Flux.just("a")
+            .concatWith(Flux.never())
+            .doOnCancel(() -> seen.add("cancelled"))
+            .transform(LoopFlux.<String, String>through(loop, FirstChunk::new));
+    assertThat(first.collectList().block()).containsExactly("a");
+    assertThat(seen).containsExactly("cancelled");
+  }
+
+  @Test
+  void retryingOnALoopThatIsClosingEndsInAnError() {
+    Mono<Object> stuck = LoopFlux.mono(loop, () -> Promise.withResolvers().promise());
+    CompletableFuture<Object> outcome = stuck.retry(10).toFuture();
+    Disposable endless = stuck.retry().subscribe();
+    settle();
+    loop.close();
+    endless.dispose();
+    assertThatThrownBy(() -> outcome.getNow("no signal"))
+        .hasCauseInstanceOf(RejectedExecutionException.class);
+  }
+
+  @Test
   void aClosedLoopIsAnErrorSignal() {
     loop.close();
     StepVerifier.create(LoopFlux.read(loop, () -> ReadableStream.from(List.of(1))))
@@ -251,5 +293,18 @@ class LoopFluxTest {
 
     bytes.put(0, (byte) 1);
     assertThat(written).map(chunk -> (int) chunk.get(0)).containsExactly(1, 0);
+  }
+
+  private static final class FirstChunk extends TransformStream<String, String> {
+    FirstChunk() {
+      super(HighWaterMark.objects(), HighWaterMark.objects());
+    }
+
+    @Override
+    protected void doTransform(String chunk, Callback done) {
+      push(chunk);
+      pushEnd();
+      done.done();
+    }
   }
 }

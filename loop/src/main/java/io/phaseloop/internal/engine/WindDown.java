@@ -111,11 +111,18 @@ final class WindDown {
       }
       engine.callbacks().runPending();
       engine.callbacks().runClosing();
-    } while (++round < MOST_ROUNDS
-        && (!tasks.isEmpty() || engine.callbacks().keepsAlive() || poller.isNeeded()));
+    } while (++round < MOST_ROUNDS && hasWorkLeft());
     tasks.refuse();
     tasks.runQueued();
     drain.call(engine.jobs()::leave);
+  }
+
+  /** Handles count, since the subscriber of one that was abandoned may have retried. */
+  private boolean hasWorkLeft() {
+    return !tasks.isEmpty()
+        || engine.callbacks().keepsAlive()
+        || poller.isNeeded()
+        || !engine.handles().open.isEmpty();
   }
 
   /** As in Node, microtasks still run after the listeners unless one throws, but no ticks. */
