@@ -9,6 +9,7 @@ import static java.util.Objects.requireNonNull;
 import io.phaseloop.AbortSignal;
 import io.phaseloop.Promise;
 import io.phaseloop.SystemException;
+import io.phaseloop.ThrowingConsumer;
 import io.phaseloop.ThrowingFunction;
 import io.phaseloop.WorkerPool;
 import io.phaseloop.stream.ReadableStream;
@@ -99,7 +100,8 @@ public final class Fs {
   /**
    * Gives a file new content atomically: readers, and the disk after a crash, have all of the old
    * or all of the new. The file keeps its permissions, and a symbolic link to it stays a link. It
-   * is a new file underneath, so other hard links keep the old content.
+   * is a new file underneath, so other hard links keep the old content. If the writer may not keep
+   * the file's group, the new group and the others get only the permissions that both had.
    */
   public static Promise<Void> replaceFile(Path path, ByteBuffer data) {
     ByteBuffer own = requireNonNull(data, "data must not be null").slice();
@@ -178,8 +180,22 @@ public final class Fs {
    * Links are reported and not followed. An entry that cannot be read fails the stream.
    */
   public static ReadableStream<Stats> walk(Path directory) {
+    return walk(
+        directory,
+        error -> {
+          throw error;
+        });
+  }
+
+  /**
+   * Like {@link #walk(Path)}, but goes on past an entry that cannot be read. The handler is given
+   * its error, on the loop, and what the handler throws fails the stream.
+   */
+  public static ReadableStream<Stats> walk(
+      Path directory, ThrowingConsumer<? super SystemException> onUnreadable) {
     requireNonNull(directory, "directory must not be null");
-    return new WalkStream(WorkerPool.current("Fs.walk").files(), directory);
+    requireNonNull(onUnreadable, "onUnreadable must not be null");
+    return new WalkStream(WorkerPool.current("Fs.walk").files(), directory, onUnreadable);
   }
 
   /** Creates a directory, whose parent must exist. */

@@ -39,11 +39,15 @@ final class TreeCursor {
     return entries;
   }
 
-  /** The next entry, or null after the last. One that was deleted meanwhile is left out. */
+  /**
+   * The next entry, or null after the last. One that was deleted meanwhile is left out. After a
+   * failure, it goes on with the following entry.
+   */
   @Nullable Stats next() throws Exception {
     if (toEnter != null) {
-      enter(toEnter);
+      Path directory = toEnter;
       toEnter = null;
+      enter(directory);
     }
     while (!ahead.isEmpty()) {
       Path path = ahead.pop();

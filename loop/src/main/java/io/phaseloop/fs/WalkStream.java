@@ -1,6 +1,8 @@
 package io.phaseloop.fs;
 
 import io.phaseloop.Lane;
+import io.phaseloop.SystemException;
+import io.phaseloop.ThrowingConsumer;
 import io.phaseloop.stream.HighWaterMark;
 import io.phaseloop.stream.ReadableStream;
 import java.nio.file.Path;
@@ -13,12 +15,14 @@ final class WalkStream extends ReadableStream<Stats> {
 
   private final Lane lane;
   private final TreeCursor cursor;
+  private final ThrowingConsumer<? super SystemException> onUnreadable;
   private boolean fetching;
 
-  WalkStream(Lane lane, Path root) {
+  WalkStream(Lane lane, Path root, ThrowingConsumer<? super SystemException> onUnreadable) {
     super(HighWaterMark.objects(ENTRIES_PER_TRIP));
     this.lane = lane;
     this.cursor = new TreeCursor(root);
+    this.onUnreadable = onUnreadable;
   }
 
   @Override
@@ -30,22 +34,45 @@ final class WalkStream extends ReadableStream<Stats> {
     List<Stats> entries = new ArrayList<>();
     lane.submit(() -> fetch(entries))
         .whenSettled(
-            more -> {
-              boolean wanted = false;
-              for (Stats entry : entries) {
-                wanted = push(entry);
-              }
-              fetching = false;
-              if (!more) {
-                pushEnd();
-              } else if (wanted) {
-                doRead();
-              }
-            },
+            more -> goOn(pushAll(entries), more),
             error -> {
-              entries.forEach(this::push);
-              pushError(error);
+              boolean wanted = pushAll(entries);
+              if (forgives(error)) {
+                goOn(wanted, true);
+              }
             });
+  }
+
+  /** Returns whether more is wanted. */
+  private boolean pushAll(List<Stats> entries) {
+    boolean wanted = true;
+    for (Stats entry : entries) {
+      wanted = push(entry);
+    }
+    return wanted;
+  }
+
+  private void goOn(boolean wanted, boolean more) {
+    fetching = false;
+    if (!more) {
+      pushEnd();
+    } else if (wanted && !isDestroyed()) {
+      doRead();
+    }
+  }
+
+  /** Fails the stream unless the handler takes the error. */
+  private boolean forgives(Throwable error) {
+    try {
+      if (error instanceof SystemException unreadable && !isDestroyed()) {
+        onUnreadable.accept(unreadable);
+        return true;
+      }
+      pushError(error);
+    } catch (Throwable thrown) {
+      pushError(thrown);
+    }
+    return false;
   }
 
   private boolean fetch(List<Stats> entries) throws Exception {

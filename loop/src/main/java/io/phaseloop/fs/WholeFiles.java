@@ -16,6 +16,8 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFileAttributeView;
 import java.nio.file.attribute.PosixFileAttributes;
+import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
@@ -136,8 +138,10 @@ final class WholeFiles {
     }
     String name = ".replace-" + Long.toHexString(ThreadLocalRandom.current().nextLong());
     Path draft = target.resolveSibling(name);
-    // Nobody may open the draft who could not open the file.
-    WriteOptions options = WriteOptions.defaults().flags(CREATE_NEW).sync(true).likeFile(old);
+    WriteOptions fresh = WriteOptions.defaults().flags(CREATE_NEW).sync(true);
+    // Until it has the file's group, nobody else may open the draft.
+    WriteOptions options =
+        old == null ? fresh : fresh.permissions(PosixFilePermissions.fromString("rw-------"));
     FileChannel channel = call.get(() -> options.openUnnamed(draft));
     try {
       closeAfter(
@@ -181,7 +185,20 @@ final class WholeFiles {
     } catch (IOException notAllowed) {
       // Only root may give a file away. For others, as with any editor, it becomes their own.
     }
-    view.setPermissions(old.permissions());
+    boolean keptGroup = view.readAttributes().group().equals(old.group());
+    view.setPermissions(keptGroup ? old.permissions() : forAnotherGroup(old.permissions()));
+  }
+
+  /** People move between the group and the others, so both get only what both had. */
+  private static Set<PosixFilePermission> forAnotherGroup(Set<PosixFilePermission> permissions) {
+    char[] bits = PosixFilePermissions.toString(permissions).toCharArray();
+    for (int group = 3, others = 6; others < bits.length; group++, others++) {
+      if (bits[group] != bits[others]) {
+        bits[group] = '-';
+        bits[others] = '-';
+      }
+    }
+    return PosixFilePermissions.fromString(new String(bits));
   }
 
   /** Makes a rename outlast a power cut, where a directory can be opened: not on Windows. */

@@ -6,6 +6,7 @@ import static io.phaseloop.fs.Fixtures.failure;
 import static io.phaseloop.fs.Fixtures.random;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.phaseloop.AbortController;
 import io.phaseloop.Loop;
@@ -15,14 +16,18 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.reactivestreams.Subscriber;
 import org.reactivestreams.Subscription;
@@ -61,6 +66,32 @@ class DiskFaultsTest {
         });
     assertThat(Files.mismatch(in, out)).isEqualTo(-1);
     assertThat(sizesAtFinish).containsExactly(10L << 20, 10L << 20);
+  }
+
+  @ParameterizedTest
+  @DisabledOnOs(OS.WINDOWS)
+  @CsvSource({
+    "true, rw-rw----, rw-------",
+    "true, rwxrwxr-x, rwxr-xr-x",
+    "true, rw----r--, rw-------",
+    "false, rw-rw----, rw-rw----"
+  })
+  void aReplacementThatCannotKeepTheGroupLetsNobodyNewIn(
+      boolean foreignGroup, String before, String after) throws IOException {
+    if (foreignGroup) {
+      assumeTrue(Files.getAttribute(in, "unix:uid").equals(0), "Only root may choose any group");
+      Files.setAttribute(in, "unix:gid", 54_321);
+    }
+    Files.setPosixFilePermissions(in, PosixFilePermissions.fromString(before));
+    List<String> drafts = new ArrayList<>();
+    disk.onRefusedChown =
+        draft -> drafts.add(PosixFilePermissions.toString(Files.getPosixFilePermissions(draft)));
+
+    await(() -> Fs.replaceFile(disk.view(in), "new"));
+
+    assertThat(in).hasContent("new");
+    assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(in))).isEqualTo(after);
+    assertThat(drafts).containsOnly("rw-------");
   }
 
   @ParameterizedTest

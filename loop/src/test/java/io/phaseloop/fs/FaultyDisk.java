@@ -1,5 +1,6 @@
 package io.phaseloop.fs;
 
+import io.phaseloop.ThrowingConsumer;
 import java.io.IOException;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
@@ -17,6 +18,7 @@ import java.nio.file.CopyOption;
 import java.nio.file.DirectoryStream;
 import java.nio.file.FileStore;
 import java.nio.file.FileSystem;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.OpenOption;
@@ -44,6 +46,10 @@ final class FaultyDisk {
   volatile int bytesPerCall = Integer.MAX_VALUE;
   volatile int failingRead = -1;
   volatile boolean closeFails;
+
+  /** If set, files have owners, and this is given each one whose change of owner is refused. */
+  volatile ThrowingConsumer<Path> onRefusedChown;
+
   volatile Runnable beforeOpen = () -> {};
   volatile Runnable beforeWrite = () -> {};
 
@@ -303,7 +309,20 @@ final class FaultyDisk {
     @Override
     public <V extends FileAttributeView> V getFileAttributeView(
         Path path, Class<V> type, LinkOption... options) {
-      return Files.getFileAttributeView(real(path), type, options);
+      V view = Files.getFileAttributeView(real(path), type, options);
+      InvocationHandler unprivileged =
+          (proxy, method, arguments) -> {
+            if (Set.of("setGroup", "setOwner").contains(method.getName())) {
+              onRefusedChown.accept(real(path));
+              throw new FileSystemException(path.toString(), null, "Operation not permitted");
+            }
+            return method.invoke(view, arguments);
+          };
+      return onRefusedChown == null
+          ? view
+          : type.cast(
+              Proxy.newProxyInstance(
+                  getClass().getClassLoader(), new Class<?>[] {type}, unprivileged));
     }
   }
 
@@ -315,7 +334,7 @@ final class FaultyDisk {
 
     @Override
     public Set<String> supportedFileAttributeViews() {
-      return Set.of("basic");
+      return onRefusedChown == null ? Set.of("basic") : Set.of("basic", "posix");
     }
 
     @Override

@@ -50,20 +50,24 @@ public final class Checksums {
   private Promise<Integer> print(Path directory) {
     Loop loop = Loop.current();
     Flux<ByteBuffer> lines =
-        LoopFlux.read(loop, () -> Fs.walk(directory))
+        LoopFlux.read(loop, () -> Fs.walk(directory, this::report))
             .filter(Stats::isFile)
             .map(Stats::path)
             .flatMapSequential(file -> line(loop, file), FILES_AT_ONCE);
     return out.get().pipeFrom(lines).then(written -> status);
   }
 
-  /** A file that cannot be read is reported, and the rest go on. */
+  /** A file or a directory that cannot be read is reported, and the rest go on. */
+  private void report(SystemException error) {
+    status = Console.fail(err, error.getMessage());
+  }
+
   private Mono<ByteBuffer> line(Loop loop, Path file) {
     return Mono.zip(
             LoopFlux.mono(loop, () -> Crypto.hash("SHA-256", Fs.createReadStream(file))),
             LoopFlux.mono(loop, () -> loop.pool().files().submit(() -> rawName(file))),
             Checksums::format)
-        .doOnError(SystemException.class, error -> status = Console.fail(err, error.getMessage()))
+        .doOnError(SystemException.class, this::report)
         .onErrorComplete(SystemException.class);
   }
 

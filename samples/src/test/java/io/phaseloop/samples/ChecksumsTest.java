@@ -60,6 +60,24 @@ class ChecksumsTest {
   }
 
   @Test
+  @EnabledOnOs(OS.LINUX)
+  void aDirectoryThatCannotBeReadIsReportedAndTheRestGoOn() throws IOException {
+    // Permissions would not stop root, but a path that is too long stops everybody.
+    String levels = ("d".repeat(200) + "/").repeat(12);
+    Path deep = Files.createDirectories(directory.resolve("a/" + levels)).resolve("b");
+    Files.createDirectories(directory.resolve("b/" + levels));
+    Files.move(directory.resolve("b"), deep);
+    Files.writeString(directory.resolve("z"), "abc");
+
+    int status = run(directory);
+    Files.move(deep, directory.resolve("b"));
+
+    assertThat(status).isEqualTo(1);
+    assertThat(errors.toString(UTF_8)).startsWith("demo: ENAMETOOLONG").hasLineCount(1);
+    assertThat(printed.toString(UTF_8)).isEqualTo(OF_ABC + "  " + directory + "/z\n");
+  }
+
+  @Test
   void aMissingDirectoryIsNamed() {
     assertThat(run(directory.resolve("missing"))).isEqualTo(1);
 
