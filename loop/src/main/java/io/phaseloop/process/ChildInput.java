@@ -6,8 +6,8 @@ import java.io.OutputStream;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 
-/** A child's standard input, which can be written before the child has started. For the pool. */
-final class ChildInput extends CodedOutput {
+/** A child's standard input, which can be written before the child has started. It blocks. */
+final class ChildInput extends OutputStream {
   private final CompletableFuture<Launch> launch;
 
   ChildInput(CompletableFuture<Launch> launch) {
@@ -15,18 +15,20 @@ final class ChildInput extends CodedOutput {
   }
 
   @Override
-  OutputStream target() throws IOException {
-    try {
-      return launch.join().stdin();
-    } catch (CompletionException neverStarted) {
-      throw new IOException(neverStarted.getCause());
-    }
+  public void write(int value) throws IOException {
+    write(new byte[] {(byte) value}, 0, 1);
   }
 
-  /** The JDK words it in several ways, depending on whether it has noticed the exit. */
   @Override
-  SystemException coded(IOException error) {
-    return SystemException.of("EPIPE", "write", error);
+  public void write(byte[] bytes, int offset, int length) throws IOException {
+    try {
+      OutputStream out = target();
+      out.write(bytes, offset, length);
+      out.flush();
+    } catch (IOException e) {
+      // The JDK words it in several ways, depending on whether it has noticed the exit.
+      throw SystemException.of("EPIPE", "write", e);
+    }
   }
 
   @Override
@@ -35,6 +37,14 @@ final class ChildInput extends CodedOutput {
       target().close();
     } catch (IOException ignored) {
       // Each write was flushed, so this can only repeat an error that has been reported.
+    }
+  }
+
+  private OutputStream target() throws IOException {
+    try {
+      return launch.join().stdin();
+    } catch (CompletionException neverStarted) {
+      throw new IOException(neverStarted.getCause());
     }
   }
 }

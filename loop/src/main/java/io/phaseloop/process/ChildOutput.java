@@ -30,7 +30,7 @@ final class ChildOutput extends ReadableStream<ByteBuffer> {
   }
 
   void connect(InputStream in) {
-    pipe = ReadableStream.from(in);
+    pipe = ReadableStream.from(in, PipeThreads::execute);
     pipe.pause();
     pipe.onData(this::arrived);
     pipe.onEnd(this::pushEnd);

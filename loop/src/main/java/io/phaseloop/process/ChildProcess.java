@@ -38,9 +38,8 @@ public final class ChildProcess {
 
   private final Engine engine;
   private final Loop loop = Loop.current();
-  private final Lane lane = loop.pool().blocking();
 
-  /** For finding and signalling processes, which must not wait behind the pipes that it frees. */
+  /** For finding and signalling processes, which must not queue behind endless waits. */
   private final Lane errands = loop.pool().files();
 
   private final Command command;
@@ -75,7 +74,10 @@ public final class ChildProcess {
     this.engine = engine;
     this.command = command;
     hold = new Hold(engine, this::abandon);
-    stdin = command.pipesStdin() ? WritableStream.from(new ChildInput(launching)) : null;
+    stdin =
+        command.pipesStdin()
+            ? WritableStream.from(new ChildInput(launching), PipeThreads::execute)
+            : null;
     stdout = command.pipesStdout() ? newOutput() : null;
     stderr = command.pipesStderr() ? newOutput() : null;
     hold.open();
@@ -87,7 +89,7 @@ public final class ChildProcess {
     if (command.signal != null) {
       cleanUps.add(command.signal.onAbort(this::abort)::remove);
     }
-    lane.submit(this::start).whenSettled(this::started, this::failedToStart);
+    loop.pool().blocking().submit(this::start).whenSettled(this::started, this::failedToStart);
   }
 
   /**
@@ -354,7 +356,7 @@ public final class ChildProcess {
             family.terminate();
             family.killAfter(command.grace);
           }
-          lane.execute(child::closePipes);
+          PipeThreads.execute(child::closePipes);
         });
   }
 

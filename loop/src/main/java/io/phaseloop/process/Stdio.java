@@ -3,10 +3,7 @@ package io.phaseloop.process;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.stream.ReadableStream;
 import io.phaseloop.stream.WritableStream;
-import java.io.FileDescriptor;
-import java.io.FileOutputStream;
 import java.io.FilterInputStream;
-import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -14,19 +11,20 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * This process's standard streams. Call the methods on a loop. Each returns the same stream every
- * time, so that writes keep their order, until that stream has ended or is destroyed; the process's
- * own descriptors are never closed.
+ * time, until that stream has ended or is destroyed; the process's own descriptors are never
+ * closed.
  */
 public final class Stdio {
   /** Each entry belongs to its loop's thread, and leaves when that loop ends. */
   private static final Map<Engine, Stdio> BY_LOOP = new ConcurrentHashMap<>();
 
+  private final Hold hold;
   private @Nullable ReadableStream<ByteBuffer> in;
   private @Nullable WritableStream<ByteBuffer> out;
   private @Nullable WritableStream<ByteBuffer> err;
 
   private Stdio(Engine engine) {
-    Hold hold = new Hold(engine, () -> BY_LOOP.remove(engine));
+    hold = new Hold(engine, () -> loopEnded(engine));
     hold.setReferenced(false);
     hold.open();
   }
@@ -43,7 +41,8 @@ public final class Stdio {
               new FilterInputStream(System.in) {
                 @Override
                 public void close() {}
-              });
+              },
+              PipeThreads::execute);
     }
     return own.in;
   }
@@ -51,17 +50,21 @@ public final class Stdio {
   /**
    * The standard output. A write keeps the loop alive until it is out, and fails with {@code EPIPE}
    * if the reader has gone. It bypasses {@link System#out}, which would hide that.
+   *
+   * <p>Writes come out in the order they were accepted, even if the stream is destroyed or the loop
+   * ends first: the JVM stays alive for them, short of {@link System#exit} or a signal. A cork
+   * delays only their callbacks.
    */
   public static WritableStream<ByteBuffer> stdout() {
     Stdio own = current("Stdio.stdout");
-    own.out = usable(own.out, Outputs.OUT);
+    own.out = own.usable(own.out, StandardOutput.OUT);
     return own.out;
   }
 
   /** Like {@link #stdout()}, for the standard error. */
   public static WritableStream<ByteBuffer> stderr() {
     Stdio own = current("Stdio.stderr");
-    own.err = usable(own.err, Outputs.ERR);
+    own.err = own.usable(own.err, StandardOutput.ERR);
     return own.err;
   }
 
@@ -69,25 +72,14 @@ public final class Stdio {
     return BY_LOOP.computeIfAbsent(Engine.require(operation), Stdio::new);
   }
 
-  private static WritableStream<ByteBuffer> usable(
-      @Nullable WritableStream<ByteBuffer> stream, OutputStream target) {
-    return stream != null && stream.isWritable() ? stream : WritableStream.from(target);
+  private static void loopEnded(Engine engine) {
+    BY_LOOP.remove(engine);
+    StandardOutput.OUT.holdJvm();
+    StandardOutput.ERR.holdJvm();
   }
 
-  /** Made once, since a descriptor remembers every stream that was opened on it. */
-  private static final class Outputs extends CodedOutput {
-    static final OutputStream OUT = new Outputs(FileDescriptor.out);
-    static final OutputStream ERR = new Outputs(FileDescriptor.err);
-
-    private final OutputStream target;
-
-    private Outputs(FileDescriptor descriptor) {
-      target = new FileOutputStream(descriptor);
-    }
-
-    @Override
-    OutputStream target() {
-      return target;
-    }
+  private WritableStream<ByteBuffer> usable(
+      @Nullable WritableStream<ByteBuffer> stream, StandardOutput output) {
+    return stream != null && stream.isWritable() ? stream : new StandardSink(output, hold);
   }
 }

@@ -26,6 +26,11 @@ public abstract non-sealed class AbstractWritableStream<T> extends AbstractStrea
           }
 
           @Override
+          void queued(T chunk) {
+            buffered(chunk);
+          }
+
+          @Override
           boolean sendSource(ReadableStream<? extends T> source) throws Exception {
             return doTransfer(source, this);
           }
@@ -51,6 +56,13 @@ public abstract non-sealed class AbstractWritableStream<T> extends AbstractStrea
   protected void doWritev(List<T> chunks, Callback done) throws Exception {
     writeSide.declineBatch(chunks);
   }
+
+  /**
+   * Shows a chunk that has to wait in the buffer, for a sink that must not lose it if the stream or
+   * its loop ends first. In its turn, it still comes to {@link #doWrite} or {@link #doWritev}. This
+   * must neither throw nor move a buffer's position.
+   */
+  protected void buffered(T chunk) {}
 
   /**
    * Offers a short cut, such as {@code sendfile}, for a pipe whose source is open, has not been

@@ -1,22 +1,21 @@
 package io.phaseloop.stream;
 
-import io.phaseloop.Lane;
 import io.phaseloop.Promise;
-import io.phaseloop.WorkerPool;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
-/** An input stream, read and closed in the pool. */
+/** An input stream, read and closed on an executor. */
 final class InputStreamSource extends ReadableStream<ByteBuffer> {
   private static final int CHUNK_BYTES = 65_536;
   private static final ByteBuffer END = ByteBuffer.allocate(0);
 
   private final InputStream in;
-  private final Lane lane = WorkerPool.current("ReadableStream.from").blocking();
+  private final Executor executor;
 
   /** Not a job's own promise: a read may never return, and must not outlive the stream's wait. */
   private @Nullable CompletableFuture<ByteBuffer> read;
@@ -24,16 +23,17 @@ final class InputStreamSource extends ReadableStream<ByteBuffer> {
   /** Belongs to the read in flight. */
   private byte @Nullable [] scratch;
 
-  InputStreamSource(InputStream in) {
+  InputStreamSource(InputStream in, Executor executor) {
     super(HighWaterMark.bytes());
     this.in = in;
+    this.executor = executor;
   }
 
   @Override
   protected void doRead() {
     CompletableFuture<ByteBuffer> result = new CompletableFuture<>();
     read = result;
-    lane.execute(
+    executor.execute(
         () -> {
           try {
             result.complete(readChunk());
@@ -49,7 +49,7 @@ final class InputStreamSource extends ReadableStream<ByteBuffer> {
     if (read != null) {
       read.complete(END);
     }
-    done.after(lane.run(in::close));
+    done.after(BlockingCalls.close(executor, in));
   }
 
   @SuppressWarnings("ReferenceEquality") // END is a marker.

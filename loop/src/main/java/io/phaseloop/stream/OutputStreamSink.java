@@ -1,22 +1,22 @@
 package io.phaseloop.stream;
 
-import io.phaseloop.Lane;
-import io.phaseloop.WorkerPool;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
-/** An output stream, written and closed in the pool. */
+/** An output stream, written and closed on an executor. */
 final class OutputStreamSink extends AbstractWritableStream<ByteBuffer> {
   private final OutputStream out;
-  private final Lane lane = WorkerPool.current("WritableStream.from").blocking();
+  private final Executor executor;
 
-  OutputStreamSink(OutputStream out) {
+  OutputStreamSink(OutputStream out, Executor executor) {
     super(HighWaterMark.bytes());
     this.out = out;
+    this.executor = executor;
   }
 
   @Override
@@ -26,13 +26,13 @@ final class OutputStreamSink extends AbstractWritableStream<ByteBuffer> {
 
   @Override
   protected void doWritev(List<ByteBuffer> chunks, Callback done) {
-    done.after(lane.run(() -> writeOut(chunks)));
+    done.after(BlockingCalls.run(executor, () -> writeOut(chunks)));
   }
 
   /** It does not wait for a write in flight, since closing is what ends one that is stuck. */
   @Override
   protected void doDestroy(@Nullable Throwable error, Callback done) {
-    done.after(lane.run(out::close));
+    done.after(BlockingCalls.close(executor, out));
   }
 
   @SuppressWarnings("ByteBufferBackingArray") // The offset is applied.

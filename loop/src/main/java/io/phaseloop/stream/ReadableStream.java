@@ -7,6 +7,7 @@ import io.phaseloop.Promise;
 import io.phaseloop.Registration;
 import io.phaseloop.ThrowingFunction;
 import io.phaseloop.ThrowingSupplier;
+import io.phaseloop.WorkerPool;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -14,6 +15,7 @@ import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Flow;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -53,7 +55,17 @@ public abstract non-sealed class ReadableStream<T> extends AbstractStream {
    * stream when it closes itself.
    */
   public static ReadableStream<ByteBuffer> from(InputStream in) {
-    return new InputStreamSource(requireNonNull(in, "in must not be null"));
+    return from(in, WorkerPool.current("ReadableStream.from").blocking());
+  }
+
+  /**
+   * Like {@link #from(InputStream)}, on an executor's threads. It needs two: one to close the input
+   * stream while another waits in a read.
+   */
+  public static ReadableStream<ByteBuffer> from(InputStream in, Executor executor) {
+    return new InputStreamSource(
+        requireNonNull(in, "in must not be null"),
+        requireNonNull(executor, "executor must not be null"));
   }
 
   /** Like {@link #from(Publisher, HighWaterMark)}, with a mark of 16 elements. */

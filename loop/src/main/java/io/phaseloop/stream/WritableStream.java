@@ -7,8 +7,10 @@ import io.phaseloop.Registration;
 import io.phaseloop.Resolvers;
 import io.phaseloop.ThrowingConsumer;
 import io.phaseloop.ThrowingFunction;
+import io.phaseloop.WorkerPool;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Flow;
 import org.reactivestreams.FlowAdapters;
 import org.reactivestreams.Publisher;
@@ -64,7 +66,17 @@ public sealed interface WritableStream<T> extends LoopStream
    * It closes the output stream when it closes itself.
    */
   static WritableStream<ByteBuffer> from(OutputStream out) {
-    return new OutputStreamSink(requireNonNull(out, "out must not be null"));
+    return from(out, WorkerPool.current("WritableStream.from").blocking());
+  }
+
+  /**
+   * Like {@link #from(OutputStream)}, on an executor's threads. It needs two: one to close the
+   * output stream while another waits in a write.
+   */
+  static WritableStream<ByteBuffer> from(OutputStream out, Executor executor) {
+    return new OutputStreamSink(
+        requireNonNull(out, "out must not be null"),
+        requireNonNull(executor, "executor must not be null"));
   }
 
   /**

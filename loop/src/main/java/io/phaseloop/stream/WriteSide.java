@@ -71,6 +71,9 @@ abstract class WriteSide<T> implements Callback {
 
   abstract void sendEnd(Callback done) throws Exception;
 
+  /** A chunk has joined the queue. */
+  void queued(T chunk) {}
+
   /** A user's write: an unchecked exception of the sink goes to the caller (case 16). */
   final boolean write(T chunk, @Nullable Callback callback) {
     requireNonNull(chunk, "chunk must not be null");
@@ -82,6 +85,7 @@ abstract class WriteSide<T> implements Callback {
     if (gathers || !isIdle()) {
       queue.add(own);
       await(++accepted, callback);
+      queued(own);
       gather();
       return hasRoom();
     }
@@ -102,6 +106,7 @@ abstract class WriteSide<T> implements Callback {
     if (gathers || !isIdle()) {
       queue.add(chunk);
       accepted++;
+      queued(chunk);
       gather();
       return hasRoom();
     }

@@ -22,6 +22,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
@@ -214,8 +215,27 @@ class ChildProcessTest {
     assertThat(events).containsSubsequence("up", "The operation was aborted", "close: SIGKILL");
   }
 
+  @ParameterizedTest
+  @ValueSource(ints = {1, 4})
+  void morePipesThanTheBlockingLaneHasThreadsAllFlow(int threads) {
+    ByteBuffer data = ByteBuffer.allocate(500_000);
+    Command cat = Command.of("cat").timeout(Duration.ofSeconds(15));
+    List<ByteBuffer> outputs = new ArrayList<>();
+
+    Loop.builder()
+        .pool(WorkerPool.builder().blockingThreads(threads).build())
+        .run(
+            loop -> {
+              for (int i = 0; i < 8; i++) {
+                cat.run(data).thenAccept(result -> outputs.add(result.stdout()));
+              }
+            });
+
+    assertThat(outputs).hasSize(8).containsOnly(data);
+  }
+
   @Test
-  void aChildIsStoppedThoughPipesFillTheBlockingLane() {
+  void aChildIsStoppedThoughTheBlockingLaneIsFull() {
     SignalsTest.assumeNotIgnored(Signal.SIGINT);
     AbortController controller = new AbortController();
 
@@ -310,7 +330,9 @@ class ChildProcessTest {
         .run(
             loop -> {
               ChildProcess child = watch(command.spawn());
-              // By the check phase, the next read has asked for the thread.
+              Semaphore closed = new Semaphore(0);
+              child.onSpawn(() -> loop.pool().blocking().run(closed::acquire));
+              child.onClose(status -> closed.release());
               child.stdout().onData(pid -> loop.setImmediate(() -> stop.accept(child)));
             });
   }
