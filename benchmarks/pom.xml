@@ -54,6 +54,11 @@
       <artifactId>spring-context</artifactId>
       <version>7.1.0</version>
     </dependency>
+    <dependency>
+      <groupId>org.conscrypt</groupId>
+      <artifactId>conscrypt-openjdk-uber</artifactId>
+      <version>2.9.0</version>
+    </dependency>
   </dependencies>
 
   <build>

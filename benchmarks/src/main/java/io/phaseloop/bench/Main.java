@@ -1,6 +1,7 @@
 package io.phaseloop.bench;
 
 import io.phaseloop.bench.http.SwapInSuite;
+import io.phaseloop.bench.pool.PoolSuite;
 import io.phaseloop.bench.scheduling.IdleCpu;
 import io.phaseloop.bench.scheduling.SchedulingSuites;
 import io.phaseloop.bench.streams.StreamSuites;
@@ -31,6 +32,7 @@ public final class Main {
         new IdleCpu(),
         StreamSuites.speed(),
         StreamSuites.memory(),
+        new PoolSuite(),
         SwapInSuite.reactorNetty(),
         SwapInSuite.webFlux(),
         SwapInSuite.oneCore());
