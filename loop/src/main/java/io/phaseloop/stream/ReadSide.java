@@ -1,6 +1,7 @@
 package io.phaseloop.stream;
 
 import io.phaseloop.Registration;
+import io.phaseloop.internal.engine.Drain;
 import io.phaseloop.internal.util.Listeners;
 import io.phaseloop.internal.util.Roster;
 import io.phaseloop.internal.util.Scope;
@@ -65,8 +66,13 @@ final class ReadSide<T> implements Runnable {
     }
     reading = false;
     touched = true;
-    if (isFlowing() && buffer.isEmpty() && !delivering) {
-      deliver(chunk);
+    Drain drain = stream.engine.drain();
+    if (isFlowing() && buffer.isEmpty() && !delivering && drain.descend()) {
+      try {
+        deliver(chunk);
+      } finally {
+        drain.ascend();
+      }
     } else {
       keep(chunk);
     }

@@ -24,6 +24,21 @@ class PipeTest extends StreamFixture {
     return new SyncSink<>(HighWaterMark.objects(2));
   }
 
+  @Test
+  void dataPassesAChainTooLongForTheStack() {
+    List<Integer> numbers =
+        Loop.runAndGet(
+            loop -> {
+              ReadableStream<Integer> tail = ReadableStream.from(List.of(1, 2, 3));
+              for (int i = 0; i < 20_000; i++) {
+                tail = tail.pipeThrough(TransformStream.passThrough(HighWaterMark.objects()));
+              }
+              return tail.toList();
+            });
+
+    assertThat(numbers).containsExactly(1, 2, 3);
+  }
+
   private static Source<String> open() {
     return new Source<>(HighWaterMark.objects());
   }

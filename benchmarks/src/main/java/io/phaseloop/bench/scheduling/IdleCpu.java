@@ -40,6 +40,10 @@ public final class IdleCpu implements Suite {
 
   private static double percent(EventLoop loop, int periodMillis, long millis) throws Exception {
     Lanes.listening(loop);
+    // Or the first seconds would measure the interpreter.
+    Future<?> warmUp = loop.scheduleAtFixedRate(() -> {}, 0, 200, TimeUnit.MICROSECONDS);
+    Thread.sleep(1000);
+    warmUp.cancel(false);
     Future<?> ticking =
         periodMillis == 0
             ? loop.submit(() -> {})

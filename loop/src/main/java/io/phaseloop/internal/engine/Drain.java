@@ -8,6 +8,9 @@ import io.phaseloop.internal.util.Ring;
  * rejections that are still unhandled. The loop's thread owns it.
  */
 public final class Drain {
+  /** Some thousand frames, which a small stack has room for. */
+  private static final int DEEPEST_NESTING = 64;
+
   private final Ring<Runnable> ticks = new Ring<>();
   private final Ring<Runnable> microtasks = new Ring<>();
   private final Ring<Runnable> last = new Ring<>();
@@ -21,6 +24,7 @@ public final class Drain {
   private boolean due;
 
   private boolean interrupted;
+  private int nesting;
 
   Drain(Faults faults) {
     this.faults = faults;
@@ -34,6 +38,23 @@ public final class Drain {
   public void addMicrotask(Runnable microtask) {
     microtasks.add(microtask);
     due = true;
+  }
+
+  /**
+   * Counts a call that may lead to any number of its kind, such as one stage of a pipeline calling
+   * the next. False means that the stack is deep, and the caller must go on from a tick.
+   */
+  public boolean descend() {
+    if (nesting == DEEPEST_NESTING) {
+      return false;
+    }
+    nesting++;
+    return true;
+  }
+
+  /** Ends a call that {@link #descend()} allowed. */
+  public void ascend() {
+    nesting--;
   }
 
   /** Queues a step for when no tick or microtask is left, such as a flush of what they wrote. */
