@@ -9,6 +9,7 @@ import io.phaseloop.internal.util.Scope;
 import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -156,7 +157,7 @@ public final class Lane implements Executor {
     }
 
     @Override
-    protected void handBack(int backlog) {}
+    protected void handBack(IntSupplier backlog) {}
 
     @Override
     public void run() {}

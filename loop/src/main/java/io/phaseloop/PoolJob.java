@@ -7,6 +7,7 @@ import io.phaseloop.internal.engine.Jobs;
 import io.phaseloop.internal.pool.Crew;
 import io.phaseloop.internal.pool.Job;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,7 +60,7 @@ final class PoolJob<T extends @Nullable Object> extends Job {
   private void giveUp(Throwable reason) {
     function = null;
     error = reason;
-    handBack(0);
+    jobs.finish(this);
   }
 
   @Override
@@ -75,8 +76,13 @@ final class PoolJob<T extends @Nullable Object> extends Job {
   }
 
   @Override
-  protected void handBack(int backlog) {
+  protected void handBack(IntSupplier backlog) {
     jobs.finish(this, backlog);
+  }
+
+  @Override
+  protected int outcomesWaiting() {
+    return jobs.undelivered();
   }
 
   @Override

@@ -11,7 +11,6 @@ import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,9 +27,6 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
 
   /** With trips further apart than this, their cost no longer matters and memory does. */
   private static final long SLOW_TRIP_NANOS = 4_000_000;
-
-  /** Files that misstate their size, as those under /sys do, claim a page at most. */
-  private static final long LARGEST_PAGE = 64 * 1024;
 
   private final OpenFile file;
   private final OpenEvent opening;
@@ -58,9 +54,6 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
     }
   }
 
-  /** Bytes of an open file, which its stream will close. */
-  public record Region(FileChannel channel, long position, long count) {}
-
   public Path path() {
     return file.path;
   }
@@ -78,24 +71,6 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
   /** Listens for the file being open: Node's {@code open} and {@code ready}. */
   public Registration onOpen(Runnable listener) {
     return opening.add(listener);
-  }
-
-  /**
-   * What this stream would read, for a sink's {@code doTransfer}. It is empty unless the stream is
-   * open and unread, and its file is a regular one of more than 64 KiB.
-   */
-  public Optional<Region> region() {
-    file.engine.checkThread("FileReadStream.region");
-    FileChannel channel = file.channel();
-    long count = Math.min(file.sizeAtOpen() - options.start, options.length());
-    return channel == null
-            || fetching
-            || fetched > 0
-            || isDestroyed()
-            || file.sizeAtOpen() <= LARGEST_PAGE
-            || count <= 0
-        ? Optional.empty()
-        : Optional.of(new Region(channel, options.start, count));
   }
 
   @Override

@@ -26,9 +26,7 @@ final class Headway {
     if (!SpinCredit.hasSpareCore()) {
       return false;
     }
-    for (long start = System.nanoTime(); System.nanoTime() - start < PAUSE_NANOS; ) {
-      Thread.onSpinWait();
-    }
+    SpinCredit.pause(PAUSE_NANOS);
     boolean paid = inbox.size() >= WORTHWHILE_TASKS;
     skipsLeft = paid ? 0 : skipsAfterFailure;
     skipsAfterFailure = paid ? 1 : Math.min(2 * skipsAfterFailure, MOST_SKIPS);

@@ -1,17 +1,23 @@
 package io.phaseloop.internal.engine;
 
+import java.util.function.IntSupplier;
+
 /**
  * Jobs in flight on other threads. Each keeps the loop alive, and completes in the poll phase, in
  * the order they finished. Any thread may call {@link #finish}; the rest belongs to the loop's.
  */
 public final class Jobs {
   private static final int FEWEST_JOBS_TO_GATHER = 8;
+  private static final int COUNT = 16;
 
   private final Inbox<Completion> finished;
   private final Doorbell doorbell;
   private final Drain drain;
   private Runnable onLeftBehind = () -> {};
-  private int inFlight;
+
+  /** One count, in mid-array: it changes with every job, and pool threads read this object. */
+  private final int[] inFlight = new int[2 * COUNT];
+
   private boolean deliveredSinceSleep;
 
   /** Written by the loop before it announces sleep, and read by others once they see it asleep. */
@@ -29,12 +35,12 @@ public final class Jobs {
   /** Counts a job in. Exactly one {@link #finish} must follow. */
   public void begin(Completion job) {
     job.startedInPoll = poll;
-    inFlight++;
+    inFlight[COUNT]++;
   }
 
   /** Hands a job back to the loop, from any thread. */
   public void finish(Completion job) {
-    finish(job, 0);
+    finish(job, () -> 0);
   }
 
   /**
@@ -42,17 +48,17 @@ public final class Jobs {
    * asleep until about half of the work is done: one wake-up then delivers many jobs, and the loop
    * has time to queue more before the pool runs dry.
    */
-  public void finish(Completion job, int backlog) {
+  public void finish(Completion job, IntSupplier backlog) {
     if (!finished.offer(job)) {
       job.abandon();
-    } else if (doorbell.isAsleep() && (!gathering || finished.size() >= backlog)) {
+    } else if (doorbell.isAsleep() && (!gathering || finished.size() >= backlog.getAsInt())) {
       doorbell.ring();
     }
   }
 
   /** Decides, before each sleep, whether it must be short enough for finished jobs to wait out. */
   boolean gathers() {
-    boolean gather = deliveredSinceSleep && inFlight >= FEWEST_JOBS_TO_GATHER;
+    boolean gather = deliveredSinceSleep && inFlight() >= FEWEST_JOBS_TO_GATHER;
     deliveredSinceSleep = false;
     if (gather != gathering) {
       gathering = gather;
@@ -61,16 +67,21 @@ public final class Jobs {
   }
 
   public int inFlight() {
-    return inFlight;
+    return inFlight[COUNT];
+  }
+
+  /** How many jobs are finished and not yet delivered. Any thread. */
+  public int undelivered() {
+    return finished.size();
   }
 
   boolean anyFinished() {
-    return inFlight > 0 && !finished.isEmpty();
+    return inFlight() > 0 && !finished.isEmpty();
   }
 
   /** A cheap look for spinning, which may miss a job that is just being handed back. */
   boolean hasArrived() {
-    return inFlight > 0 && finished.peek() != null;
+    return inFlight() > 0 && finished.peek() != null;
   }
 
   void enterPoll() {
@@ -84,10 +95,12 @@ public final class Jobs {
   void deliver() {
     // A job begun during this poll waits for the next, however fast it was. That bounds the loop.
     for (Completion job;
-        inFlight > 0 && (job = finished.peek()) != null && job.startedInPoll != poll; ) {
+        inFlight() > 0 && (job = finished.peek()) != null && job.startedInPoll != poll; ) {
       finished.poll();
-      inFlight--;
-      deliveredSinceSleep = true;
+      inFlight[COUNT]--;
+      if (!deliveredSinceSleep) {
+        deliveredSinceSleep = true;
+      }
       drain.call(job);
     }
   }
@@ -98,7 +111,7 @@ public final class Jobs {
   }
 
   void leave() {
-    if (inFlight > 0) {
+    if (inFlight() > 0) {
       onLeftBehind.run();
     }
   }

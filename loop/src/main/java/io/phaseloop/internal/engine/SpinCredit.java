@@ -49,6 +49,18 @@ public final class SpinCredit {
     return HOST_ALLOWS && LOOPS_AWAKE.get() <= CORES;
   }
 
+  /** Whether spinning can ever pay here. */
+  public static boolean hostAllows() {
+    return HOST_ALLOWS;
+  }
+
+  /** Spins for this long, touching nothing that other threads use. */
+  public static void pause(long nanos) {
+    for (long start = System.nanoTime(); System.nanoTime() - start < nanos; ) {
+      Thread.onSpinWait();
+    }
+  }
+
   /** How long the loop may spin now; zero for not at all. */
   public long allowanceNanos() {
     return Math.min(creditNanos, LONGEST_SPIN_NANOS);

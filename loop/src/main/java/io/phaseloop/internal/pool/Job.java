@@ -2,6 +2,7 @@ package io.phaseloop.internal.pool;
 
 import io.phaseloop.internal.engine.Completion;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,9 +28,14 @@ public abstract class Job extends Completion {
    * Reports the outcome, on the same thread. By now the thread counts as free, so a job submitted
    * in answer does not start another.
    *
-   * @param backlog how many jobs are queued in the lane
+   * @param backlog tells how many jobs are queued in the lane
    */
-  protected abstract void handBack(int backlog);
+  protected abstract void handBack(IntSupplier backlog);
+
+  /** How many outcomes wait for whoever takes this job's. */
+  protected int outcomesWaiting() {
+    return 0;
+  }
 
   final boolean claim() {
     return CLAIMED.compareAndSet(this, 0, 1);

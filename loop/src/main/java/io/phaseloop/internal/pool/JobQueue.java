@@ -2,17 +2,27 @@ package io.phaseloop.internal.pool;
 
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A bounded FIFO of jobs, from which any may be withdrawn in constant time. Thread-safe. */
 final class JobQueue {
   private static final int FEWEST_WITHDRAWALS_PER_SWEEP = 64;
+  private static final int IN = 16;
+  private static final int ROOM_UNTIL = IN + 1;
+  private static final int OUT = 2 * IN;
 
   /** Withdrawn jobs stay in here, claimed, until a thread passes them or a sweep does. */
   private final ConcurrentLinkedQueue<Job> jobs = new ConcurrentLinkedQueue<>();
 
-  private final AtomicInteger length = new AtomicInteger();
+  /**
+   * Jobs in and jobs out, a cache line apart: submitters write the one and threads the other.
+   * Beside the first stands how far it may go, so that submitters need not read the second each
+   * time.
+   */
+  private final AtomicLongArray counts = new AtomicLongArray(OUT + IN);
+
   private final AtomicInteger withdrawalsSinceSweep = new AtomicInteger();
   private final int limit;
 
@@ -22,9 +32,14 @@ final class JobQueue {
 
   /** Returns false if the queue is full. */
   boolean offer(Job job) {
-    if (length.getAndIncrement() >= limit) {
-      length.decrementAndGet();
-      return false;
+    long place = counts.getAndIncrement(IN);
+    if (place >= counts.get(ROOM_UNTIL)) {
+      long roomUntil = counts.get(OUT) + limit;
+      counts.setRelease(ROOM_UNTIL, roomUntil);
+      if (place >= roomUntil) {
+        counts.decrementAndGet(IN);
+        return false;
+      }
     }
     job.queuedAtNanos = System.nanoTime();
     jobs.add(job);
@@ -35,7 +50,7 @@ final class JobQueue {
   @Nullable Job take() {
     for (Job job; (job = jobs.poll()) != null; ) {
       if (job.claim()) {
-        length.decrementAndGet();
+        counts.incrementAndGet(OUT);
         return job;
       }
     }
@@ -47,8 +62,9 @@ final class JobQueue {
     if (!job.claim()) {
       return false;
     }
-    int left = length.decrementAndGet();
-    if (withdrawalsSinceSweep.incrementAndGet() > Math.max(left, FEWEST_WITHDRAWALS_PER_SWEEP)) {
+    counts.incrementAndGet(OUT);
+    if (withdrawalsSinceSweep.incrementAndGet()
+        > Math.max(length(), FEWEST_WITHDRAWALS_PER_SWEEP)) {
       withdrawalsSinceSweep.set(0);
       jobs.removeIf(Job::isClaimed);
     }
@@ -70,7 +86,8 @@ final class JobQueue {
   }
 
   int length() {
-    return Math.min(length.get(), limit);
+    long out = counts.get(OUT);
+    return (int) Math.min(counts.get(IN) - out, limit);
   }
 
   int limit() {

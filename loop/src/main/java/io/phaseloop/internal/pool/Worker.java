@@ -3,6 +3,7 @@ package io.phaseloop.internal.pool;
 import io.phaseloop.internal.engine.SpinCredit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +18,10 @@ final class Worker extends Thread {
   private static final long COURTESY_NANOS = 2_000;
 
   private static final long BRIEF_SLEEP_NANOS = 100_000;
+
+  private static final int FEWEST_OUTCOMES_TO_WAIT = 128;
+  private static final long NANOS_PER_OUTCOME = 30;
+  private static final long LONGEST_WAIT_NANOS = 25_000;
 
   final Crew crew;
   private final boolean isExtra;
@@ -55,7 +60,7 @@ final class Worker extends Thread {
     for (Job child; (child = crew.findChild()) != null; ) {
       if (crew.withdraw(child)) {
         perform(child);
-        child.handBack(0);
+        child.handBack(() -> 0);
       }
     }
     crew.forget(this);
@@ -63,17 +68,30 @@ final class Worker extends Thread {
 
   private void serve() {
     countAwake(true);
+    IntSupplier backlog = crew.queue::length;
     for (Job job = search(); job != null; ) {
       perform(job);
       Job next = crew.queue.take();
       if (next == null) {
         crew.startSearching();
       }
-      job.handBack(next == null ? 0 : crew.queue.length());
-      job = next;
-      if (job == null) {
-        job = search();
+      job.handBack(backlog);
+      if (next == null) {
+        letQueueFill(job.outcomesWaiting());
+        next = search();
       }
+      job = next;
+    }
+  }
+
+  /**
+   * A loop that is far behind with outcomes gains nothing from a prompt job, and each job taken
+   * from under its hands costs it several cache misses. So wait, for less than its backlog will
+   * take.
+   */
+  private void letQueueFill(int outcomesWaiting) {
+    if (outcomesWaiting >= FEWEST_OUTCOMES_TO_WAIT && SpinCredit.hostAllows()) {
+      SpinCredit.pause(Math.min(outcomesWaiting * NANOS_PER_OUTCOME, LONGEST_WAIT_NANOS));
     }
   }
 

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.phaseloop.testing.LogCapture;
 import java.lang.ref.WeakReference;
 import java.util.concurrent.Semaphore;
+import java.util.function.IntSupplier;
 import java.util.logging.LogRecord;
 import org.junit.jupiter.api.Test;
 
@@ -69,7 +70,7 @@ class CrewTest {
       }
 
       @Override
-      protected void handBack(int backlog) {}
+      protected void handBack(IntSupplier backlog) {}
 
       @Override
       public void run() {}

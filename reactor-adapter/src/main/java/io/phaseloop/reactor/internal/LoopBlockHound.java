@@ -12,7 +12,7 @@ public final class LoopBlockHound implements BlockHoundIntegration {
       List.of(
           // Waiting for work, or for another thread's next few instructions.
           "internal.engine.PollPhase#await",
-          "internal.engine.Headway#regain",
+          "internal.engine.SpinCredit#pause",
           "internal.engine.WindDown#nap",
           "internal.engine.Timers#snapshot",
           "internal.engine.TimerInbox#collect",
