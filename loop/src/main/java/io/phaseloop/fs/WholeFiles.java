@@ -46,17 +46,24 @@ final class WholeFiles {
     if (stats.isPresent() && stats.get().isDirectory()) {
       throw reading.failure("EISDIR");
     }
-    long size = stats.isPresent() && stats.get().isFile() ? stats.get().size() : 0;
-    if (size > LARGEST_FILE) {
-      throw tooLarge(reading, size + " bytes");
-    }
+    boolean regular = stats.isPresent() && stats.get().isFile();
+    fitting(regular ? stats.get().size() : 0, reading);
     FileChannel channel = openToRead(path);
     return reading.get(
         () -> {
           try (channel) {
-            return readToEnd(channel, (int) size, reading, signal);
+            // Of the open file: the path may lead to another than when it was looked at.
+            int size = fitting(regular ? channel.size() : 0, reading);
+            return readToEnd(channel, size, reading, signal);
           }
         });
+  }
+
+  private static int fitting(long size, FileCall call) throws SystemException {
+    if (size > LARGEST_FILE) {
+      throw tooLarge(call, size + " bytes");
+    }
+    return (int) size;
   }
 
   static FileChannel openToRead(Path path) throws Exception {
