@@ -13,7 +13,6 @@ import io.phaseloop.stream.DuplexStream;
 import io.phaseloop.stream.HighWaterMark;
 import io.phaseloop.stream.Publishers;
 import io.phaseloop.stream.ReadableStream;
-import io.phaseloop.stream.TransformStream;
 import io.phaseloop.stream.WritableStream;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -73,7 +72,6 @@ public final class Pipelines {
     return read(
         () -> {
           DuplexStream<? super I, ? extends O> stage = checked(open.get());
-          stage.onEnd(() -> closeIfStillFed(stage));
           // A tick later the subscriber is attached, and takes what the source sends at once.
           loop.nextTick(() -> feed(source, stage, buffers));
           return stage;
@@ -91,13 +89,6 @@ public final class Pipelines {
       source.subscribe(stage.toSubscriber(buffers));
     } catch (Throwable thrown) {
       stage.destroy(thrown);
-    }
-  }
-
-  /** Once a transform's output has ended nobody can cancel its source, and nothing needs it. */
-  private static void closeIfStillFed(DuplexStream<?, ?> stage) {
-    if (stage instanceof TransformStream<?, ?> && stage.isWritable()) {
-      stage.destroy();
     }
   }
 

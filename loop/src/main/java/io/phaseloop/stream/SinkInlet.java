@@ -28,6 +28,19 @@ final class SinkInlet<T> extends Inlet<T> implements Feeder {
     }
   }
 
+  /** Once a transform's output has ended, nobody can cancel its source, and nothing needs it. */
+  SinkInlet<T> untilOutputEnds() {
+    if (sink.stream instanceof TransformStream<?, ?> transform) {
+      transform.onEnd(
+          () -> {
+            if (sink.isWritable()) {
+              transform.destroy();
+            }
+          });
+    }
+    return this;
+  }
+
   Promise<Void> drain(Publisher<? extends T> publisher) {
     Resolvers<Void> drained = Promise.withResolvers();
     outcome = drained;

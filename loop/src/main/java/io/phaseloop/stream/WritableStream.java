@@ -201,7 +201,7 @@ public sealed interface WritableStream<T> extends LoopStream
    * subscription is cancelled. The outcome is the stream's: see {@link #writableFinished()}.
    */
   default Subscriber<T> toSubscriber(Buffers buffers) {
-    return new SinkInlet<>(WriteSide.of(this, "toSubscriber"), buffers);
+    return new SinkInlet<>(WriteSide.of(this, "toSubscriber"), buffers).untilOutputEnds();
   }
 
   /** Like {@link #pipeFrom(Publisher, Buffers)}, with {@link Buffers#COPY}. */

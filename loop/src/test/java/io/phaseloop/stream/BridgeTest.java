@@ -37,6 +37,33 @@ class BridgeTest extends StreamFixture {
   }
 
   @Test
+  void aProcessorThatEndsEarlyCancelsItsSource() {
+    List<String> calls = new ArrayList<>();
+    List<Integer> output =
+        Loop.runAndGet(
+            loop -> {
+              Processor<Integer, Integer> first =
+                  new TransformStream<Integer, Integer>(
+                      HighWaterMark.objects(), HighWaterMark.objects()) {
+                    @Override
+                    protected void doTransform(Integer chunk, Callback done) {
+                      push(chunk);
+                      pushEnd();
+                      done.done();
+                    }
+                  }.toProcessor();
+              Source<Integer> source = new Source<>(HighWaterMark.objects());
+              source.onClose(() -> calls.add("source closed"));
+              source.toPublisher().subscribe(first);
+              source.unshift(1);
+              return ReadableStream.from(first).toList();
+            });
+
+    assertThat(output).containsExactly(1);
+    assertThat(calls).containsExactly("source closed");
+  }
+
+  @Test
   void demandOnTheLoopIsServedWithinTheSameDrain() {
     Loop.run(
         loop -> {
