@@ -69,7 +69,10 @@ public final class LaneGroup {
 
   /** Takes no more tasks, and disposes those that it has. */
   public void dispose() {
-    close().forEach(LaneTask::dispose);
+    List<LaneTask> left = close();
+    // Interrupts come last, or the thread that one frees could start a task not yet cancelled.
+    left.forEach(task -> task.cancel(false));
+    left.forEach(LaneTask::dispose);
   }
 
   /** Takes no more tasks, ends the periodic ones, and completes when the others have run. */
