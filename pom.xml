@@ -199,6 +199,16 @@
 
   <profiles>
     <profile>
+      <!-- On JDK 25, Spotless refuses the formatter that JDK 17 needs. -->
+      <id>newer-jdk</id>
+      <activation>
+        <jdk>[21,)</jdk>
+      </activation>
+      <properties>
+        <formatter.version>1.30.0</formatter.version>
+      </properties>
+    </profile>
+    <profile>
       <!-- Format and static checks. -Dquick leaves them out. -->
       <id>checks</id>
       <activation>
