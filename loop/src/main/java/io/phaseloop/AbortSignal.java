@@ -3,7 +3,7 @@ package io.phaseloop;
 import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.internal.engine.Engine;
-import io.phaseloop.internal.engine.Handle;
+import io.phaseloop.internal.engine.ListenerHandle;
 import io.phaseloop.internal.util.Scope;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -117,14 +117,12 @@ public final class AbortSignal {
   }
 
   /** One listener. It is a handle so that it leaves the sources when its loop ends. */
-  private final class Listening extends Handle implements Registration {
-    private final Engine engine;
+  private final class Listening extends ListenerHandle implements Registration {
     private final Consumer<? super AbortException> listener;
     private final List<Registration> watches = new ArrayList<>(sources.size());
 
     Listening(Engine engine, Consumer<? super AbortException> listener) {
       super(engine);
-      this.engine = engine;
       this.listener = listener;
       setReferenced(false);
       open();
@@ -149,15 +147,6 @@ public final class AbortSignal {
         } catch (Throwable error) {
           engine.report(error);
         }
-      }
-    }
-
-    @Override
-    public void remove() {
-      if (isOpen()) {
-        engine.checkThread("Registration.remove");
-        release();
-        abandon();
       }
     }
 

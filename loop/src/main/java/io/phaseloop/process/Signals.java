@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.Registration;
 import io.phaseloop.internal.engine.Engine;
-import io.phaseloop.internal.engine.Handle;
+import io.phaseloop.internal.engine.ListenerHandle;
 import io.phaseloop.internal.util.Scope;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandleProxies;
@@ -110,14 +110,12 @@ public final class Signals {
   }
 
   /** One listener. It is a handle so that it is removed when its loop ends. */
-  private static final class Listening extends Handle implements Registration {
-    final Engine engine;
+  private static final class Listening extends ListenerHandle implements Registration {
     final Signal signal;
     private final Runnable listener;
 
     Listening(Engine engine, Signal signal, Runnable listener) {
       super(engine);
-      this.engine = engine;
       this.signal = signal;
       this.listener = Scope.bind(listener);
     }
@@ -125,15 +123,6 @@ public final class Signals {
     void fire() {
       if (isOpen()) {
         listener.run();
-      }
-    }
-
-    @Override
-    public void remove() {
-      if (isOpen()) {
-        engine.checkThread("Registration.remove");
-        release();
-        abandon();
       }
     }
 
