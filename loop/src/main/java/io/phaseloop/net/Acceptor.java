@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * the loop; it pauses instead, while clients wait in the backlog. The loop's thread owns it.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Listeners have the outcomes that matter.
-final class Acceptor extends ChannelInboundHandlerAdapter {
+final class Acceptor extends ChannelInboundHandlerAdapter implements Port {
   private static final Duration PAUSE = Duration.ofMillis(100);
 
   /** Failures closer together than this are one shortage, with one report. */
@@ -78,21 +78,23 @@ final class Acceptor extends ChannelInboundHandlerAdapter {
     throw Addresses.coded(failure, "listen", address);
   }
 
-  /** The address, with the port that the system chose. */
-  SocketAddress address() {
+  @Override
+  public SocketAddress address() {
     return address;
   }
 
-  boolean isOpen() {
+  @Override
+  public boolean isOpen() {
     return channel.isOpen();
   }
 
-  void setReferenced(boolean referenced) {
+  @Override
+  public void setReferenced(boolean referenced) {
     engine.poller().setReferenced(channel, referenced);
   }
 
-  /** Stops listening, and calls back in the close phase once the address is free. */
-  void close(Runnable freed) {
+  @Override
+  public void close(Runnable freed) {
     if (pause != null) {
       pause.cancel();
     }

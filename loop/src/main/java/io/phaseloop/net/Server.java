@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  * listeners throws, that socket closes and the error goes to {@link #onConnectionError}, even if a
  * promise that nobody handles carries it too.
  */
-public final class Server {
+public final class Server implements Clusterable {
   private record Failure(Socket socket, Throwable error) {}
 
   private final Engine engine;
@@ -50,7 +50,10 @@ public final class Server {
   /** The promises of {@link #close()} that wait for the last connection. */
   private final List<Resolvers<Void>> closing = new ArrayList<>();
 
-  private @Nullable Acceptor acceptor;
+  private @Nullable Port acceptor;
+
+  /** Takes the channels in place of this server, if it is the front of a cluster. */
+  private @Nullable Consumer<DuplexChannel> taker;
 
   /** Stands for a {@code listen} that is looking up its name. */
   private @Nullable Object lookup;
@@ -110,6 +113,7 @@ public final class Server {
    * and the address is free. It fails with {@code ERR_SERVER_NOT_RUNNING} if there was nothing to
    * stop.
    */
+  @Override
   public Promise<Void> close() {
     engine.checkThread("Server.close");
     if (acceptor == null && lookup == null) {
@@ -134,9 +138,16 @@ public final class Server {
   }
 
   /** Destroys every open connection. It does not stop the server from accepting more. */
+  @Override
   public void closeAllConnections() {
     engine.checkThread("Server.closeAllConnections");
     List.copyOf(connections).forEach(Socket::destroy);
+  }
+
+  /** This server. */
+  @Override
+  public Server netServer() {
+    return this;
   }
 
   public boolean isListening() {
@@ -239,6 +250,29 @@ public final class Server {
     return "Server[" + (acceptor == null ? "not listening" : acceptor.address()) + "]";
   }
 
+  Server handOver(Consumer<DuplexChannel> to) {
+    taker = to;
+    return this;
+  }
+
+  /** Listens on a share of a cluster's port, whose channels come to {@link #adopt}. */
+  void listen(Port share) {
+    engine.checkThread("Cluster.listen, with a server that its factory did not make,");
+    if (acceptor != null || lookup != null) {
+      throw new IllegalStateException(
+          "The cluster's factory returned a server that is listening. The cluster listens for it");
+    }
+    acceptor = share;
+  }
+
+  /** Serves a channel that another loop has accepted. Each call is a callback of its own. */
+  void adopt(DuplexChannel channel) {
+    Socket socket = admit(channel);
+    if (socket != null) {
+      serve(socket);
+    }
+  }
+
   void connectionEnded(Socket socket, @Nullable Throwable error) {
     connections.remove(socket);
     if (error != null) {
@@ -283,6 +317,19 @@ public final class Server {
   }
 
   private void accept(DuplexChannel channel) {
+    if (taker != null) {
+      taker.accept(channel);
+      return;
+    }
+    Socket socket = admit(channel);
+    if (socket != null) {
+      // One event accepts many, and each handler is owed a drain of its own.
+      engine.tryExecute(() -> serve(socket));
+    }
+  }
+
+  /** Makes the channel a connection, or closes it and returns null. */
+  private @Nullable Socket admit(DuplexChannel channel) {
     SocketAddress at = address();
     if (at == null || connections.size() >= maxConnections) {
       SocketAddress peer =
@@ -291,19 +338,19 @@ public final class Server {
       if (at != null) {
         engine.nextTick(() -> dropListeners.emit(peer));
       }
-      return;
+      return null;
     }
     Throwable failure = ReadGate.register(engine, channel).cause();
     if (failure != null) {
       acceptFailed(Addresses.coded(failure, "accept", at));
-      return;
+      return null;
     }
     Socket socket = Socket.accepted(engine, this, options, channel, at);
-    if (!socket.isDestroyed()) {
-      connections.add(socket);
-      // One event accepts many, and each handler is owed a drain of its own.
-      engine.tryExecute(() -> serve(socket));
+    if (socket.isDestroyed()) {
+      return null;
     }
+    connections.add(socket);
+    return socket;
   }
 
   private void serve(Socket socket) {
@@ -318,7 +365,7 @@ public final class Server {
     }
   }
 
-  private void acceptFailed(SystemException error) {
+  void acceptFailed(SystemException error) {
     if (!errorListeners.emit(error)) {
       log(
           Level.WARNING,

@@ -1,0 +1,186 @@
+package io.phaseloop.net;
+
+import static java.util.Objects.requireNonNull;
+
+import io.netty.channel.socket.DuplexChannel;
+import io.phaseloop.Loop;
+import io.phaseloop.Promise;
+import io.phaseloop.SystemException;
+import io.phaseloop.ThrowingSupplier;
+import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.Handle;
+import io.phaseloop.internal.engine.LoopTask;
+import io.phaseloop.internal.netty.NettyLoop;
+import java.net.SocketAddress;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One loop's part in a cluster, and its server's {@link Port}. The cluster's thread calls the
+ * package-private methods, which queue tasks for the member's loop; all else happens there. Those
+ * tasks run in order, so no connection comes before the server, and none is overtaken by the close.
+ */
+final class ClusterMember implements Port {
+  /** Whether the server was made. It is false if the loop closed first. */
+  final CompletableFuture<Boolean> started = new CompletableFuture<>();
+
+  /** Completes once the member has no connections, and will have none. */
+  final CompletableFuture<@Nullable Void> finished = new CompletableFuture<>();
+
+  private final Cluster cluster;
+  private final Engine engine;
+  private final SocketAddress address;
+  private final Handle loopEnd;
+
+  /** Cleared by the member's loop, and read by the cluster's. */
+  private volatile boolean taking = true;
+
+  private @Nullable Clusterable service;
+  private boolean closedByCluster;
+
+  ClusterMember(Cluster cluster, Loop loop, SocketAddress address) {
+    this.cluster = cluster;
+    this.engine = NettyLoop.engineOf(loop.asNetty());
+    this.address = address;
+    this.loopEnd =
+        new Handle(engine) {
+          @Override
+          protected void abandon() {
+            loopEnded();
+          }
+        };
+  }
+
+  void start(ThrowingSupplier<? extends Clusterable> factory) {
+    send(() -> make(factory), this::loopEnded);
+  }
+
+  /** The channel is served here, or goes back to the cluster. */
+  void give(DuplexChannel channel) {
+    Runnable giveBack = () -> cluster.dealAgain(channel);
+    send(
+        () -> {
+          if (isOpen()) {
+            requireNonNull(service).netServer().adopt(channel);
+          } else {
+            giveBack.run();
+          }
+        },
+        giveBack);
+  }
+
+  void acceptFailed(SystemException error) {
+    withService(made -> made.netServer().acceptFailed(error));
+  }
+
+  void closeGracefully() {
+    withService(
+        made -> {
+          if (taking) {
+            closedByCluster = true;
+            Promise.attempt(made::close).whenSettled(none -> finish(null), this::finish);
+          }
+        });
+  }
+
+  void closeAllConnections() {
+    withService(Clusterable::closeAllConnections);
+  }
+
+  /** Any thread. */
+  @Override
+  public boolean isOpen() {
+    return taking && !engine.lifecycle().isClosing();
+  }
+
+  @Override
+  public SocketAddress address() {
+    return address;
+  }
+
+  /** A group's loops live until they are closed. */
+  @Override
+  public void setReferenced(boolean referenced) {}
+
+  @Override
+  public void close(Runnable freed) {
+    leave();
+    engine.callbacks().addClosing(freed);
+  }
+
+  private void make(ThrowingSupplier<? extends Clusterable> factory) {
+    if (!isOpen()) {
+      loopEnded();
+      return;
+    }
+    loopEnd.open();
+    try {
+      Clusterable made = requireNonNull(factory.get(), "The cluster's factory returned null");
+      made.netServer().listen(this);
+      made.netServer().onClose(this::serverClosed);
+      service = made;
+      started.complete(true);
+    } catch (Throwable thrown) {
+      started.completeExceptionally(thrown);
+      finish(null);
+    }
+  }
+
+  private void serverClosed() {
+    if (!closedByCluster) {
+      finish(null);
+    }
+  }
+
+  private void finish(@Nullable Throwable error) {
+    leave();
+    loopEnd.release();
+    if (error == null) {
+      finished.complete(null);
+    } else {
+      finished.completeExceptionally(error);
+    }
+  }
+
+  /** Any thread. The loop closes its channels before it has ended. */
+  @SuppressWarnings("FutureReturnValueIgnored") // A loop's end cannot fail.
+  private void loopEnded() {
+    leave();
+    started.complete(false);
+    engine.lifecycle().ended().thenRun(() -> finished.complete(null));
+  }
+
+  private void leave() {
+    taking = false;
+    cluster.memberLeft();
+  }
+
+  private void withService(Consumer<Clusterable> action) {
+    engine.tryExecute(
+        () -> {
+          if (service != null) {
+            action.accept(service);
+          }
+        });
+  }
+
+  /** Exactly one of the two runs: the task on the member's loop, or the other if that has ended. */
+  private void send(Runnable task, Runnable otherwise) {
+    LoopTask either =
+        new LoopTask() {
+          @Override
+          public void run() {
+            task.run();
+          }
+
+          @Override
+          protected void abandon() {
+            otherwise.run();
+          }
+        };
+    if (!engine.tryExecute(either)) {
+      otherwise.run();
+    }
+  }
+}
