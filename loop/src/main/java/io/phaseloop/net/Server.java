@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  * listeners throws, that socket closes and the error goes to {@link #onConnectionError}, even if a
  * promise that nobody handles carries it too.
  */
-public final class Server implements Clusterable {
+public class Server implements Clusterable {
   private record Failure(Socket socket, Throwable error) {}
 
   private final Engine engine;
@@ -66,6 +66,12 @@ public final class Server implements Clusterable {
   Server(Engine engine, SocketOptions options) {
     this.engine = engine;
     this.options = options;
+  }
+
+  /** For the server of a protocol, as the HTTP server is a subclass in Node too. */
+  protected Server(SocketOptions options) {
+    this(Engine.require("A new server"), requireNonNull(options, "options must not be null"));
+    Takeover.enable();
   }
 
   /** Listens on a port of every interface, over IPv4 and IPv6. Port 0 is any free port. */

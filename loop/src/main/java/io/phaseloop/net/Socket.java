@@ -275,6 +275,9 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
     if (pending != null) {
       pending.connector.stop();
     }
+    if (wire != null && wire.reader != null) {
+      wire.reader.closing();
+    }
     if (wire != null) {
       wire.channel.close();
     }
@@ -322,6 +325,10 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
     return requireNonNull(wire).channel;
   }
 
+  Wire wire() {
+    return requireNonNull(wire);
+  }
+
   /** Returns whether there is room for more. */
   boolean received(ByteBuffer chunk) {
     touch();
@@ -329,6 +336,10 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
   }
 
   void peerEnded() {
+    if (wire != null && wire.reader != null) {
+      wire.reader.peerEnded();
+      return;
+    }
     pushEnd();
     // As in Node, a socket with nothing left to read ends even if nobody is reading.
     read(0);

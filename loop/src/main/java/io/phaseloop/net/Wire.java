@@ -13,6 +13,7 @@ import io.netty.channel.socket.SocketChannel;
 import io.phaseloop.Loop;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.io.IoDriver;
+import io.phaseloop.net.internal.Line;
 import io.phaseloop.stream.Callback;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
@@ -44,6 +45,9 @@ final class Wire extends ChannelInboundHandlerAdapter {
   long bytesRead;
   long bytesWritten;
 
+  /** Set while a protocol has taken over from the socket's stream. */
+  Line.@Nullable Reader reader;
+
   private final Engine engine;
   private final Socket socket;
   private int burstBytes;
@@ -57,6 +61,12 @@ final class Wire extends ChannelInboundHandlerAdapter {
   @Override
   public void channelRead(ChannelHandlerContext context, Object message) {
     ByteBuf bytes = (ByteBuf) message;
+    if (reader != null) {
+      bytesRead += bytes.readableBytes();
+      socket.touch();
+      reader.received(bytes);
+      return;
+    }
     ByteBuffer chunk;
     try {
       chunk = ByteBuffer.wrap(ByteBufUtil.getBytes(bytes));
@@ -133,7 +143,7 @@ final class Wire extends ChannelInboundHandlerAdapter {
     }
   }
 
-  private void failed(Throwable error, String operation) {
+  void failed(Throwable error, String operation) {
     if (error instanceof ClosedChannelException && error.getCause() == null) {
       socket.closedByLoop();
     } else {

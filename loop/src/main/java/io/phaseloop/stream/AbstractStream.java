@@ -72,6 +72,11 @@ public abstract sealed class AbstractStream implements LoopStream
     return this::opened;
   }
 
+  /** Whether a listener, a pipe or a promise would notice the stream ending or closing. */
+  protected final boolean isObserved() {
+    return listeners != null || watches != null;
+  }
+
   @Override
   public final void destroy() {
     destroy(null);

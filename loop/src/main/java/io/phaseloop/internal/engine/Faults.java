@@ -2,15 +2,15 @@ package io.phaseloop.internal.engine;
 
 import io.phaseloop.internal.util.Listeners;
 import java.lang.System.Logger.Level;
-import java.util.Collections;
-import java.util.Set;
+import java.util.Map;
 import java.util.WeakHashMap;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** What becomes of an exception that leaves a callback. The loop's thread owns it. */
 public final class Faults {
   private final Listeners<Throwable> uncaught = new Listeners<>();
-  private final Set<Throwable> excused = Collections.newSetFromMap(new WeakHashMap<>());
+  private final Map<Throwable, Consumer<Throwable>> excused = new WeakHashMap<>();
   private final String loopName;
   private final boolean fatal;
   private boolean halts = true;
@@ -32,11 +32,24 @@ public final class Faults {
    * streams that may have no handler, and a peer must not end the loop that way.
    */
   public void excuse(Throwable error) {
-    excused.add(error);
+    excused.putIfAbsent(error, unhandled -> {});
   }
 
+  /**
+   * Like {@link #excuse(Throwable)}, for a failure that the program may yet handle. The taker gets
+   * it wherever the program has not. It must only queue work, and must not hold on to the error.
+   */
+  public void excuse(Throwable error, Consumer<Throwable> taker) {
+    excused.putIfAbsent(error, taker);
+  }
+
+  /** Offers an error that nothing has handled, and returns whether a server has taken it. */
   boolean isExcused(Throwable error) {
-    return excused.contains(error);
+    Consumer<Throwable> taker = excused.get(error);
+    if (taker != null) {
+      taker.accept(error);
+    }
+    return taker != null;
   }
 
   /** Must be called between callbacks only, since it may throw {@link Halt}. */
