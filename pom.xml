@@ -17,6 +17,7 @@
   </licenses>
 
   <modules>
+    <module>bom</module>
     <module>loop</module>
     <module>reactor-adapter</module>
     <module>rxjava-adapter</module>
@@ -39,7 +40,12 @@
     <blockhound.version>1.0.17.RELEASE</blockhound.version>
     <jmh.version>1.37</jmh.version>
     <errorprone.flags>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.* -XepOpt:NullAway:OnlyNullMarked=true</errorprone.flags>
+    <doclint.flag>-Xdoclint:none</doclint.flag>
     <test.jvm.flags/>
+    <!-- Only the BOM and the profile "published" leave the build. -->
+    <maven.install.skip>true</maven.install.skip>
+    <maven.deploy.skip>${maven.install.skip}</maven.deploy.skip>
+    <maven.javadoc.skip>true</maven.javadoc.skip>
   </properties>
 
   <dependencyManagement>
@@ -150,6 +156,31 @@
           <version>3.2.0</version>
         </plugin>
         <plugin>
+          <artifactId>maven-deploy-plugin</artifactId>
+          <version>3.2.0</version>
+        </plugin>
+        <plugin>
+          <!-- A published pom has no parent, and so none of the build's or the tests' versions. -->
+          <groupId>org.codehaus.mojo</groupId>
+          <artifactId>flatten-maven-plugin</artifactId>
+          <version>1.8.0</version>
+          <configuration>
+            <outputDirectory>${project.build.directory}</outputDirectory>
+            <flattenedPomFilename>published.pom</flattenedPomFilename>
+            <pomElements>
+              <description>resolve</description>
+            </pomElements>
+          </configuration>
+          <executions>
+            <execution>
+              <phase>prepare-package</phase>
+              <goals>
+                <goal>flatten</goal>
+              </goals>
+            </execution>
+          </executions>
+        </plugin>
+        <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
           <configuration>
@@ -209,13 +240,101 @@
       </properties>
     </profile>
     <profile>
-      <!-- Format and static checks. -Dquick leaves them out. -->
+      <!-- A module with a module descriptor is a library for others. -->
+      <id>published</id>
+      <activation>
+        <file>
+          <exists>${basedir}/src/main/java/module-info.java</exists>
+        </file>
+      </activation>
+      <properties>
+        <maven.install.skip>false</maven.install.skip>
+        <!-- The compiler finds a broken link long before the Javadoc is made. -->
+        <doclint.flag>-Xdoclint:all/protected,-missing</doclint.flag>
+        <!-- The source and Javadoc plugins also pack a resource folder of this name. -->
+        <every.jar>${project.build.directory}/maven-shared-archive-resources</every.jar>
+      </properties>
+      <build>
+        <resources>
+          <resource>
+            <directory>src/main/resources</directory>
+          </resource>
+          <resource>
+            <directory>${every.jar}</directory>
+          </resource>
+        </resources>
+        <plugins>
+          <plugin>
+            <artifactId>maven-resources-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>license</id>
+                <phase>generate-resources</phase>
+                <goals>
+                  <goal>copy-resources</goal>
+                </goals>
+                <configuration>
+                  <outputDirectory>${every.jar}/META-INF</outputDirectory>
+                  <resources>
+                    <resource>
+                      <directory>${project.basedir}/..</directory>
+                      <includes>
+                        <include>LICENSE</include>
+                      </includes>
+                    </resource>
+                  </resources>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>flatten-maven-plugin</artifactId>
+          </plugin>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.4.0</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <excludePackageNames>*.internal:*.internal.*:io.phaseloop.adapter:io.phaseloop.reactor.spring</excludePackageNames>
+              <doclint>all,-missing</doclint>
+              <failOnWarnings>true</failOnWarnings>
+              <quiet>true</quiet>
+              <locale>en</locale>
+              <bottom>Licensed under Apache-2.0</bottom>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <!-- Format, static checks and Javadoc. -Dquick leaves them out. -->
       <id>checks</id>
       <activation>
         <property>
           <name>!quick</name>
         </property>
       </activation>
+      <properties>
+        <maven.javadoc.skip>false</maven.javadoc.skip>
+      </properties>
       <build>
         <plugins>
           <plugin>
@@ -246,6 +365,7 @@
                 <configuration>
                   <compilerArgs combine.children="append">
                     <arg>${errorprone.flags} -Xep:NullAway:ERROR -Xep:RequireExplicitNullMarking:ERROR</arg>
+                    <arg>${doclint.flag}</arg>
                   </compilerArgs>
                 </configuration>
               </execution>

@@ -12,11 +12,6 @@
   <artifactId>phaseloop-benchmarks</artifactId>
   <description>Side-by-side measurements against the peers</description>
 
-  <properties>
-    <maven.install.skip>true</maven.install.skip>
-    <maven.deploy.skip>true</maven.deploy.skip>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>io.phaseloop</groupId>

@@ -12,11 +12,6 @@
   <artifactId>phaseloop-samples</artifactId>
   <description>The demos, and the source of every example in the docs</description>
 
-  <properties>
-    <maven.install.skip>true</maven.install.skip>
-    <maven.deploy.skip>true</maven.deploy.skip>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>io.phaseloop</groupId>

@@ -12,11 +12,6 @@
   <artifactId>phaseloop-tck-tests</artifactId>
   <description>Other people's definitions of correct</description>
 
-  <properties>
-    <maven.install.skip>true</maven.install.skip>
-    <maven.deploy.skip>true</maven.deploy.skip>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>io.phaseloop</groupId>

@@ -13,8 +13,6 @@
   <description>The WebFlux demo, and the tests that need Spring or a Java agent</description>
 
   <properties>
-    <maven.install.skip>true</maven.install.skip>
-    <maven.deploy.skip>true</maven.deploy.skip>
     <!-- What the auto-configuration must refuse clearly. -->
     <old.boot.version>3.5.16</old.boot.version>
     <old.spring.version>6.2.19</old.spring.version>

@@ -20,6 +20,12 @@ module io.phaseloop {
   requires org.jctools.core.jdk11;
   requires static io.netty.transport.classes.io_uring;
 
+  // Each holds one native library, which the JVM finds only in a module that something requires.
+  requires io.netty.transport.epoll.linux.aarch_64;
+  requires io.netty.transport.epoll.linux.x86_64;
+  requires io.netty.transport.kqueue.osx.aarch_64;
+  requires io.netty.transport.kqueue.osx.x86_64;
+
   exports io.phaseloop;
   exports io.phaseloop.stream;
   exports io.phaseloop.crypto;

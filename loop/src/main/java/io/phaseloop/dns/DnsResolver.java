@@ -22,9 +22,10 @@ import org.jspecify.annotations.Nullable;
  * loop alive, and no socket outlives the queries.
  *
  * <p>A result is never empty, and its names have no final dot. A failure is a {@link
- * SystemException} with Node's code: {@code ENOTFOUND} if there is no such name, {@code ENODATA} if
- * it has no such record, {@code EBADNAME}, or the last try's {@code ETIMEOUT}, {@code ESERVFAIL},
- * {@code EREFUSED}, {@code EFORMERR}, {@code ENOTIMP}, {@code EBADRESP} or {@code ECONNREFUSED}.
+ * io.phaseloop.SystemException} with Node's code: {@code ENOTFOUND} if there is no such name,
+ * {@code ENODATA} if it has no such record, {@code EBADNAME}, or the last try's {@code ETIMEOUT},
+ * {@code ESERVFAIL}, {@code EREFUSED}, {@code EFORMERR}, {@code ENOTIMP}, {@code EBADRESP} or
+ * {@code ECONNREFUSED}.
  */
 public final class DnsResolver {
   private static final int PORT = 53;
