@@ -12,6 +12,10 @@ public final class Finish implements Runnable {
   }
 
   public void await() {
-    ended.acquireUninterruptibly();
+    await(1);
+  }
+
+  public void await(int batches) {
+    ended.acquireUninterruptibly(batches);
   }
 }

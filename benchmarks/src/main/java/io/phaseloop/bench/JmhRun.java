@@ -1,5 +1,6 @@
 package io.phaseloop.bench;
 
+import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import org.openjdk.jmh.annotations.Mode;
@@ -22,11 +23,18 @@ public final class JmhRun implements Contender {
 
   private final String benchmark;
   private final String[] parameters;
+  private Path jdk = Path.of(System.getProperty("java.home"));
 
   /** Each parameter is {@code name=value}. */
   public JmhRun(Class<?> type, String method, String... parameters) {
     this.benchmark = type.getName() + "." + method;
     this.parameters = parameters.clone();
+  }
+
+  /** Makes the fork run on another JDK than this one. */
+  public JmhRun on(Path home) {
+    jdk = home;
+    return this;
   }
 
   @Override
@@ -38,6 +46,7 @@ public final class JmhRun implements Contender {
             .mode(Mode.AverageTime)
             .timeUnit(TimeUnit.NANOSECONDS)
             .forks(1)
+            .jvm(jdk.resolve("bin/java").toString())
             .warmupIterations(Settings.WARM_UP_ITERATIONS)
             .warmupTime(iteration)
             .measurementIterations(Settings.MEASURED_ITERATIONS)

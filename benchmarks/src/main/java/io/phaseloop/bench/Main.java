@@ -1,10 +1,16 @@
 package io.phaseloop.bench;
 
 import io.phaseloop.bench.http.SwapInSuite;
+import io.phaseloop.bench.page.Page;
+import io.phaseloop.bench.page.PageWriter;
 import io.phaseloop.bench.pool.PoolSuite;
 import io.phaseloop.bench.scheduling.IdleCpu;
 import io.phaseloop.bench.scheduling.SchedulingSuites;
+import io.phaseloop.bench.scheduling.ShapeSuite;
 import io.phaseloop.bench.streams.StreamSuites;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -14,9 +20,10 @@ import java.util.regex.Pattern;
 public final class Main {
   private static final String USAGE =
       """
-      Usage: ./bench [--quick] [--rounds N] [--peers REGEX] [REGEX]
+      Usage: ./bench [--quick | --write] [--rounds N] [--peers REGEX] [REGEX]
         REGEX      the rows to measure, matched against "table: work"; all by default
         --quick    one short round, for a rough look
+        --write    puts the tables and the chart into docs/performance.md
         --rounds   fresh processes for each contender; the median counts (default 3)
         --peers    the peers to measure, by name; all by default
       """;
@@ -29,6 +36,8 @@ public final class Main {
         SchedulingSuites.rxJava(),
         SchedulingSuites.netty(),
         SchedulingSuites.nodeStyle(),
+        ShapeSuite.onThisJdk(),
+        ShapeSuite.onJdk25(),
         new IdleCpu(),
         StreamSuites.speed(),
         StreamSuites.memory(),
@@ -39,24 +48,49 @@ public final class Main {
   }
 
   public static void main(String[] arguments) throws Exception {
+    Deque<String> options = new ArrayDeque<>(List.of(arguments));
+    boolean writes = options.remove("--write");
     Settings settings;
     try {
-      settings = parse(new ArrayDeque<>(List.of(arguments)));
+      settings = parse(options);
+      if (writes && (settings.quick() || !settings.peers().pattern().isEmpty())) {
+        throw new IllegalArgumentException();
+      }
     } catch (RuntimeException e) {
       System.err.print(USAGE);
       System.exit(2);
       return;
     }
-    System.out.printf(
-        "JDK %s, Node %s, %s %s, %d cores%n",
-        System.getProperty("java.version"),
-        NodeRun.version(),
-        System.getProperty("os.name"),
-        System.getProperty("os.arch"),
-        Runtime.getRuntime().availableProcessors());
+    String hardware = hardware();
+    System.out.println(hardware);
+    boolean whole = settings.work().pattern().isEmpty();
+    PageWriter page = writes ? new PageWriter(Path.of("docs"), hardware, whole) : null;
     for (Suite suite : suites()) {
-      suite.run(settings);
+      if (page == null) {
+        suite.run(settings);
+      } else {
+        page.publish(suite, settings);
+      }
     }
+  }
+
+  private static String hardware() throws IOException, InterruptedException {
+    Path processors = Path.of("/proc/cpuinfo");
+    String model =
+        (Files.exists(processors) ? Files.readAllLines(processors) : List.<String>of())
+            .stream()
+                .filter(line -> line.startsWith("model name"))
+                .map(line -> line.split(":", 2)[1].strip())
+                .findFirst()
+                .orElse(System.getProperty("os.arch"));
+    return Page.hardware(
+        "%d cores of %s, %s, JDK %s and Node %s"
+            .formatted(
+                Runtime.getRuntime().availableProcessors(),
+                model,
+                System.getProperty("os.name"),
+                System.getProperty("java.version"),
+                NodeRun.version()));
   }
 
   private static Settings parse(Deque<String> arguments) {
