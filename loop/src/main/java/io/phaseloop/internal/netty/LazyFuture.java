@@ -16,18 +16,24 @@ import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A timer that is a Netty future. Most are cancelled unobserved, so the promise behind it is made
- * only when someone asks for more than that; it would double the cost of a timeout. Thread-safe.
+ * A timer that is a Netty future. Most end unobserved, so the promise behind it is made only when
+ * someone asks for more than that; it would double the cost of a timeout. Thread-safe.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // The promise's fluent methods return the promise.
 abstract class LazyFuture<V extends @Nullable Object> extends TimerNode implements Future<V> {
-  private static final Object CANCELLED = new Object();
+  /** How far a future with no promise has come. */
+  private enum Mark {
+    CANCELLED,
+    BEGUN,
+    SUCCEEDED
+  }
+
   private static final VarHandle STATE =
       Fields.handle(MethodHandles.lookup(), "state", Object.class);
 
   final NettyLoop loop;
 
-  /** Null, then perhaps {@link #CANCELLED}, then perhaps the promise, which has the last word. */
+  /** Null, then perhaps marks, then perhaps the promise, which has the last word. */
   private volatile @Nullable Object state;
 
   LazyFuture(NettyLoop loop) {
@@ -35,17 +41,34 @@ abstract class LazyFuture<V extends @Nullable Object> extends TimerNode implemen
   }
 
   final boolean tryCancel() {
-    return STATE.compareAndSet(this, null, CANCELLED)
+    return STATE.compareAndSet(this, null, Mark.CANCELLED)
         || (state instanceof Future<?> promise && promise.cancel(false));
   }
 
-  @SuppressWarnings("unchecked") // Only this method stores a promise.
+  /** Makes it uncancellable, and returns false if it has been cancelled. */
+  final boolean tryBegin() {
+    return STATE.compareAndSet(this, null, Mark.BEGUN) || promise().setUncancellable();
+  }
+
+  /** Follows {@link #tryBegin()}. */
+  @SuppressWarnings("NullAway") // The result is null only where V allows it.
+  final void succeed(@Nullable V result) {
+    if (result != null || !STATE.compareAndSet(this, Mark.BEGUN, Mark.SUCCEEDED)) {
+      promise().trySuccess(result);
+    }
+  }
+
+  @SuppressWarnings({"unchecked", "NullAway"}) // Only this stores a promise; null was the result.
   final Inflated promise() {
     Object now;
-    while ((now = state) == null || now == CANCELLED) {
+    while ((now = state) == null || now instanceof Mark) {
       Inflated promise = new Inflated();
-      if (now == CANCELLED) {
+      if (now == Mark.CANCELLED) {
         promise.cancel(false);
+      } else if (now == Mark.BEGUN) {
+        promise.setUncancellable();
+      } else if (now == Mark.SUCCEEDED) {
+        promise.setSuccess(null);
       }
       STATE.compareAndSet(this, now, promise);
     }
@@ -54,13 +77,14 @@ abstract class LazyFuture<V extends @Nullable Object> extends TimerNode implemen
 
   @Override
   public final boolean isDone() {
-    return isCancelled() || (state instanceof Future<?> promise && promise.isDone());
+    Object now = state;
+    return now instanceof Mark ? now != Mark.BEGUN : now != null && promise().isDone();
   }
 
   @Override
   public final boolean isCancelled() {
     Object now = state;
-    return now == CANCELLED || (now instanceof Future<?> promise && promise.isCancelled());
+    return now instanceof Mark ? now == Mark.CANCELLED : now != null && promise().isCancelled();
   }
 
   @Override

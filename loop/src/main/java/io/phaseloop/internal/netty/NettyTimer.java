@@ -1,6 +1,5 @@
 package io.phaseloop.internal.netty;
 
-import io.netty.util.concurrent.Promise;
 import io.netty.util.concurrent.ScheduledFuture;
 import io.phaseloop.internal.engine.Timers;
 import io.phaseloop.internal.util.Nanos;
@@ -20,8 +19,8 @@ abstract class NettyTimer<T, V extends @Nullable Object> extends LazyFuture<V>
     this.task = Objects.requireNonNull(task, "task must not be null");
   }
 
-  /** Runs the task, and completes the promise or sets the timer again. */
-  abstract void fire(T task, Promise<V> promise) throws Exception;
+  /** Runs the task, and completes the future or sets the timer again. */
+  abstract void fire(T task) throws Exception;
 
   @Override
   public final void run() {
@@ -29,13 +28,12 @@ abstract class NettyTimer<T, V extends @Nullable Object> extends LazyFuture<V>
     if (due == null || isDone()) {
       return;
     }
-    Promise<V> promise = promise();
     try {
-      fire(due, promise);
+      fire(due);
     } catch (Throwable error) {
-      promise.tryFailure(error);
+      promise().tryFailure(error);
     }
-    if (promise.isDone()) {
+    if (isDone()) {
       task = null;
     }
   }
@@ -75,10 +73,10 @@ abstract class NettyTimer<T, V extends @Nullable Object> extends LazyFuture<V>
     }
 
     @Override
-    void fire(Runnable task, Promise<@Nullable Void> promise) {
-      if (promise.setUncancellable()) {
+    void fire(Runnable task) {
+      if (tryBegin()) {
         task.run();
-        promise.trySuccess(null);
+        succeed(null);
       }
     }
   }
@@ -89,9 +87,9 @@ abstract class NettyTimer<T, V extends @Nullable Object> extends LazyFuture<V>
     }
 
     @Override
-    void fire(Callable<V> task, Promise<V> promise) throws Exception {
-      if (promise.setUncancellable()) {
-        promise.trySuccess(task.call());
+    void fire(Callable<V> task) throws Exception {
+      if (tryBegin()) {
+        succeed(task.call());
       }
     }
   }
@@ -110,7 +108,7 @@ abstract class NettyTimer<T, V extends @Nullable Object> extends LazyFuture<V>
     }
 
     @Override
-    void fire(Runnable task, Promise<@Nullable Void> promise) {
+    void fire(Runnable task) {
       task.run();
       Timers timers = loop.timers();
       long nowNanos = timers.nowNanos();

@@ -22,6 +22,7 @@ import static org.assertj.core.api.Assertions.assertThatNullPointerException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.netty.channel.IoEventLoop;
+import io.netty.util.concurrent.Future;
 import io.netty.util.concurrent.ScheduledFuture;
 import io.phaseloop.Loop;
 import io.phaseloop.ThrowingSupplier;
@@ -66,6 +67,34 @@ class NettyScheduleTest {
     Loop loop = Loop.builder().transport(transport).clock(clock).start("netty");
     Loopback.addIdleChannel(loop);
     return loop;
+  }
+
+  @Test
+  void futureThatNobodyWatchedTellsHowFarItHasCome() {
+    List<Future<?>> futures = new ArrayList<>();
+    run(
+        Transport.NIO,
+        Duration.ZERO,
+        netty -> {
+          futures.add(netty.schedule(() -> {}, 0, SECONDS));
+          futures.add(
+              netty.schedule(
+                  () -> {
+                    Future<?> own = futures.get(1);
+                    trace.add("done " + own.isDone() + ", cancelled " + own.cancel(false));
+                    trace.add("cancellable " + own.isCancellable());
+                    own.addListener(ended -> trace.add("success " + ended.isSuccess()));
+                  },
+                  0,
+                  SECONDS));
+        });
+    assertThat(trace)
+        .containsExactly("done false, cancelled false", "cancellable false", "success true");
+    Future<?> unwatched = futures.get(0);
+    assertThat(unwatched.isDone()).isTrue();
+    assertThat(unwatched.cancel(false)).isFalse();
+    assertThat(unwatched.isCancelled()).isFalse();
+    assertThat(unwatched.isSuccess()).isTrue();
   }
 
   @EachTransport
