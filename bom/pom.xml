@@ -43,6 +43,7 @@
         <groupId>org.codehaus.mojo</groupId>
         <artifactId>flatten-maven-plugin</artifactId>
         <configuration>
+          <updatePomFile>true</updatePomFile>
           <!-- The entries above, without what the parent adds. -->
           <pomElements>
             <dependencyManagement>interpolate</dependencyManagement>

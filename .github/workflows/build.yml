@@ -26,3 +26,18 @@ jobs:
           java-version: ${{ matrix.java }}
           cache: maven
       - run: mvn --batch-mode --no-transfer-progress verify
+
+  consumer:
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-java@v4
+        with:
+          distribution: temurin
+          # The last one builds, and the check runs on both.
+          java-version: |
+            25
+            17
+          cache: maven
+      - run: .ci/check-consumer

@@ -14,6 +14,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Holds the docs to the classes of {@link io.phaseloop.samples.docs}, and runs those. */
@@ -39,6 +40,18 @@ class DocExamplesTest {
     assertThat(unmatched.stream().map(Quote::place))
         .as("Java blocks that no class in samples/%s holds line for line", EXAMPLES)
         .isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"README.md, reactor", "docs/installing.md, main-job"})
+  void xmlOfTheInstallStepsStandsInTheProjectThatChecksThem(String page, String project)
+      throws IOException {
+    String pom = Files.readString(ROOT.resolve(".ci/consumer/" + project + "/pom.xml"));
+
+    assertThat(CodeBlock.allIn(Files.readString(ROOT.resolve(page))))
+        .filteredOn(block -> block.language().equals("xml"))
+        .isNotEmpty()
+        .allMatch(block -> block.standsIn(pom));
   }
 
   @ParameterizedTest

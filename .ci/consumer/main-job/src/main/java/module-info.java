@@ -1,0 +1,4 @@
+module org.example.job {
+  requires io.phaseloop.reactor;
+  requires io.phaseloop.rxjava;
+}
