@@ -8,6 +8,7 @@ module io.phaseloop {
   requires transitive io.netty.transport;
   requires transitive org.jspecify;
   requires transitive org.reactivestreams;
+  requires transitive HdrHistogram;
   requires io.netty.buffer;
   requires io.netty.codec.dns;
   requires io.netty.resolver.dns;
@@ -34,6 +35,7 @@ module io.phaseloop {
   exports io.phaseloop.process;
   exports io.phaseloop.zlib;
   exports io.phaseloop.net;
+  exports io.phaseloop.monitor;
   exports io.phaseloop.adapter to
       io.phaseloop.reactor,
       io.phaseloop.rxjava;

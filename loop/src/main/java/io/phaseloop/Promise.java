@@ -241,7 +241,7 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
    */
   final @Nullable Reaction<?, ?> fulfilAndTakeNext(@Nullable Object value) {
     Reaction<?, ?> latest = (Reaction<?, ?>) content;
-    if (latest == null || latest.link != null || engine.drain().hasMicrotasks()) {
+    if (latest == null || latest.link != null || !engine.drain().mayRunSuccessor()) {
       fulfil(value);
       return null;
     }

@@ -39,6 +39,10 @@ public final class Callbacks {
     return !pending.isEmpty();
   }
 
+  int estimatedPending() {
+    return pending.estimatedSize();
+  }
+
   boolean keepsAlive() {
     return !pending.isEmpty() || !closing.isEmpty();
   }

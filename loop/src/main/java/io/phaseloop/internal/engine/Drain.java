@@ -1,7 +1,9 @@
 package io.phaseloop.internal.engine;
 
+import io.phaseloop.internal.engine.Probe.Kind;
 import io.phaseloop.internal.util.Listeners;
 import io.phaseloop.internal.util.Ring;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What follows every callback: ticks, then microtasks, until neither is left; then the report of
@@ -19,6 +21,15 @@ public final class Drain {
   private final Listeners<Throwable> unhandledListeners = new Listeners<>();
   private final Listeners<Throwable> handledLateListeners = new Listeners<>();
   private final Faults faults;
+  private final Probes prober;
+
+  // Null unless a probe is attached. Probes writes them on any thread; they are here because the
+  // loop reads one before every callback, tick and microtask.
+  volatile Probe @Nullable [] probes;
+  volatile Probe @Nullable [] drainProbes;
+
+  /** Whether a probe is following the microtask that runs now, and must see its successor too. */
+  private boolean probingMicrotask;
 
   /** Whether any of the queues may hold something. */
   private boolean due;
@@ -26,7 +37,8 @@ public final class Drain {
   private boolean interrupted;
   private int nesting;
 
-  Drain(Faults faults) {
+  Drain(Faults faults, Probes prober) {
+    this.prober = prober;
     this.faults = faults;
   }
 
@@ -63,9 +75,22 @@ public final class Drain {
     due = true;
   }
 
-  /** If not, a microtask that is running may run its successor itself: nobody can tell. */
+  /** If not, steps that would only pass a value on may be skipped: nobody can tell. */
   public boolean hasMicrotasks() {
     return !microtasks.isEmpty();
+  }
+
+  /** Whether the microtask that is running may run the next step of its chain itself. */
+  public boolean mayRunSuccessor() {
+    return microtasks.isEmpty() && !probingMicrotask;
+  }
+
+  int estimatedTicks() {
+    return ticks.estimatedSize();
+  }
+
+  int estimatedMicrotasks() {
+    return microtasks.estimatedSize();
   }
 
   /** Notes that a promise with no handler was rejected. */
@@ -96,11 +121,20 @@ public final class Drain {
   /** Runs one callback of a phase, and its drain. */
   void call(Runnable callback) {
     try {
-      callback.run();
+      Probe[] following = probes;
+      if (following == null) {
+        callback.run();
+      } else {
+        prober.run(following, Kind.CALLBACK, callback);
+      }
     } catch (Throwable error) {
       faults.uncaught(error);
     }
     run();
+  }
+
+  Probes prober() {
+    return prober;
   }
 
   void run() {
@@ -131,10 +165,24 @@ public final class Drain {
   private void runMicrotasks() {
     for (Runnable microtask; (microtask = microtasks.poll()) != null; ) {
       try {
-        microtask.run();
+        Probe[] following = drainProbes;
+        if (following == null) {
+          microtask.run();
+        } else {
+          runProbed(following, microtask);
+        }
       } catch (Throwable error) {
         uncaught(error);
       }
+    }
+  }
+
+  private void runProbed(Probe[] following, Runnable microtask) {
+    probingMicrotask = true;
+    try {
+      prober.run(following, Kind.MICROTASK, microtask);
+    } finally {
+      probingMicrotask = false;
     }
   }
 
@@ -162,7 +210,12 @@ public final class Drain {
   private void runTicks() {
     for (Runnable tick; (tick = ticks.poll()) != null; ) {
       try {
-        tick.run();
+        Probe[] following = drainProbes;
+        if (following == null) {
+          tick.run();
+        } else {
+          prober.run(following, Kind.TICK, tick);
+        }
       } catch (Throwable error) {
         uncaught(error);
       }
@@ -176,7 +229,12 @@ public final class Drain {
       return false;
     }
     try {
-      step.run();
+      Probe[] following = drainProbes;
+      if (following == null) {
+        step.run();
+      } else {
+        prober.run(following, Kind.FLUSH, step);
+      }
     } catch (Throwable error) {
       uncaught(error);
     }

@@ -34,6 +34,7 @@ public final class Engine implements ThreadAwareExecutor {
   private final Immediates immediates;
   private final Callbacks callbacks;
   private final Handles handles = new Handles();
+  private final IdleTime idleTime = new IdleTime();
   private final PollPhase poll;
   private final Lifecycle lifecycle;
 
@@ -61,7 +62,7 @@ public final class Engine implements ThreadAwareExecutor {
     this.endsWhenIdle = endsWhenIdle;
     Gate gate = new Gate();
     faults = new Faults(name, endsWhenIdle);
-    drain = new Drain(faults);
+    drain = new Drain(faults, new Probes(this));
     poller = new Poller(driver, this, (handle, key, event) -> poll().deliver(handle, key, event));
     doorbell = new Doorbell(poller);
     tasks = new Tasks(gate, doorbell, drain, faults);
@@ -174,6 +175,8 @@ public final class Engine implements ThreadAwareExecutor {
   }
 
   void leave() {
+    idleTime.stop();
+    probes().leave();
     SpinCredit.loopSleeps();
     BORROWED.remove();
     thread = null;
@@ -281,6 +284,14 @@ public final class Engine implements ThreadAwareExecutor {
 
   public Lifecycle lifecycle() {
     return lifecycle;
+  }
+
+  public Probes probes() {
+    return drain.prober();
+  }
+
+  IdleTime idleTime() {
+    return idleTime;
   }
 
   /** How often another thread has had to wake the loop. Any thread. */

@@ -29,6 +29,10 @@ public final class Immediates {
     }
   }
 
+  int estimatedSize() {
+    return queue.estimatedSize();
+  }
+
   boolean keepsAlive() {
     return referenced > 0;
   }

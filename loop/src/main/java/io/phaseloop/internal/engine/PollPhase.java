@@ -36,6 +36,7 @@ final class PollPhase implements IoHandlerContext {
   private final Jobs jobs;
   private final Tasks tasks;
   private final Drain drain;
+  private final IdleTime idleTime;
 
   private long napUntilNanos;
   private long sleepUntilNanos;
@@ -52,9 +53,14 @@ final class PollPhase implements IoHandlerContext {
     this.jobs = engine.jobs();
     this.tasks = engine.tasks();
     this.drain = engine.drain();
+    this.idleTime = engine.idleTime();
   }
 
   void run() {
+    Probe[] following = drain.probes;
+    if (following != null) {
+      drain.prober().iteration(following);
+    }
     jobs.enterPoll();
     if (!engine.mayWait() || !await()) {
       poller.pollNow();
@@ -76,7 +82,12 @@ final class PollPhase implements IoHandlerContext {
     }
     try {
       try {
-        handle.handle(registration, event);
+        Probe[] following = drain.probes;
+        if (following == null) {
+          handle.handle(registration, event);
+        } else {
+          deliverProbed(following, handle, registration, event);
+        }
       } catch (Throwable error) {
         engine.faults().uncaught(error);
       }
@@ -86,11 +97,34 @@ final class PollPhase implements IoHandlerContext {
     }
   }
 
+  private void deliverProbed(
+      Probe[] following, IoHandle handle, IoRegistration registration, IoEvent event) {
+    drain.prober().begin(following, Probe.Kind.SOCKET, handle);
+    try {
+      handle.handle(registration, event);
+    } finally {
+      drain.prober().end(following, Probe.Kind.SOCKET);
+    }
+  }
+
   /** Waits for work or the nearest timer, and returns whether the sockets have been polled. */
   private boolean await() {
     if (!timers.admit()) {
       return false;
     }
+    Probe[] following = drain.probes;
+    if (following != null) {
+      drain.prober().sleep(following);
+    }
+    boolean polled = spinOrSleep();
+    following = drain.probes;
+    if (following != null) {
+      drain.prober().wake(following);
+    }
+    return polled;
+  }
+
+  private boolean spinOrSleep() {
     long idleSinceNanos = System.nanoTime();
     long allowanceNanos = credit.allowanceNanos();
     if (allowanceNanos > 0 && SpinCredit.hasSpareCore()) {
@@ -113,11 +147,13 @@ final class PollPhase implements IoHandlerContext {
     for (; spentNanos < allowanceNanos; spentNanos = System.nanoTime() - startNanos) {
       if (poller.pollNow() > 0) {
         credit.spun(spentNanos, false);
+        idleTime.spun(spentNanos);
         return true;
       }
       for (int i = 0; i < looks; i++) {
         if (tasks.hasArrived() || jobs.hasArrived()) {
           credit.spun(spentNanos, true);
+          idleTime.spun(spentNanos);
           return true;
         }
         Thread.onSpinWait();
@@ -155,6 +191,7 @@ final class PollPhase implements IoHandlerContext {
       return false;
     }
     sleeping = true;
+    idleTime.sleep(idleSinceNanos);
     SpinCredit.loopSleeps();
     try {
       if (inPoller) {
@@ -177,6 +214,7 @@ final class PollPhase implements IoHandlerContext {
   private void wake() {
     if (sleeping) {
       sleeping = false;
+      idleTime.wake();
       doorbell.announceAwake();
       SpinCredit.loopWoke();
     }

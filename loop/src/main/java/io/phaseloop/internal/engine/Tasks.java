@@ -71,6 +71,11 @@ final class Tasks {
     return local.size() + (inboxCollected ? 0 : inbox.size());
   }
 
+  /** {@link #size()} for any thread. */
+  int estimatedSize() {
+    return local.estimatedSize() + inbox.size();
+  }
+
   /** Runs tasks, also those queued meanwhile, until none is left or the budget is spent. */
   void runWithinBudget() {
     // The commonest case, a lone task, reads no clock.
@@ -127,9 +132,17 @@ final class Tasks {
     int ran = 0;
     for (Object task; ran < limit && (task = next(own)) != null; ran++) {
       try {
-        // A class check first: before JDK 23, casting to one interface here and to another
-        // (Disposable) on the producer's thread makes both write to the same class metadata.
-        if (task instanceof LoopTask known) {
+        Probe[] following = after.probes;
+        if (following != null) {
+          after
+              .prober()
+              .run(
+                  following,
+                  Probe.Kind.TASK,
+                  task instanceof LoopTask known ? known : (Runnable) task);
+        } else if (task instanceof LoopTask known) {
+          // A class check first: before JDK 23, casting to one interface here and to another
+          // (Disposable) on the producer's thread makes both write to the same class metadata.
           known.run();
         } else {
           ((Runnable) task).run();

@@ -53,6 +53,11 @@ public final class Ring<T> {
     return tail - head;
   }
 
+  /** The size as another thread may ask for it: perhaps stale, but never absurd. */
+  public int estimatedSize() {
+    return Math.max(Math.min(size(), items.length - 1), 0);
+  }
+
   public boolean isEmpty() {
     return tail == head;
   }

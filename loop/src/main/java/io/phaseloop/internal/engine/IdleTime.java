@@ -1,0 +1,51 @@
+package io.phaseloop.internal.engine;
+
+import io.phaseloop.internal.util.Fields;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+
+/**
+ * How much of its life a loop has spent waiting for work, in real time whatever its clock. The
+ * loop's thread writes, with {@link System#nanoTime()} readings that it mostly has anyway; any
+ * thread may read.
+ */
+final class IdleTime {
+  private static final VarHandle STATE = Fields.handle(MethodHandles.lookup(), "state", long.class);
+
+  private final long originNanos = System.nanoTime();
+
+  /**
+   * One word, so that a reader needs no lock. While the loop is awake, the idle time so far. While
+   * it sleeps, the complement of the active time so far, which is negative.
+   */
+  private volatile long state;
+
+  private volatile long lifeNanos = Long.MAX_VALUE;
+
+  void spun(long nanos) {
+    STATE.setRelease(this, state + nanos);
+  }
+
+  void sleep(long sinceNanos) {
+    STATE.setRelease(this, ~Math.max(sinceNanos - originNanos - state, 0));
+  }
+
+  void wake() {
+    STATE.setRelease(this, Math.max(System.nanoTime() - originNanos - ~state, 0));
+  }
+
+  void stop() {
+    lifeNanos = System.nanoTime() - originNanos;
+  }
+
+  Census.Times read() {
+    long seen;
+    long ageNanos;
+    do {
+      seen = state;
+      ageNanos = Math.min(System.nanoTime() - originNanos, lifeNanos);
+    } while (seen != state);
+    long idleNanos = seen < 0 ? ageNanos - ~seen : seen;
+    return new Census.Times(ageNanos - idleNanos, idleNanos);
+  }
+}

@@ -1,0 +1,225 @@
+package io.phaseloop.internal.watch;
+
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandler;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Names the user's callback behind an object that a loop runs, or in a loop's stack. Thread-safe.
+ *
+ * <p>Wrappers and operators, ours and the libraries', are many and change between versions. So none
+ * is known by name: the search follows their fields, to functions first, then up to the source that
+ * a task subscribes to, then down to the next subscriber. It calls no method of a user's object.
+ */
+public final class CallbackNames {
+  /** Bounds a search, since subscribers refer to each other in circles. */
+  private static final int MOST_STEPS = 24;
+
+  private static final String ENGINE = "io.phaseloop.internal.engine.";
+  private static final Set<String> ERASED_FUNCTIONS = Set.of("callback", "task");
+  private static final Set<String> UPSTREAM = Set.of("source", "parent");
+  private static final Set<String> DOWNSTREAM = Set.of("actual", "downstream");
+
+  private static final List<String> FUNCTION_TYPES =
+      List.of(
+          "java.util.function.",
+          "io.phaseloop.Throwing",
+          "io.reactivex.rxjava3.functions.",
+          "io.netty.util.concurrent.GenericFutureListener");
+
+  private static final ClassValue<Shape> SHAPES =
+      new ClassValue<>() {
+        @Override
+        protected Shape computeValue(Class<?> type) {
+          return new Shape(type);
+        }
+      };
+
+  private CallbackNames() {}
+
+  /**
+   * Such as {@code com.shop.Refresh} or {@code lambda in com.shop.Orders}: an object does not know
+   * its method. With no user's code in reach, it is the name of the library's class. Allocates
+   * nothing after the first time for a class.
+   */
+  public static String of(Object callback) {
+    String users = ofUser(callback);
+    if (users != null) {
+      return users;
+    }
+    Object inner = callback instanceof Channel.Unsafe socket ? channelOf(socket) : callback;
+    for (int step = 0; step < MOST_STEPS && unwrap(inner) != inner; step++) {
+      inner = unwrap(inner);
+    }
+    return SHAPES.get(inner.getClass()).name;
+  }
+
+  /**
+   * Such as {@code com.shop.Orders.load(Orders.java:31)}: where a dispatcher last called a user's
+   * code. Null if the stack has none above the loop.
+   */
+  public static @Nullable String of(StackTraceElement[] stack) {
+    int index = callbackFrame(stack);
+    if (index < 0) {
+      return null;
+    }
+    StackTraceElement frame = stack[index];
+    String method = frame.getMethodName();
+    int end = method.lastIndexOf('$');
+    boolean lambda = method.startsWith("lambda$") && end > "lambda$".length();
+    return "%s%s.%s%s"
+        .formatted(
+            lambda ? "lambda in " : "",
+            frame.getClassName(),
+            lambda ? method.substring("lambda$".length(), end) : method,
+            frame.getFileName() == null || frame.getLineNumber() < 0
+                ? ""
+                : "(" + frame.getFileName() + ":" + frame.getLineNumber() + ")");
+  }
+
+  /** Like {@link #of(Object)}, but null with no user's code in reach. */
+  static @Nullable String ofUser(Object callback) {
+    if (callback instanceof Channel.Unsafe socket) {
+      ChannelHandler last = channelOf(socket).pipeline().last();
+      Shape shape = last == null ? null : SHAPES.get(last.getClass());
+      return shape != null && shape.isUsers ? shape.name : null;
+    }
+    return search(callback, MOST_STEPS);
+  }
+
+  /** What a wrapper of ours holds now and may drop as it runs, or else the callback itself. */
+  static Object unwrap(Object callback) {
+    Field wrapped = SHAPES.get(callback.getClass()).wrapped;
+    Object inner = wrapped == null ? null : read(wrapped, callback);
+    return inner == null ? callback : inner;
+  }
+
+  /** The index of the frame that {@link #of(StackTraceElement[])} names, or -1. */
+  static int callbackFrame(StackTraceElement[] stack) {
+    // Below the engine lies whoever called Loop.run.
+    int bottom = stack.length - 1;
+    while (bottom >= 0 && !isEngine(stack[bottom])) {
+      bottom--;
+    }
+    int found = -1;
+    for (int i = 0; i < bottom; i++) {
+      String type = stack[i].getClassName();
+      Origin origin = Origin.of(type);
+      if (origin == Origin.DISPATCHER && found >= 0) {
+        break;
+      }
+      // Generated classes, such as proxies and those behind lambdas, have no source to show.
+      if (origin == Origin.USER && !type.contains("$$")) {
+        found = i;
+      }
+    }
+    return found;
+  }
+
+  static boolean isEngine(StackTraceElement frame) {
+    return frame.getClassName().startsWith(ENGINE);
+  }
+
+  private static Channel channelOf(Channel.Unsafe socket) {
+    return socket.voidPromise().channel();
+  }
+
+  /** Only the last lead inherits all the steps, so a long chain is followed but a fan is not. */
+  private static @Nullable String search(Object object, int steps) {
+    Shape shape = SHAPES.get(object.getClass());
+    if (shape.isUsers) {
+      return shape.name;
+    }
+    for (int i = 0; steps > 0 && i < shape.leads.length; i++) {
+      Object lead = read(shape.leads[i], object);
+      int share = i == shape.leads.length - 1 ? steps - 1 : steps / 2;
+      String name = lead == null ? null : search(lead, share);
+      if (name != null) {
+        return name;
+      }
+    }
+    return null;
+  }
+
+  private static @Nullable Object read(Field field, Object owner) {
+    try {
+      return field.get(owner);
+    } catch (IllegalAccessException e) {
+      throw new LinkageError("The field was made accessible", e);
+    }
+  }
+
+  /** What is known of a class. */
+  private static final class Shape {
+    final String name;
+    final boolean isUsers;
+
+    /** The fields that may lead to a user's code, the likeliest first. */
+    final Field[] leads;
+
+    final @Nullable Field wrapped;
+
+    Shape(Class<?> type) {
+      String host = Origin.hostOf(type.getName());
+      name = host.equals(type.getName()) ? host : "lambda in " + host;
+      isUsers = Origin.of(host) == Origin.USER;
+      List<Field> functions = new ArrayList<>();
+      List<Field> upstream = new ArrayList<>();
+      List<Field> downstream = new ArrayList<>();
+      for (Field field : isUsers ? List.<Field>of() : fieldsOf(type)) {
+        List<Field> kind =
+            holdsFunction(field)
+                ? functions
+                : leadsUpstream(field)
+                    ? upstream
+                    : DOWNSTREAM.contains(field.getName()) ? downstream : null;
+        // A named module that is not open to us keeps its secrets.
+        if (kind != null && field.trySetAccessible()) {
+          kind.add(field);
+        }
+      }
+      wrapped = host.startsWith("io.phaseloop.") && !functions.isEmpty() ? functions.get(0) : null;
+      functions.addAll(upstream);
+      functions.addAll(downstream);
+      leads = functions.toArray(new Field[0]);
+    }
+
+    /** Those that hold objects, a superclass's first. */
+    private static List<Field> fieldsOf(@Nullable Class<?> type) {
+      if (type == null) {
+        return new ArrayList<>();
+      }
+      List<Field> fields = fieldsOf(type.getSuperclass());
+      try {
+        for (Field field : type.getDeclaredFields()) {
+          if (!Modifier.isStatic(field.getModifiers()) && !field.getType().isPrimitive()) {
+            fields.add(field);
+          }
+        }
+      } catch (LinkageError absent) {
+        // A field's type belongs to an optional dependency. The class then leads nowhere.
+      }
+      return fields;
+    }
+
+    private static boolean holdsFunction(Field field) {
+      Class<?> type = field.getType();
+      return type == Runnable.class
+          || type == Callable.class
+          || FUNCTION_TYPES.stream().anyMatch(type.getName()::startsWith)
+          || (type == Object.class && ERASED_FUNCTIONS.contains(field.getName()));
+    }
+
+    /** RxJava's tasks that subscribe are inner classes of their operators. */
+    private static boolean leadsUpstream(Field field) {
+      return UPSTREAM.contains(field.getName())
+          || (field.isSynthetic() && field.getType().getName().endsWith("SubscribeOn"));
+    }
+  }
+}
