@@ -53,13 +53,13 @@ public final class Cluster {
 
   /** Listens on a port of every interface, over IPv4 and IPv6. Port 0 is any free port. */
   public static CompletableFuture<Cluster> listen(
-      LoopGroup loops, int port, ThrowingSupplier<? extends Clusterable> factory) {
+      LoopGroup loops, int port, ThrowingSupplier<? extends Server> factory) {
     return listen(loops, new InetSocketAddress(Addresses.checkPort(port)), factory);
   }
 
   /** Listens on a port of an IP address, or of the first address of a name. */
   public static CompletableFuture<Cluster> listen(
-      LoopGroup loops, int port, String host, ThrowingSupplier<? extends Clusterable> factory) {
+      LoopGroup loops, int port, String host, ThrowingSupplier<? extends Server> factory) {
     return listen(loops, Addresses.of(host, port), factory);
   }
 
@@ -69,7 +69,7 @@ public final class Cluster {
    * throws, it fails with that error once everything is closed again. Cancelling it closes too.
    */
   public static CompletableFuture<Cluster> listen(
-      LoopGroup loops, InetSocketAddress address, ThrowingSupplier<? extends Clusterable> factory) {
+      LoopGroup loops, InetSocketAddress address, ThrowingSupplier<? extends Server> factory) {
     requireNonNull(loops, "loops must not be null");
     requireNonNull(address, "address must not be null");
     requireNonNull(factory, "factory must not be null");
@@ -127,7 +127,7 @@ public final class Cluster {
         });
   }
 
-  private void open(LoopGroup loops, ThrowingSupplier<? extends Clusterable> factory) {
+  private void open(LoopGroup loops, ThrowingSupplier<? extends Server> factory) {
     front = Net.createServer().handOver(this::deal);
     front.onError(this::acceptFailed);
     opened =

@@ -36,7 +36,7 @@ final class ClusterMember implements Port {
   /** Cleared by the member's loop, and read by the cluster's. */
   private volatile boolean taking = true;
 
-  private @Nullable Clusterable service;
+  private @Nullable Server server;
   private boolean closedByCluster;
 
   ClusterMember(Cluster cluster, Loop loop, SocketAddress address) {
@@ -52,7 +52,7 @@ final class ClusterMember implements Port {
         };
   }
 
-  void start(ThrowingSupplier<? extends Clusterable> factory) {
+  void start(ThrowingSupplier<? extends Server> factory) {
     send(() -> make(factory), this::loopEnded);
   }
 
@@ -62,7 +62,7 @@ final class ClusterMember implements Port {
     send(
         () -> {
           if (isOpen()) {
-            requireNonNull(service).netServer().adopt(channel);
+            requireNonNull(server).adopt(channel);
           } else {
             giveBack.run();
           }
@@ -71,11 +71,11 @@ final class ClusterMember implements Port {
   }
 
   void acceptFailed(SystemException error) {
-    withService(made -> made.netServer().acceptFailed(error));
+    withServer(made -> made.acceptFailed(error));
   }
 
   void closeGracefully() {
-    withService(
+    withServer(
         made -> {
           if (taking) {
             closedByCluster = true;
@@ -85,7 +85,7 @@ final class ClusterMember implements Port {
   }
 
   void closeAllConnections() {
-    withService(Clusterable::closeAllConnections);
+    withServer(Server::closeAllConnections);
   }
 
   /** Any thread. */
@@ -109,17 +109,17 @@ final class ClusterMember implements Port {
     engine.callbacks().addClosing(freed);
   }
 
-  private void make(ThrowingSupplier<? extends Clusterable> factory) {
+  private void make(ThrowingSupplier<? extends Server> factory) {
     if (!isOpen()) {
       loopEnded();
       return;
     }
     loopEnd.open();
     try {
-      Clusterable made = requireNonNull(factory.get(), "The cluster's factory returned null");
-      made.netServer().listen(this);
-      made.netServer().onClose(this::serverClosed);
-      service = made;
+      Server made = requireNonNull(factory.get(), "The cluster's factory returned null");
+      made.listen(this);
+      made.onClose(this::serverClosed);
+      server = made;
       started.complete(true);
     } catch (Throwable thrown) {
       started.completeExceptionally(thrown);
@@ -156,11 +156,11 @@ final class ClusterMember implements Port {
     cluster.memberLeft();
   }
 
-  private void withService(Consumer<Clusterable> action) {
+  private void withServer(Consumer<Server> action) {
     engine.tryExecute(
         () -> {
-          if (service != null) {
-            action.accept(service);
+          if (server != null) {
+            action.accept(server);
           }
         });
   }

@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  * listeners throws, that socket closes and the error goes to {@link #onConnectionError}, even if a
  * promise that nobody handles carries it too.
  */
-public class Server implements Clusterable {
+public class Server {
   private record Failure(Socket socket, Throwable error) {}
 
   private final Engine engine;
@@ -119,7 +119,6 @@ public class Server implements Clusterable {
    * and the address is free. It fails with {@code ERR_SERVER_NOT_RUNNING} if there was nothing to
    * stop.
    */
-  @Override
   public Promise<Void> close() {
     engine.checkThread("Server.close");
     if (acceptor == null && lookup == null) {
@@ -144,16 +143,9 @@ public class Server implements Clusterable {
   }
 
   /** Destroys every open connection. It does not stop the server from accepting more. */
-  @Override
   public void closeAllConnections() {
     engine.checkThread("Server.closeAllConnections");
     List.copyOf(connections).forEach(Socket::destroy);
-  }
-
-  /** This server. */
-  @Override
-  public Server netServer() {
-    return this;
   }
 
   public boolean isListening() {

@@ -250,18 +250,17 @@ class ClusterTest extends NetFixture {
   @Test
   void closeWaitsForAProtocolsOwnCloseAndReportsItsFailure() {
     group(Transport.NIO);
-    record Protocol(Server netServer) implements Clusterable {
-      @Override
-      public Promise<Void> close() {
-        return netServer.close().thenCompose(none -> Promise.reject(new IOException("no flush")));
+    class Protocol extends Server {
+      Protocol() {
+        super(SocketOptions.defaults());
       }
 
       @Override
-      public void closeAllConnections() {
-        netServer.closeAllConnections();
+      public Promise<Void> close() {
+        return super.close().thenCompose(none -> Promise.reject(new IOException("no flush")));
       }
     }
-    Cluster cluster = Cluster.listen(loops, ANY_PORT, () -> new Protocol(greeter())).join();
+    Cluster cluster = Cluster.listen(loops, ANY_PORT, () -> new Protocol()).join();
 
     assertThatThrownBy(cluster.close()::join).cause().hasMessage("no flush");
   }
