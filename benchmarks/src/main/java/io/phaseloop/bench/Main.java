@@ -1,6 +1,7 @@
 package io.phaseloop.bench;
 
 import io.phaseloop.bench.http.SwapInSuite;
+import io.phaseloop.bench.net.NetSuites;
 import io.phaseloop.bench.page.Page;
 import io.phaseloop.bench.page.PageWriter;
 import io.phaseloop.bench.pool.PoolSuite;
@@ -42,6 +43,8 @@ public final class Main {
         StreamSuites.speed(),
         StreamSuites.memory(),
         new PoolSuite(),
+        NetSuites.speed(),
+        NetSuites.memory(),
         SwapInSuite.reactorNetty(),
         SwapInSuite.webFlux(),
         SwapInSuite.oneCore());

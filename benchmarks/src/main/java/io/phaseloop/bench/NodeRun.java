@@ -15,7 +15,7 @@ import java.util.List;
  * program is {@code $NODE}, or {@code node}.
  */
 public final class NodeRun implements Contender {
-  static final String PROGRAM = requireNonNullElse(System.getenv("NODE"), "node");
+  public static final String PROGRAM = requireNonNullElse(System.getenv("NODE"), "node");
 
   private final String script;
   private final List<String> arguments;

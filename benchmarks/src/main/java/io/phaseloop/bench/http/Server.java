@@ -2,8 +2,10 @@ package io.phaseloop.bench.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.netty.util.internal.PlatformDependent;
 import java.io.IOException;
-import java.io.OutputStream;
+import java.lang.management.BufferPoolMXBean;
+import java.lang.management.ManagementFactory;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -12,9 +14,13 @@ import java.util.List;
 
 /**
  * A server in a process of its own, so that its CPU time can be told from the load's. It listens on
- * loopback, prints its port, and ends when its standard input does.
+ * loopback, prints its port, answers each line of its standard input with its memory, and ends when
+ * that input does.
  */
 public final class Server implements AutoCloseable {
+  /** Bytes in use after a full collection: on the heap, and in buffers outside it. */
+  public record Memory(long heap, long buffers) {}
+
   private final Process process;
   private final int port;
 
@@ -43,8 +49,28 @@ public final class Server implements AutoCloseable {
   /** The server's side: announces the port, and serves until the benchmark lets go. */
   public static void serveUntilReleased(int port) throws IOException {
     System.out.println(port);
-    System.in.transferTo(OutputStream.nullOutputStream());
+    while (System.in.read() >= 0) {
+      System.gc();
+      long heap = ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
+      long direct =
+          ManagementFactory.getPlatformMXBeans(BufferPoolMXBean.class).stream()
+              .mapToLong(BufferPoolMXBean::getMemoryUsed)
+              .sum();
+      // Depending on the JDK, Netty's buffers are counted by the JDK, by Netty or by both.
+      System.out.println(heap + " " + Math.max(direct, PlatformDependent.usedDirectMemory()));
+    }
     System.exit(0);
+  }
+
+  public Memory memory() throws IOException {
+    process.getOutputStream().write('\n');
+    process.getOutputStream().flush();
+    String line = process.inputReader(UTF_8).readLine();
+    if (line == null) {
+      throw new IOException("The server has ended");
+    }
+    String[] bytes = line.split(" ", 2);
+    return new Memory(Long.parseLong(bytes[0]), Long.parseLong(bytes[1]));
   }
 
   public int port() {

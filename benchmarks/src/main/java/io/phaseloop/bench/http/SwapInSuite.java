@@ -2,8 +2,8 @@ package io.phaseloop.bench.http;
 
 import static io.phaseloop.bench.RatioTable.digits;
 import static io.phaseloop.bench.RatioTable.verdict;
+import static io.phaseloop.bench.http.Turns.medians;
 
-import io.phaseloop.bench.Score;
 import io.phaseloop.bench.Settings;
 import io.phaseloop.bench.Suite;
 import java.io.IOException;
@@ -35,10 +35,6 @@ public final class SwapInSuite implements Suite {
           new Load("Latency: `timeout`, 5,000 a second", "/timeout", 5_000, 0),
           new Load("Latency: four calls, 2,000 a second", "/four", 2_000, 0),
           new Load("Latency: `timeout`, 2,000 a second, beside CPU work", "/timeout", 2_000, 80));
-
-  private interface Measurement {
-    double[] of(Server server) throws Exception;
-  }
 
   private final String name;
   private final String framework;
@@ -163,24 +159,5 @@ public final class SwapInSuite implements Suite {
       nanos[nanos.length * 99 / 100] / 1e3,
       100 * (server.cpuSeconds() - before) / seconds
     };
-  }
-
-  /** For each server, the median of each figure over rounds in which the servers take turns. */
-  private static double[][] medians(
-      List<Server> servers, Settings settings, Measurement measurement) throws Exception {
-    double[][][] rounds = new double[servers.size()][settings.rounds()][];
-    for (int round = 0; round < settings.rounds(); round++) {
-      for (int i = 0; i < servers.size(); i++) {
-        rounds[i][round] = measurement.of(servers.get(i));
-      }
-    }
-    double[][] medians = new double[servers.size()][rounds[0][0].length];
-    for (int i = 0; i < servers.size(); i++) {
-      for (int figure = 0; figure < medians[i].length; figure++) {
-        int column = figure;
-        medians[i][figure] = Score.median(List.of(rounds[i]), round -> round[column]);
-      }
-    }
-    return medians;
   }
 }

@@ -1,0 +1,194 @@
+package io.phaseloop.bench.net;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.netty.util.NetUtil;
+import io.phaseloop.bench.http.Server;
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.nio.channels.SocketChannel;
+import java.nio.channels.WritableByteChannel;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+
+/** The loads that {@code wrk} cannot make. Each checks what comes back. */
+final class Clients {
+  private static final int ECHO_CONNECTIONS = 64;
+  private static final int MESSAGE_BYTES = 64;
+  private static final int PATIENCE_MILLIS = 30_000;
+
+  private Clients() {}
+
+  static InetSocketAddress addressOf(Server server) {
+    return new InetSocketAddress(NetUtil.LOCALHOST4, server.port());
+  }
+
+  /** Keeps one message under way on each connection, and returns how many came back. */
+  static long echo(Server server, int seconds) throws IOException {
+    ByteBuffer message = Payload.block().limit(MESSAGE_BYTES);
+    long messages = 0;
+    try (Selector selector = Selector.open()) {
+      try {
+        for (int i = 0; i < ECHO_CONNECTIONS; i++) {
+          SocketChannel channel = SocketChannel.open(addressOf(server));
+          channel.setOption(StandardSocketOptions.TCP_NODELAY, true).configureBlocking(false);
+          channel.register(
+              selector, SelectionKey.OP_READ, ByteBuffer.allocateDirect(MESSAGE_BYTES));
+          send(channel, message.rewind());
+        }
+        long endNanos = System.nanoTime() + TimeUnit.SECONDS.toNanos(seconds);
+        for (int busy = ECHO_CONNECTIONS; busy > 0; selector.selectedKeys().clear()) {
+          if (selector.select(PATIENCE_MILLIS) == 0) {
+            throw new IOException("The server has stopped answering");
+          }
+          boolean goOn = System.nanoTime() - endNanos < 0;
+          for (SelectionKey key : selector.selectedKeys()) {
+            if (hasEchoed(key, message.rewind())) {
+              messages++;
+              if (goOn) {
+                send((SocketChannel) key.channel(), message);
+              } else {
+                busy--;
+              }
+            }
+          }
+        }
+      } finally {
+        for (SelectionKey key : selector.keys()) {
+          key.channel().close();
+        }
+      }
+    }
+    return messages;
+  }
+
+  /** Sends the payload on one thread, and reads it back on this one. */
+  static void bulk(Server server) throws IOException, InterruptedException, ExecutionException {
+    try (SocketChannel channel = SocketChannel.open(addressOf(server))) {
+      FutureTask<Long> sent = new FutureTask<>(() -> sendPayload(channel));
+      new Thread(sent, "bulk-sender").start();
+      receivePayload(channel);
+      sent.get();
+    }
+  }
+
+  static void download(Server server, String path) throws IOException {
+    try (SocketChannel channel = SocketChannel.open(addressOf(server))) {
+      get(channel, path);
+      readHead(channel);
+      receivePayload(channel);
+    }
+  }
+
+  static void upload(Server server) throws IOException {
+    try (SocketChannel channel = SocketChannel.open(addressOf(server))) {
+      request(channel, "PUT /upload", "Content-Length: " + Payload.BYTES + "\r\n");
+      sendPayload(channel);
+      Payload.check(readReply(channel));
+    }
+  }
+
+  static void hello(SocketChannel channel) throws IOException {
+    get(channel, "/");
+    String reply = readReply(channel);
+    if (!reply.equals(Payload.HELLO)) {
+      throw new IOException("The greeting is \"" + reply + "\"");
+    }
+  }
+
+  static void echoOnce(SocketChannel channel) throws IOException {
+    send(channel, US_ASCII.encode(Payload.HELLO));
+    if (!read(channel, Payload.HELLO.length()).equals(Payload.HELLO)) {
+      throw new IOException("The echo differs from the message");
+    }
+  }
+
+  static void get(SocketChannel channel, String path) throws IOException {
+    request(channel, "GET " + path, "");
+  }
+
+  /** Reads the head of a reply with status 200, and not a byte more. Returns the body's length. */
+  static long readHead(SocketChannel channel) throws IOException {
+    StringBuilder head = new StringBuilder();
+    while (head.indexOf("\r\n\r\n") < 0) {
+      // No fewer bytes can complete the empty line.
+      head.append(read(channel, head.isEmpty() || isBreak(head.charAt(head.length() - 1)) ? 1 : 4));
+    }
+    String[] length = head.toString().split("(?i)content-length: ", 2);
+    if (head.indexOf("HTTP/1.1 200") != 0 || length.length < 2) {
+      throw new IOException("The reply begins:\n" + head);
+    }
+    return Long.parseLong(length[1].lines().findFirst().orElseThrow());
+  }
+
+  static long sendPayload(WritableByteChannel channel) throws IOException {
+    ByteBuffer block = Payload.block();
+    ByteBuffer blocks = ByteBuffer.allocateDirect(4 * Payload.BLOCK_BYTES);
+    while (blocks.hasRemaining()) {
+      blocks.put(block.clear());
+    }
+    long sent = 0;
+    for (; sent < Payload.BYTES; sent += blocks.capacity()) {
+      send(channel, blocks.clear());
+    }
+    return sent;
+  }
+
+  private static void receivePayload(SocketChannel channel) throws IOException {
+    Receipt receipt = new Receipt();
+    ByteBuffer room = ByteBuffer.allocateDirect(4 * Payload.BLOCK_BYTES);
+    while (receipt.bytes() < Payload.BYTES && channel.read(room.clear()) >= 0) {
+      receipt.add(room.flip());
+    }
+    Payload.check(receipt.toString());
+  }
+
+  private static boolean hasEchoed(SelectionKey key, ByteBuffer message) throws IOException {
+    ByteBuffer reply = (ByteBuffer) key.attachment();
+    if (((SocketChannel) key.channel()).read(reply) < 0) {
+      throw new EOFException("The server closed a connection");
+    }
+    if (reply.hasRemaining()) {
+      return false;
+    }
+    if (!reply.clear().equals(message)) {
+      throw new IOException("The echo differs from the message");
+    }
+    return true;
+  }
+
+  private static void request(SocketChannel channel, String line, String headers)
+      throws IOException {
+    send(channel, US_ASCII.encode(line + " HTTP/1.1\r\nHost: localhost\r\n" + headers + "\r\n"));
+  }
+
+  private static String readReply(SocketChannel channel) throws IOException {
+    return read(channel, Math.toIntExact(readHead(channel)));
+  }
+
+  private static boolean isBreak(char last) {
+    return last == '\r' || last == '\n';
+  }
+
+  private static String read(SocketChannel channel, int bytes) throws IOException {
+    ByteBuffer room = ByteBuffer.allocate(bytes);
+    while (room.hasRemaining()) {
+      if (channel.read(room) < 0) {
+        throw new EOFException("The server closed a connection");
+      }
+    }
+    return new String(room.array(), US_ASCII);
+  }
+
+  private static void send(WritableByteChannel channel, ByteBuffer bytes) throws IOException {
+    while (bytes.hasRemaining()) {
+      channel.write(bytes);
+    }
+  }
+}

@@ -1,0 +1,16 @@
+package io.phaseloop.bench.net;
+
+import io.phaseloop.bench.Suite;
+
+/** The tables of this package. */
+public final class NetSuites {
+  private NetSuites() {}
+
+  public static Suite speed() {
+    return new SpeedTable();
+  }
+
+  public static Suite memory() {
+    return new ConnectionMemoryTable();
+  }
+}

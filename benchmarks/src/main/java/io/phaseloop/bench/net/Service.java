@@ -1,0 +1,20 @@
+package io.phaseloop.bench.net;
+
+/**
+ * What a server is started to do. Every server program takes its name, then {@code default} or
+ * {@code io_uring}, and then the file that the service needs.
+ */
+enum Service {
+  /** Sends back whatever it gets. */
+  ECHO,
+  /** Answers each request with {@link Payload#HELLO}, its type, its length and the date. */
+  HELLO,
+  /** The same over TLS, with the key store. */
+  HELLO_TLS,
+  /**
+   * Serves the payload: {@code /file} from the file, {@code /memory} from one block, and {@code
+   * /fresh} from a new copy of that block each time. Any other path is an upload, and is answered
+   * with its {@link Receipt}.
+   */
+  TRANSFER
+}
