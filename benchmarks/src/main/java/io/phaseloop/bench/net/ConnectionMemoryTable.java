@@ -57,42 +57,40 @@ final class ConnectionMemoryTable implements Suite {
     }
     for (Row row : rows) {
       for (Entrant entrant : Entrant.chosen(settings, row.service(), false)) {
+        List<SocketChannel> clients = new ArrayList<>();
+        // The server goes first, or it would log each client that leaves.
         try (Server server = entrant.start(row.service(), false)) {
-          print(row, entrant, server);
+          print(row, entrant, server, clients);
+        } finally {
+          for (SocketChannel client : clients) {
+            client.close();
+          }
         }
       }
     }
   }
 
-  private static void print(Row row, Entrant entrant, Server server)
+  private static void print(Row row, Entrant entrant, Server server, List<SocketChannel> clients)
       throws IOException, InterruptedException {
-    List<SocketChannel> clients = new ArrayList<>();
-    try {
-      open(server, row, FIRST_CLIENTS, clients);
-      Memory before = settled(server, row);
-      open(server, row, row.clients(), clients);
-      Memory after = settled(server, row);
-      Memory later = row.stalls() ? settled(server, row) : after;
-      long heap = (after.heap() - before.heap()) / row.clients();
-      long buffers = (after.buffers() - before.buffers()) / row.clients();
-      long growth =
-          (later.heap() + later.buffers() - after.heap() - after.buffers()) / row.clients();
-      String target = row.stalls() ? "flat" : "heap under 4 KiB";
-      boolean met = row.stalls() ? growth < FLAT_BYTES : heap < IDLE_HEAP_BYTES;
-      boolean ours = entrant == Entrant.PHASELOOP;
-      System.out.printf(
-          "| %s | %s | %s | %s | %s | %s |%n",
-          ours ? row.title() : "",
-          entrant.title,
-          kibibytes(heap),
-          kibibytes(buffers),
-          row.stalls() ? kibibytes(growth) : "",
-          !ours ? "" : met ? target : target + ", **missed**");
-    } finally {
-      for (SocketChannel client : clients) {
-        client.close();
-      }
-    }
+    open(server, row, FIRST_CLIENTS, clients);
+    Memory before = settled(server, row);
+    open(server, row, row.clients(), clients);
+    Memory after = settled(server, row);
+    Memory later = row.stalls() ? settled(server, row) : after;
+    long heap = (after.heap() - before.heap()) / row.clients();
+    long buffers = (after.buffers() - before.buffers()) / row.clients();
+    long growth = (later.heap() + later.buffers() - after.heap() - after.buffers()) / row.clients();
+    String target = row.stalls() ? "flat" : "heap under 4 KiB";
+    boolean met = row.stalls() ? growth < FLAT_BYTES : heap < IDLE_HEAP_BYTES;
+    boolean ours = entrant == Entrant.PHASELOOP;
+    System.out.printf(
+        "| %s | %s | %s | %s | %s | %s |%n",
+        ours ? row.title() : "",
+        entrant.title,
+        kibibytes(heap),
+        kibibytes(buffers),
+        row.stalls() ? kibibytes(growth) : "",
+        !ours ? "" : met ? target : target + ", **missed**");
   }
 
   private static void open(Server server, Row row, int count, List<SocketChannel> clients)

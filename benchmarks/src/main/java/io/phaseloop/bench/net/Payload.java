@@ -58,7 +58,7 @@ final class Payload {
     return file;
   }
 
-  /** A PKCS#12 store with a P-256 key and a certificate signed by it. */
+  /** A PKCS#12 store with an RSA key and a certificate signed by it. */
   static Path keyStore() throws IOException, InterruptedException {
     if (keyStore == null) {
       keyStore = temporary(".p12");
@@ -68,9 +68,9 @@ final class Payload {
                   Path.of(System.getProperty("java.home"), "bin", "keytool").toString(),
                   "-genkeypair",
                   "-keyalg",
-                  "EC",
-                  "-groupname",
-                  "secp256r1",
+                  "RSA",
+                  "-keysize",
+                  "2048",
                   "-dname",
                   "CN=localhost",
                   "-storepass",
