@@ -8,7 +8,6 @@ module io.phaseloop {
   requires transitive io.netty.transport;
   requires transitive org.jspecify;
   requires transitive org.reactivestreams;
-  requires transitive HdrHistogram;
   requires io.netty.buffer;
   requires io.netty.codec.dns;
   requires io.netty.resolver.dns;
@@ -20,6 +19,10 @@ module io.phaseloop {
   requires org.jctools.core;
   requires org.jctools.core.jdk11;
   requires static io.netty.transport.classes.io_uring;
+
+  // Its name is only its file's, so a build may rename it or keep it off the module path. Under any
+  // name it is resolved and read along with Reactive Streams, since both are automatic modules.
+  requires static HdrHistogram;
 
   // Each holds one native library, which the JVM finds only in a module that something requires.
   requires io.netty.transport.epoll.linux.aarch_64;

@@ -25,6 +25,11 @@ public final class LoopDelay implements AutoCloseable {
   /** A longer delay counts as this. It bounds the work of filling in the prevented samples. */
   private static final long LONGEST_NANOS = TimeUnit.HOURS.toNanos(1);
 
+  static {
+    // HdrHistogram has no module name, so some builds leave it on the class path.
+    LoopDelay.class.getModule().addReads(LoopDelay.class.getClassLoader().getUnnamedModule());
+  }
+
   private final Sampler sampler = new Sampler();
   private final Timers timers;
   private final long intervalNanos;
@@ -72,6 +77,7 @@ public final class LoopDelay implements AutoCloseable {
   }
 
   /** A copy of the samples so far, in nanoseconds. */
+  @SuppressWarnings("exports") // The module descriptor says why it is not required transitively.
   public Histogram histogram() {
     Histogram copy;
     long overdueNanos;
