@@ -14,6 +14,7 @@ import java.net.Socket;
 public final class ClusterExample {
   private ClusterExample() {}
 
+  @SuppressWarnings("AddressSelection") // A literal names only one address.
   public static void main(String[] args) throws IOException {
     try (LoopGroup loops = Loop.builder().startGroup("web", 2)) {
       Cluster cluster = Cluster.listen(loops, 0, "127.0.0.1", ClusterExample::greeter).join();
