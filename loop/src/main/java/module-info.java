@@ -9,7 +9,9 @@ module io.phaseloop {
   requires transitive org.jspecify;
   requires transitive org.reactivestreams;
   requires io.netty.buffer;
+  requires io.netty.codec;
   requires io.netty.codec.dns;
+  requires io.netty.handler;
   requires io.netty.resolver.dns;
   requires io.netty.transport.classes.epoll;
   requires io.netty.transport.classes.kqueue;

@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,6 +29,9 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
   /** With trips further apart than this, their cost no longer matters and memory does. */
   private static final long SLOW_TRIP_NANOS = 4_000_000;
 
+  /** Files that misstate their size, as those under /sys do, claim a page at most. */
+  private static final long LARGEST_PAGE = 64 * 1024;
+
   private final OpenFile file;
   private final OpenEvent opening;
   private final ReadOptions options;
@@ -42,6 +46,8 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
 
   /** Follows the chunks that were read before it. */
   private @Nullable Throwable failure;
+
+  private @Nullable Loan loan;
 
   FileReadStream(OpenFile file, ReadOptions options) {
     super(HighWaterMark.bytes(options.highWaterMark));
@@ -73,6 +79,34 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
     return opening.add(listener);
   }
 
+  /**
+   * Lends the file to a sink's {@code doTransfer}. It is empty unless the stream is open and
+   * unread, and its file is one of the system's own, regular and larger than 64 KiB.
+   */
+  public Optional<Loan> lend() {
+    file.engine.checkThread("FileReadStream.lend");
+    FileChannel channel = file.channel();
+    long count = Math.min(file.sizeAtOpen() - options.start, options.length());
+    boolean unread = !fetching && fetched == 0 && loan == null && !isDestroyed();
+    // Native transports reach into the JDK's class for the descriptor.
+    if (channel == null
+        || !channel.getClass().getName().equals("sun.nio.ch.FileChannelImpl")
+        || !unread
+        || file.sizeAtOpen() <= LARGEST_PAGE
+        || count <= 0) {
+      return Optional.empty();
+    }
+    loan = new Loan(channel, count);
+    return Optional.of(loan);
+  }
+
+  @Override
+  protected void endTransfer() {
+    if (loan != null) {
+      loan.recall.run();
+    }
+  }
+
   @Override
   protected void doRead() {
     wanted = true;
@@ -81,6 +115,7 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
 
   @Override
   protected void doDestroy(@Nullable Throwable error, Callback done) {
+    endTransfer();
     ahead.clear();
     done.after(file.cutOff());
   }
@@ -108,7 +143,8 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
       return;
     }
     fetching = true;
-    long position = options.start == 0 ? Transfers.CURRENT : options.start + fetched;
+    long position =
+        options.start == 0 && loan == null ? Transfers.CURRENT : options.start + fetched;
     Trip trip = new Trip(position, options.length() - fetched, options.highWaterMark);
     int chunks = nextTripSize();
     file.read(
@@ -138,6 +174,50 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
     atEnd = !more;
     failure = error;
     supply();
+  }
+
+  /** The stream's open file in the hands of a sink. The stream goes on where the sink stops. */
+  public final class Loan {
+    private final FileChannel channel;
+    private final long count;
+    private Runnable recall = () -> {};
+
+    private Loan(FileChannel channel, long count) {
+      this.channel = channel;
+      this.count = count;
+    }
+
+    public Path path() {
+      return file.path;
+    }
+
+    /** To be read by position only. The stream closes it. */
+    public FileChannel channel() {
+      return channel;
+    }
+
+    /** Where in the file the next byte is. */
+    public long position() {
+      return options.start + fetched;
+    }
+
+    public long remaining() {
+      return count - fetched;
+    }
+
+    /** Counts bytes that the sink has taken as read. */
+    public void advance(long bytes) {
+      fetched += bytes;
+      bytesRead += bytes;
+    }
+
+    /**
+     * Sets what runs whenever the stream is destroyed or paused, or its consumers change. From then
+     * on the sink must leave the channel alone.
+     */
+    public void onRecall(Runnable action) {
+      recall = action;
+    }
   }
 
   /** One job's reads. The pool's thread owns it until the job completes. */

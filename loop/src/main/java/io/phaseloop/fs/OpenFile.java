@@ -76,6 +76,18 @@ final class OpenFile extends Handle {
     return descriptor.mayBlock;
   }
 
+  /** The size that it had just before it was opened; 0 unless it is a regular file. */
+  long sizeAtOpen() {
+    return descriptor.size;
+  }
+
+  /** Null unless it is open. */
+  @Nullable FileChannel channel() {
+    synchronized (descriptor) {
+      return descriptor.channel;
+    }
+  }
+
   /** A step that changes nothing, and so may run beside others of its kind. */
   <T> Promise<T> read(String operation, ThrowingFunction<FileChannel, T> work) {
     FileCall call = new FileCall(operation, path);
@@ -190,6 +202,7 @@ final class OpenFile extends Handle {
    */
   private static final class Descriptor {
     volatile boolean mayBlock;
+    volatile long size;
     private @Nullable FileChannel channel;
     private int loans;
     private boolean abandoned;
@@ -198,6 +211,7 @@ final class OpenFile extends Handle {
       synchronized (this) {
         channel = opened;
         mayBlock = FileJobs.mayBlock(stats);
+        size = stats.filter(Stats::isFile).map(Stats::size).orElse(0L);
       }
       closeIfForsaken();
     }

@@ -3,6 +3,7 @@ package io.phaseloop.net;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.ChannelException;
+import io.netty.channel.socket.ChannelOutputShutdownException;
 import io.netty.util.NetUtil;
 import io.phaseloop.Promise;
 import io.phaseloop.SystemException;
@@ -45,6 +46,13 @@ final class Addresses {
     return port;
   }
 
+  /** The address itself, or the first of a name. */
+  static Promise<? extends SocketAddress> first(SocketAddress address, SocketOptions options) {
+    return address instanceof InetSocketAddress name && name.isUnresolved()
+        ? resolve(name, options).then(found -> found.get(0))
+        : Promise.resolve(address);
+  }
+
   /** At least one address, with the families taking turns as RFC 8305 asks. */
   static Promise<List<InetSocketAddress>> resolve(InetSocketAddress name, SocketOptions options) {
     return Promise.<List<InetAddress>>attempt(
@@ -72,7 +80,9 @@ final class Addresses {
   /** Gives Netty's or the JDK's exception Node's code, and names the address. */
   static SystemException coded(Throwable error, String operation, SocketAddress address) {
     Throwable cause = error.getCause();
-    Throwable original = error instanceof ChannelException && cause != null ? cause : error;
+    boolean wraps =
+        error instanceof ChannelException || error instanceof ChannelOutputShutdownException;
+    Throwable original = wraps && cause != null ? cause : error;
     return SystemException.from(original, operation).withAddress(address);
   }
 

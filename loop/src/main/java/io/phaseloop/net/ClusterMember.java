@@ -120,7 +120,7 @@ final class ClusterMember implements Port {
       made.listen(this);
       made.onClose(this::serverClosed);
       server = made;
-      started.complete(true);
+      made.load().whenSettled(loaded -> started.complete(true), started::completeExceptionally);
     } catch (Throwable thrown) {
       started.completeExceptionally(thrown);
       finish(null);

@@ -55,7 +55,7 @@ public class Server {
   /** Takes the channels in place of this server, if it is the front of a cluster. */
   private @Nullable Consumer<DuplexChannel> taker;
 
-  /** Stands for a {@code listen} that is looking up its name. */
+  /** Stands for a {@code listen} that is looking up its name or loading certificates. */
   private @Nullable Object lookup;
 
   private int addressesHeld;
@@ -92,26 +92,17 @@ public class Server {
    */
   public Promise<InetSocketAddress> listen(InetSocketAddress address) {
     checkMayListen(address);
-    if (!address.isUnresolved()) {
-      return Promise.attempt(() -> Promise.resolve((InetSocketAddress) bind(address)));
-    }
-    Object thisLookup = new Object();
-    lookup = thisLookup;
-    return Addresses.resolve(address, options)
-        .then(
-            found -> {
-              if (!thisLookup.equals(lookup)) {
-                throw SystemException.of("ECANCELED", "listen").withAddress(address);
-              }
-              return (InetSocketAddress) bind(found.get(0));
-            })
-        .andFinally(() -> lookup = thisLookup.equals(lookup) ? null : lookup);
+    return address.isUnresolved() || options.values.tls != null
+        ? bindLater(address, InetSocketAddress.class)
+        : Promise.attempt(() -> Promise.resolve((InetSocketAddress) bind(address)));
   }
 
   /** Listens on a Unix socket. Its file must not exist, and is removed when the server closes. */
   public Promise<UnixDomainSocketAddress> listen(UnixDomainSocketAddress address) {
     checkMayListen(address);
-    return Promise.attempt(() -> Promise.resolve((UnixDomainSocketAddress) bind(address)));
+    return options.values.tls != null
+        ? bindLater(address, UnixDomainSocketAddress.class)
+        : Promise.attempt(() -> Promise.resolve((UnixDomainSocketAddress) bind(address)));
   }
 
   /**
@@ -271,6 +262,11 @@ public class Server {
     }
   }
 
+  /** Fulfilled once its options are known to work. */
+  Promise<?> load() {
+    return options.values.tls == null ? Promise.resolve() : options.values.tls.loadForServer();
+  }
+
   void connectionEnded(Socket socket, @Nullable Throwable error) {
     connections.remove(socket);
     if (error != null) {
@@ -306,6 +302,22 @@ public class Server {
       throw new IllegalStateException(
           "listen was called twice. Call close first, or make a server for each address");
     }
+  }
+
+  /** Binds once the certificates have loaded and the name has an address. */
+  private <A extends SocketAddress> Promise<A> bindLater(A address, Class<A> type) {
+    Object thisLookup = new Object();
+    lookup = thisLookup;
+    return load()
+        .thenCompose(loaded -> Addresses.first(address, options))
+        .then(
+            found -> {
+              if (!thisLookup.equals(lookup)) {
+                throw SystemException.of("ECANCELED", "listen").withAddress(address);
+              }
+              return type.cast(bind(found));
+            })
+        .andFinally(() -> lookup = thisLookup.equals(lookup) ? null : lookup);
   }
 
   private SocketAddress bind(SocketAddress address) throws SystemException {
@@ -352,9 +364,12 @@ public class Server {
   }
 
   private void serve(Socket socket) {
-    if (socket.isDestroyed()) {
-      return;
+    if (!socket.isDestroyed()) {
+      socket.wire().open(null, () -> announce(socket));
     }
+  }
+
+  private void announce(Socket socket) {
     try {
       connectionListeners.emit(socket);
       socket.doRead();

@@ -15,12 +15,14 @@ import io.phaseloop.internal.util.Listeners;
 import io.phaseloop.internal.util.Scope;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.DuplexStream;
+import io.phaseloop.stream.ReadableStream;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,7 +42,7 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
   private SocketAddress remoteAddress;
   private @Nullable SocketAddress localAddress;
 
-  // A socket has the first until it has connected, and the second from then on.
+  // A client has the first until it has connected. During a TLS handshake it has both.
   private @Nullable PendingConnection pending;
   private @Nullable Wire wire;
 
@@ -214,7 +216,12 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
     return localAddress;
   }
 
-  /** How many bytes have come from the kernel. */
+  /** What the handshake has settled. Empty for a plain socket, and until a client has connected. */
+  public Optional<TlsSession> tls() {
+    return Optional.ofNullable(wire == null || wire.tls == null ? null : wire.tls.session());
+  }
+
+  /** How many bytes have come from the kernel. Under TLS, both counts are of plain text. */
   public long bytesRead() {
     return wire == null ? 0 : wire.bytesRead;
   }
@@ -243,19 +250,24 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
 
   @Override
   protected void doWritev(List<ByteBuffer> chunks, Callback done) {
-    if (wire == null) {
-      requireNonNull(pending).holdWrite(chunks, done);
+    if (pending != null) {
+      pending.holdWrite(chunks, done);
     } else {
-      wire.write(chunks, done);
+      wire().write(chunks, done);
     }
   }
 
   @Override
+  protected boolean doTransfer(ReadableStream<? extends ByteBuffer> source, Callback done) {
+    return pending == null && wire().transfer(source, done);
+  }
+
+  @Override
   protected void doFinal(Callback done) {
-    if (wire == null) {
-      requireNonNull(pending).holdEnd(done);
+    if (pending != null) {
+      pending.holdEnd(done);
     } else {
-      wire.shutDown(done);
+      wire().shutDown(done);
     }
   }
 
@@ -269,17 +281,13 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
   }
 
   @Override
-  @SuppressWarnings("FutureReturnValueIgnored") // The descriptor is gone whatever close reports.
   protected void doDestroy(@Nullable Throwable error, Callback done) {
     stopIdleTimer();
     if (pending != null) {
       pending.connector.stop();
     }
-    if (wire != null && wire.reader != null) {
-      wire.reader.closing();
-    }
     if (wire != null) {
-      wire.channel.close();
+      wire.close();
     }
     if (server != null) {
       server.connectionEnded(this, error);
@@ -309,10 +317,15 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
   }
 
   void connected(DuplexChannel channel, SocketAddress address) {
-    PendingConnection waited = requireNonNull(pending);
-    pending = null;
+    SocketAddress askedFor = remoteAddress;
     remoteAddress = address;
     attach(channel, address instanceof UnixDomainSocketAddress ? UNNAMED : channel.localAddress());
+    wire().open(askedFor, this::opened);
+  }
+
+  private void opened() {
+    PendingConnection waited = requireNonNull(pending);
+    pending = null;
     touch();
     tell(waited.listeners);
     waited.resume();
@@ -379,23 +392,17 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
 
   private void attach(DuplexChannel channel, SocketAddress local) {
     localAddress = local;
-    wire = new Wire(engine, this, channel);
-    channel.pipeline().addLast("wire", wire);
-    if (!options.values.noDelay) {
-      wire.setOption(ChannelOption.TCP_NODELAY, false);
-    }
-    if (!options.values.keepAlive.isZero()) {
-      wire.setKeepAlive(options.values.keepAlive);
-    }
+    wire = new Wire(engine, this, channel, options.values.tls);
+    wire.attach(options);
   }
 
   private Socket setReferenced(String operation, boolean isReferenced) {
     engine.checkThread(operation);
     referenced = isReferenced;
-    if (pending != null && !isDestroyed()) {
-      pending.connector.setReferenced(isReferenced);
-    } else if (wire != null) {
+    if (wire != null) {
       engine.poller().setReferenced(wire.channel, isReferenced);
+    } else if (pending != null && !isDestroyed()) {
+      pending.connector.setReferenced(isReferenced);
     }
     return this;
   }

@@ -83,6 +83,12 @@ public final class SocketOptions {
     return with(copy -> copy.lookup = lookup);
   }
 
+  /** Encrypts the connection. See {@link Tls}. */
+  public SocketOptions tls(TlsOptions tls) {
+    requireNonNull(tls, "tls must not be null");
+    return with(copy -> copy.tls = tls);
+  }
+
   static void checkNotNegative(String name, Duration time) {
     if (requireNonNull(time, name + " must not be null").isNegative()) {
       throw new IllegalArgumentException(name + " must not be negative, but is " + time);
@@ -99,12 +105,10 @@ public final class SocketOptions {
   }
 
   private SocketOptions with(Consumer<Values> change) {
-    Values copy = values.clone();
-    change.accept(copy);
-    return new SocketOptions(copy);
+    return new SocketOptions(values.changed(change));
   }
 
-  static final class Values implements Cloneable {
+  static final class Values extends Settings<Values> {
     boolean allowHalfOpen;
     boolean noDelay = true;
     Duration keepAlive = Duration.ZERO;
@@ -112,14 +116,6 @@ public final class SocketOptions {
     Duration connectTimeout = Duration.ZERO;
     @Nullable InetSocketAddress localAddress;
     ThrowingFunction<? super String, ? extends Promise<List<InetAddress>>> lookup = Dns::lookup;
-
-    @Override
-    protected Values clone() {
-      try {
-        return (Values) super.clone();
-      } catch (CloneNotSupportedException e) {
-        throw new AssertionError(e);
-      }
-    }
+    @Nullable TlsOptions tls;
   }
 }

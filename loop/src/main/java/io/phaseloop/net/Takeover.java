@@ -49,7 +49,7 @@ final class Takeover extends Line {
 
   @Override
   public boolean transfer(ReadableStream<? extends ByteBuffer> source, Callback done) {
-    return false;
+    return wire.transfer(source, done);
   }
 
   @Override
@@ -72,8 +72,7 @@ final class Takeover extends Line {
 
   private void written(int size, @Nullable Throwable error, Callback done) {
     if (error == null) {
-      wire.bytesWritten += size;
-      socket.touch();
+      wire.count(size);
     } else {
       wire.failed(error, "write");
     }

@@ -11,15 +11,20 @@ import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.channel.socket.DuplexChannel;
 import io.netty.channel.socket.SocketChannel;
 import io.phaseloop.Loop;
+import io.phaseloop.SystemException;
+import io.phaseloop.fs.FileReadStream;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.io.IoDriver;
 import io.phaseloop.net.internal.Line;
 import io.phaseloop.stream.Callback;
+import io.phaseloop.stream.ReadableStream;
+import java.net.SocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.NotYetConnectedException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,6 +47,7 @@ final class Wire extends ChannelInboundHandlerAdapter {
   private static final int PROBES = 10;
 
   final DuplexChannel channel;
+  final @Nullable TlsLayer tls;
   long bytesRead;
   long bytesWritten;
 
@@ -52,10 +58,41 @@ final class Wire extends ChannelInboundHandlerAdapter {
   private final Socket socket;
   private int burstBytes;
 
-  Wire(Engine engine, Socket socket, DuplexChannel channel) {
+  Wire(Engine engine, Socket socket, DuplexChannel channel, @Nullable TlsOptions secure) {
     this.engine = engine;
     this.socket = socket;
     this.channel = channel;
+    this.tls = secure == null ? null : new TlsLayer(engine, socket, secure);
+  }
+
+  /** Joins the channel, and sets it up. */
+  void attach(SocketOptions options) {
+    if (tls != null) {
+      channel.pipeline().addLast("tls", tls);
+    }
+    channel.pipeline().addLast("wire", this);
+    if (!options.values.noDelay) {
+      setOption(ChannelOption.TCP_NODELAY, false);
+    }
+    if (!options.values.keepAlive.isZero()) {
+      setKeepAlive(options.values.keepAlive);
+    }
+  }
+
+  /** Calls back at once, or under TLS after the handshake. A server's side gives no address. */
+  void open(@Nullable SocketAddress server, Runnable opened) {
+    if (tls == null) {
+      opened.run();
+    } else {
+      tls.start(server, opened);
+    }
+  }
+
+  void close() {
+    if (reader != null) {
+      reader.closing();
+    }
+    channel.close();
   }
 
   @Override
@@ -106,11 +143,44 @@ final class Wire extends ChannelInboundHandlerAdapter {
     new Write(chunks, bytes, done).run();
   }
 
+  /**
+   * A sink's {@code doTransfer}: sends a file with no copy, or returns false. On io_uring Netty
+   * would splice, which cannot be stopped before the file closes and goes wrong past 2 GiB.
+   */
+  boolean transfer(ReadableStream<?> source, Callback done) {
+    if (tls != null
+        || engine.poller().driver().reportsCompletions()
+        || !(source instanceof FileReadStream file)) {
+      return false;
+    }
+    Optional<FileReadStream.Loan> loan = file.lend();
+    loan.ifPresent(lent -> new FileSend(engine, socket, lent, done).start());
+    return loan.isPresent();
+  }
+
+  /** The kernel has taken this many bytes. */
+  void count(long bytes) {
+    bytesWritten += bytes;
+    socket.touch();
+  }
+
   /** Sends the end, and calls back in the pending phase. */
   void shutDown(Callback done) {
-    ChannelFuture outcome = channel.shutdownOutput();
-    outcome.addListener(
-        future -> engine.callbacks().addPending(() -> shutDownDone(future.cause(), done)));
+    if (tls == null) {
+      sendFin(done);
+      return;
+    }
+    // If the peer has gone, what it sent before must stay to be read.
+    channel.config().setAutoClose(false);
+    tls.endOutput()
+        .addListener(
+            sent -> {
+              if (sent.isSuccess()) {
+                sendFin(done);
+              } else {
+                engine.callbacks().addPending(() -> shutDownDone(sent.cause(), done));
+              }
+            });
   }
 
   void setKeepAlive(Duration idle) {
@@ -134,9 +204,17 @@ final class Wire extends ChannelInboundHandlerAdapter {
     }
   }
 
+  private void sendFin(Callback done) {
+    ChannelFuture outcome = channel.shutdownOutput();
+    outcome.addListener(
+        future -> engine.callbacks().addPending(() -> shutDownDone(future.cause(), done)));
+  }
+
   private void shutDownDone(@Nullable Throwable error, Callback done) {
     // A peer that has gone needs no end. If it left with a reset, the next read says so.
-    if (error == null || error instanceof NotYetConnectedException) {
+    if (error == null
+        || error instanceof NotYetConnectedException
+        || (tls != null && tls.hasEnded())) {
       done.done();
     } else {
       failed(error, "shutdown");
@@ -144,7 +222,11 @@ final class Wire extends ChannelInboundHandlerAdapter {
   }
 
   void failed(Throwable error, String operation) {
-    if (error instanceof ClosedChannelException && error.getCause() == null) {
+    boolean closed = error instanceof ClosedChannelException && error.getCause() == null;
+    if (tls != null && !engine.lifecycle().isClosing()) {
+      socket.broke(
+          closed ? SystemException.of("EPIPE", operation) : TlsErrors.coded(error), operation);
+    } else if (closed) {
       socket.closedByLoop();
     } else {
       socket.broke(error, operation);
@@ -202,7 +284,11 @@ final class Wire extends ChannelInboundHandlerAdapter {
     }
 
     private ByteBuf slice(int size) {
-      ByteBuf slice = channel.alloc().directBuffer(size, size);
+      ByteBuf slice =
+          // The JDK's ciphers are fastest on arrays.
+          tls == null
+              ? channel.alloc().directBuffer(size, size)
+              : channel.alloc().heapBuffer(size, size);
       while (slice.isWritable()) {
         ByteBuffer chunk = chunks.get(next);
         int limit = chunk.limit();
@@ -224,8 +310,7 @@ final class Wire extends ChannelInboundHandlerAdapter {
         return false;
       }
       bytesLeft -= size;
-      bytesWritten += size;
-      socket.touch();
+      Wire.this.count(size);
       return true;
     }
 

@@ -66,8 +66,8 @@ public abstract non-sealed class AbstractWritableStream<T> extends AbstractStrea
 
   /**
    * Offers a short cut, such as {@code sendfile}, for a pipe whose source is open, has not been
-   * read and has no other consumer. A sink that can fetch all of that source's data by itself
-   * returns true and calls back when it has; the source then ends without being read.
+   * read and has no other consumer. A sink that can fetch that source's data by itself returns true
+   * and calls back when it has stopped. The source is then read for whatever it has left.
    */
   protected boolean doTransfer(ReadableStream<? extends T> source, Callback done) throws Exception {
     return false;

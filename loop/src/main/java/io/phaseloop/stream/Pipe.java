@@ -105,7 +105,7 @@ final class Pipe<T> extends Outlet<T> implements Feeder {
         source,
         error -> {
           if (error == null) {
-            source.readSide.pushEnd(null);
+            source.readSide.askAgain();
           }
         });
   }

@@ -145,6 +145,7 @@ final class ReadSide<T> implements Runnable {
 
   void pause() {
     pausedByUser = true;
+    stream.endTransfer();
     stopFlowing();
   }
 
@@ -169,6 +170,7 @@ final class ReadSide<T> implements Runnable {
               }
             });
     soleOutlet = null;
+    stream.endTransfer();
     if (!pausedByUser) {
       resume();
     }
@@ -200,6 +202,7 @@ final class ReadSide<T> implements Runnable {
 
   /** With the last consumer gone the stream pauses, where Node would lose chunks (case 22). */
   void consumersChanged() {
+    stream.endTransfer();
     List<Outlet<T>> all = outlets();
     boolean listened = dataListeners != null && !dataListeners.isEmpty();
     soleOutlet = all.size() == 1 && !listened ? all.get(0) : null;

@@ -139,6 +139,12 @@ public abstract non-sealed class ReadableStream<T> extends AbstractStream {
   }
 
   /**
+   * Called when the stream is paused or its consumers change. A source that has lent its data to a
+   * sink's {@code doTransfer} takes back the rest. This must not throw.
+   */
+  protected void endTransfer() {}
+
+  /**
    * Asks for data: the subclass pushes, now or later, and may go on until {@link #push} returns
    * false. It is not called again before a push. An exception fails the stream.
    */

@@ -145,6 +145,11 @@ abstract class NetFixture {
             });
   }
 
+  /** Runs a loop for one scenario on a pair with the default options. */
+  static void runPair(Transport transport, ThrowingFunction<Pair, Promise<?>> scenario) {
+    run(transport, loop -> withPair(SocketOptions.defaults(), scenario));
+  }
+
   static ServerSocket jdkServer() throws IOException {
     return new ServerSocket(0, 1024, LOOPBACK);
   }

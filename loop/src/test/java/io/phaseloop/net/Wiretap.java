@@ -21,7 +21,9 @@ final class Wiretap {
             new ChannelOutboundHandlerAdapter() {
               @Override
               public void write(ChannelHandlerContext context, Object bytes, ChannelPromise sent) {
-                sizes.add(((ByteBuf) bytes).readableBytes());
+                if (bytes instanceof ByteBuf buffer) {
+                  sizes.add(buffer.readableBytes());
+                }
                 var unused = context.write(bytes, sent);
               }
             });

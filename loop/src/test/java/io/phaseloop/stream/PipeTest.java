@@ -402,7 +402,11 @@ class PipeTest extends StreamFixture {
                 }
               };
           outcome(source.pipeTo(watch(sink)));
-          later(sink::ack, () -> assertThat(source.reads).isZero());
+          later(
+              () -> assertThat(source.reads).isZero(),
+              sink::ack,
+              () -> assertThat(source.reads).isOne(),
+              source::pushEnd);
         });
     expect("transfer, src end, finish, src close, close, done");
   }

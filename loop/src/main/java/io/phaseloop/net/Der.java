@@ -1,0 +1,87 @@
+package io.phaseloop.net;
+
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+
+/**
+ * A value of ASN.1 in its binary form: just enough to hand the JDK the key formats that it does not
+ * read itself. Malformed input gives an unchecked exception.
+ */
+final class Der {
+  static final int INTEGER = 0x02;
+  static final int OCTETS = 0x04;
+  static final int SEQUENCE = 0x30;
+
+  final int tag;
+  final byte[] content;
+
+  private Der(int tag, byte[] content) {
+    this.tag = tag;
+    this.content = content;
+  }
+
+  static Der parse(byte[] bytes) {
+    return next(ByteBuffer.wrap(bytes));
+  }
+
+  static byte[] encode(int tag, byte[]... parts) {
+    int length = 0;
+    for (byte[] part : parts) {
+      length += part.length;
+    }
+    ByteBuffer out = ByteBuffer.allocate(length + (length < 0x80 ? 2 : 6)).put((byte) tag);
+    if (length < 0x80) {
+      out.put((byte) length);
+    } else {
+      byte[] digits = BigInteger.valueOf(length).toByteArray();
+      int sign = digits[0] == 0 ? 1 : 0;
+      out.put((byte) (0x80 + digits.length - sign)).put(digits, sign, digits.length - sign);
+    }
+    for (byte[] part : parts) {
+      out.put(part);
+    }
+    return Arrays.copyOf(out.array(), out.position());
+  }
+
+  List<Der> children() {
+    List<Der> children = new ArrayList<>();
+    for (ByteBuffer in = ByteBuffer.wrap(content); in.hasRemaining(); ) {
+      children.add(next(in));
+    }
+    return children;
+  }
+
+  Der child(int index) {
+    return children().get(index);
+  }
+
+  String hex() {
+    return HexFormat.of().formatHex(content);
+  }
+
+  int intValue() {
+    return new BigInteger(content).intValueExact();
+  }
+
+  private static Der next(ByteBuffer in) {
+    int tag = Byte.toUnsignedInt(in.get());
+    int length = Byte.toUnsignedInt(in.get());
+    if (length >= 0x80) {
+      length = new BigInteger(1, take(in, length - 0x80)).intValueExact();
+    }
+    return new Der(tag, take(in, length));
+  }
+
+  private static byte[] take(ByteBuffer in, int count) {
+    if (count > in.remaining()) {
+      throw new IllegalArgumentException("a value is cut short");
+    }
+    byte[] bytes = new byte[count];
+    in.get(bytes);
+    return bytes;
+  }
+}

@@ -1,0 +1,118 @@
+package io.phaseloop.net;
+
+import io.netty.channel.ChannelProgressiveFuture;
+import io.netty.channel.ChannelProgressiveFutureListener;
+import io.netty.channel.DefaultFileRegion;
+import io.phaseloop.Loop;
+import io.phaseloop.SystemException;
+import io.phaseloop.fs.FileReadStream;
+import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.stream.Callback;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** Has the kernel move a file's bytes to a socket, with no copy. The loop's thread owns it. */
+@SuppressWarnings("FutureReturnValueIgnored") // The listener has the outcome.
+final class FileSend implements ChannelProgressiveFutureListener {
+  /** The most that goes out before the rest of the loop gets a turn. */
+  private static final int SLICE_BYTES = 2 * 1024 * 1024;
+
+  private final Engine engine;
+  private final Socket socket;
+  private final FileReadStream.Loan file;
+  private final Callback done;
+  private long countedOfSlice;
+  private boolean over;
+
+  FileSend(Engine engine, Socket socket, FileReadStream.Loan file, Callback done) {
+    this.engine = engine;
+    this.socket = socket;
+    this.file = file;
+    this.done = done;
+  }
+
+  void start() {
+    file.onRecall(this::recalled);
+    sendSlice();
+  }
+
+  @Override
+  public void operationProgressed(ChannelProgressiveFuture future, long progress, long total) {
+    long bytes = progress - countedOfSlice;
+    if (bytes > 0 && !over) {
+      countedOfSlice = progress;
+      file.advance(bytes);
+      socket.wire().count(bytes);
+    }
+  }
+
+  @Override
+  public void operationComplete(ChannelProgressiveFuture future) {
+    if (future.cause() != null) {
+      failed(future.cause());
+    } else if (file.remaining() == 0) {
+      finish(null);
+    } else {
+      ((Loop) engine.front()).setImmediate(this::sendSlice);
+    }
+  }
+
+  private void sendSlice() {
+    if (!over) {
+      countedOfSlice = 0;
+      var channel = socket.channel();
+      channel.writeAndFlush(new Slice(), channel.newProgressivePromise().addListener(this));
+    }
+  }
+
+  private void failed(Throwable error) {
+    if (!over && hasShrunk()) {
+      socket.destroy(
+          SystemException.of("EIO", "the file shrank while it was being sent", "sendfile", error)
+              .withPath(file.path()));
+    } else {
+      socket.wire().failed(error, "sendfile");
+    }
+    finish(socket.reasonForUnwritten());
+  }
+
+  private boolean hasShrunk() {
+    try {
+      return file.channel().size() < file.position() + file.remaining();
+    } catch (IOException unknown) {
+      return false;
+    }
+  }
+
+  /** The stream is in the middle of a change, so the sink hears of it later. */
+  private void recalled() {
+    if (!over) {
+      over = true;
+      engine.nextTick(() -> done.done(socket.isDestroyed() ? socket.reasonForUnwritten() : null));
+    }
+  }
+
+  private void finish(@Nullable Throwable error) {
+    if (!over) {
+      over = true;
+      done.done(error);
+    }
+  }
+
+  private final class Slice extends DefaultFileRegion {
+    Slice() {
+      super(file.channel(), file.position(), Math.min(file.remaining(), SLICE_BYTES));
+    }
+
+    /** Netty cannot take back a write, but drops one with nothing left and never sees its file. */
+    @Override
+    public long count() {
+      return over ? transferred() : super.count();
+    }
+
+    @Override
+    protected void deallocate() {
+      // The stream closes the file, on the pool.
+    }
+  }
+}

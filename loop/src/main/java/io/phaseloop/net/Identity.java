@@ -1,0 +1,125 @@
+package io.phaseloop.net;
+
+import io.phaseloop.SystemException;
+import java.security.GeneralSecurityException;
+import java.security.InvalidKeyException;
+import java.security.KeyStore;
+import java.security.PrivateKey;
+import java.security.Signature;
+import java.security.SignatureException;
+import java.security.cert.CertificateParsingException;
+import java.security.cert.X509Certificate;
+import java.security.interfaces.RSAKey;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A key with its certificates, its own first.
+ *
+ * @param names the host names that the certificate is for, in lower case
+ */
+record Identity(PrivateKey key, List<X509Certificate> chain, Set<String> names) {
+  private static final Integer DNS_NAME = 2;
+  private static final Pattern COMMON_NAME = Pattern.compile("(?:^|,)CN=([^,+]+)");
+
+  /** The certificates may be in any order. */
+  static Identity of(Pem certificates, Pem keyText, @Nullable String passphrase)
+      throws SystemException, GeneralSecurityException {
+    List<X509Certificate> others = new ArrayList<>(certificates.certificates());
+    PrivateKey key = PrivateKeys.read(keyText, passphrase);
+    for (X509Certificate candidate : others) {
+      if (belongTogether(keyText, key, candidate)) {
+        return new Identity(key, chain(candidate, others), namesOf(candidate));
+      }
+    }
+    throw keyText.failure(
+        "ERR_OSSL_X509_KEY_VALUES_MISMATCH",
+        "the key does not match the certificate of " + others.get(0).getSubjectX500Principal(),
+        null);
+  }
+
+  static List<Identity> allOf(KeyStore store, String password) throws GeneralSecurityException {
+    List<Identity> identities = new ArrayList<>();
+    for (String alias : Collections.list(store.aliases())) {
+      if (store.entryInstanceOf(alias, KeyStore.PrivateKeyEntry.class)) {
+        List<X509Certificate> chain =
+            Arrays.stream(store.getCertificateChain(alias))
+                .map(X509Certificate.class::cast)
+                .toList();
+        PrivateKey key = (PrivateKey) store.getKey(alias, password.toCharArray());
+        identities.add(new Identity(key, chain, namesOf(chain.get(0))));
+      }
+    }
+    return identities;
+  }
+
+  /** A record would print the key. */
+  @Override
+  public String toString() {
+    return "Identity" + names;
+  }
+
+  private static boolean belongTogether(Pem keyText, PrivateKey key, X509Certificate certificate)
+      throws SystemException, GeneralSecurityException {
+    if (key instanceof RSAKey rsa) {
+      return certificate.getPublicKey() instanceof RSAKey open
+          && open.getModulus().equals(rsa.getModulus());
+    }
+    Signature signature =
+        Signature.getInstance(key.getAlgorithm().equals("EC") ? "SHA256withECDSA" : "EdDSA");
+    byte[] signed;
+    try {
+      signature.initSign(key);
+      signed = signature.sign();
+    } catch (InvalidKeyException | SignatureException e) {
+      throw keyText.failure("ERR_OSSL_UNSUPPORTED", "the key's curve is not supported", e);
+    }
+    try {
+      signature.initVerify(certificate.getPublicKey());
+      signature.update(new byte[0]);
+      return signature.verify(signed);
+    } catch (InvalidKeyException | SignatureException otherType) {
+      return false;
+    }
+  }
+
+  /** Each is followed by its issuer, and any that are left come last. */
+  private static List<X509Certificate> chain(X509Certificate own, List<X509Certificate> all) {
+    List<X509Certificate> chain = new ArrayList<>(List.of(own));
+    for (int i = 0; i < chain.size(); i++) {
+      X509Certificate last = chain.get(i);
+      all.stream()
+          .filter(each -> each.getSubjectX500Principal().equals(last.getIssuerX500Principal()))
+          .filter(each -> !chain.contains(each))
+          .findFirst()
+          .ifPresent(chain::add);
+    }
+    all.stream().filter(each -> !chain.contains(each)).forEachOrdered(chain::add);
+    return List.copyOf(chain);
+  }
+
+  private static Set<String> namesOf(X509Certificate certificate)
+      throws CertificateParsingException {
+    Set<String> names = new HashSet<>();
+    Collection<List<?>> alternatives = certificate.getSubjectAlternativeNames();
+    for (List<?> name : alternatives == null ? List.<List<?>>of() : alternatives) {
+      if (DNS_NAME.equals(name.get(0))) {
+        names.add(name.get(1).toString().toLowerCase(Locale.ROOT));
+      }
+    }
+    Matcher common = COMMON_NAME.matcher(certificate.getSubjectX500Principal().getName());
+    if (names.isEmpty() && common.find()) {
+      names.add(common.group(1).toLowerCase(Locale.ROOT));
+    }
+    return Set.copyOf(names);
+  }
+}

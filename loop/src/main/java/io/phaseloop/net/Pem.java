@@ -1,0 +1,161 @@
+package io.phaseloop.net;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.phaseloop.SystemException;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.cert.CertificateException;
+import java.security.cert.CertificateFactory;
+import java.security.cert.X509Certificate;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The blocks of a PEM file or text. Whatever stands between them is a comment. */
+final class Pem {
+  /** A bundle of every public authority is a twentieth of this. */
+  private static final int MOST_BYTES = 4 * 1024 * 1024;
+
+  /** A block begins a line, or follows the last one as {@code cat} leaves it. */
+  private static final Pattern BEGIN =
+      Pattern.compile("(?:^|\\G)[\\h\\uFEFF]*+-----BEGIN ([A-Z0-9 ]+)-----", Pattern.MULTILINE);
+
+  private static final Pattern HEADER = Pattern.compile("(Proc-Type|DEK-Info):\\h*(\\S+)");
+  private static final Pattern SPACE = Pattern.compile("[\\h\\v]+");
+
+  private static final List<String> CERTIFICATES =
+      List.of("CERTIFICATE", "X509 CERTIFICATE", "TRUSTED CERTIFICATE");
+
+  private final String text;
+  private final @Nullable Path file;
+
+  private Pem(String text, @Nullable Path file) {
+    this.text = text;
+    this.file = file;
+  }
+
+  /** One block. Its cipher is the {@code DEK-Info} of a key encrypted in OpenSSL's old way. */
+  static final class Block {
+    final String label;
+    final @Nullable String cipher;
+    final byte[] bytes;
+
+    Block(String label, @Nullable String cipher, byte[] bytes) {
+      this.label = label;
+      this.cipher = cipher;
+      this.bytes = bytes;
+    }
+  }
+
+  static Pem of(String text) {
+    return new Pem(text, null);
+  }
+
+  /** Blocks. */
+  static Pem read(Path file) throws SystemException {
+    try (InputStream in = Files.newInputStream(file)) {
+      byte[] bytes = in.readNBytes(MOST_BYTES + 1);
+      if (bytes.length > MOST_BYTES) {
+        throw SystemException.of("EFBIG", "a PEM file may have at most 4 MiB", "load", null);
+      }
+      return new Pem(new String(bytes, UTF_8), file);
+    } catch (IOException e) {
+      throw SystemException.from(e, "open").withPath(file);
+    }
+  }
+
+  /** At least one, in the order of the text. */
+  List<X509Certificate> certificates() throws SystemException {
+    List<X509Certificate> certificates = new ArrayList<>();
+    List<Block> blocks = blocks();
+    for (Block block : blocks) {
+      if (CERTIFICATES.contains(block.label)) {
+        try {
+          certificates.add(
+              (X509Certificate)
+                  CertificateFactory.getInstance("X.509")
+                      .generateCertificate(new ByteArrayInputStream(block.bytes)));
+        } catch (CertificateException e) {
+          String which = "certificate " + (certificates.size() + 1);
+          throw failure("ERR_OSSL_PEM_ASN1_LIB", which + " is damaged", e);
+        }
+      }
+    }
+    if (certificates.isEmpty()) {
+      throw missing("a certificate", blocks);
+    }
+    return certificates;
+  }
+
+  /** The first private key. */
+  Block key() throws SystemException {
+    List<Block> blocks = blocks();
+    return blocks.stream()
+        .filter(block -> block.label.endsWith("PRIVATE KEY"))
+        .findFirst()
+        .orElseThrow(() -> missing("a private key", blocks));
+  }
+
+  /** An error that names the file, and never quotes the text. */
+  SystemException failure(String code, String description, @Nullable Throwable cause) {
+    SystemException failure =
+        SystemException.of(code, description, file == null ? "load PEM text" : "load", cause);
+    return file == null ? failure : failure.withPath(file);
+  }
+
+  private List<Block> blocks() throws SystemException {
+    List<Block> blocks = new ArrayList<>();
+    Matcher begin = BEGIN.matcher(text);
+    for (int from = 0; begin.find(from); ) {
+      String label = begin.group(1);
+      String endLine = "-----END " + label + "-----";
+      int end = text.indexOf("-----", begin.end());
+      if (!text.startsWith(endLine, end)) {
+        throw failure("ERR_OSSL_PEM_BAD_END_LINE", "a block lacks its line " + endLine, null);
+      }
+      blocks.add(block(label, text.substring(begin.end(), end)));
+      from = end + endLine.length();
+    }
+    return blocks;
+  }
+
+  private Block block(String label, String body) throws SystemException {
+    String cipher = null;
+    int start = 0;
+    for (Matcher header = HEADER.matcher(body); header.find(); start = header.end()) {
+      cipher = header.group(1).equals("DEK-Info") ? header.group(2) : cipher;
+    }
+    try {
+      String base64 = SPACE.matcher(body.substring(start)).replaceAll("");
+      return new Block(label, cipher, Base64.getDecoder().decode(base64));
+    } catch (IllegalArgumentException e) {
+      String hint = body.contains("\\n") ? ": it has \\n in place of line breaks" : "";
+      throw failure(
+          "ERR_OSSL_PEM_BAD_BASE64_DECODE", "the " + label + " block is not Base64" + hint, e);
+    }
+  }
+
+  private SystemException missing(String expected, List<Block> blocks) {
+    String found;
+    if (!blocks.isEmpty()) {
+      found = "only " + String.join(", ", blocks.stream().map(b -> b.label).distinct().toList());
+    } else if (text.isBlank()) {
+      found = "nothing";
+    } else if (text.contains("B\0E\0G\0I\0N")) {
+      found = "UTF-16 text. Save it as UTF-8";
+    } else if (text.indexOf('\0') >= 0) {
+      found = "binary data, such as DER or a key store. Convert it to PEM, or use keyStore";
+    } else {
+      found = "no line that starts with -----BEGIN";
+    }
+    return failure(
+        "ERR_OSSL_PEM_NO_START_LINE", "expected " + expected + " but found " + found, null);
+  }
+}

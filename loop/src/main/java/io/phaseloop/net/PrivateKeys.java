@@ -1,0 +1,196 @@
+package io.phaseloop.net;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.phaseloop.SystemException;
+import java.io.IOException;
+import java.security.GeneralSecurityException;
+import java.security.KeyFactory;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.security.PrivateKey;
+import java.security.spec.PKCS8EncodedKeySpec;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import javax.crypto.Cipher;
+import javax.crypto.EncryptedPrivateKeyInfo;
+import javax.crypto.SecretKeyFactory;
+import javax.crypto.spec.IvParameterSpec;
+import javax.crypto.spec.PBEKeySpec;
+import javax.crypto.spec.SecretKeySpec;
+import org.jspecify.annotations.Nullable;
+
+/** Brings each form that OpenSSL saves a key in to plain PKCS#8, the one that the JDK reads. */
+final class PrivateKeys {
+  // Object identifiers are in hex, as they are encoded.
+  private static final String RSA = "2a864886f70d010101";
+  private static final String EC = "2a8648ce3d0201";
+  private static final String PBES2 = "2a864886f70d01050d";
+  private static final String PBKDF2 = "2a864886f70d01050c";
+
+  private static final Map<String, String> KEY_TYPES =
+      Map.of(
+          RSA,
+          "RSA",
+          EC,
+          "EC",
+          "2a864886f70d01010a",
+          "RSASSA-PSS",
+          "2b6570",
+          "EdDSA",
+          "2b6571",
+          "EdDSA");
+
+  private static final Map<String, String> DIGESTS =
+      Map.of(
+          "2a864886f70d0207", "SHA1",
+          "2a864886f70d0208", "SHA224",
+          "2a864886f70d0209", "SHA256",
+          "2a864886f70d020a", "SHA384",
+          "2a864886f70d020b", "SHA512");
+
+  private static final List<BlockCipher> CIPHERS =
+      List.of(
+          new BlockCipher("AES-128-CBC", "608648016503040102", "AES", 16),
+          new BlockCipher("AES-192-CBC", "608648016503040116", "AES", 24),
+          new BlockCipher("AES-256-CBC", "60864801650304012a", "AES", 32),
+          new BlockCipher("DES-EDE3-CBC", "2a864886f70d0307", "DESede", 24));
+
+  private static final int OBJECT_ID = 0x06;
+  private static final int NULL = 0x05;
+  private static final int CURVE = 0xa0;
+
+  private PrivateKeys() {}
+
+  static PrivateKey read(Pem pem, @Nullable String passphrase) throws SystemException {
+    Pem.Block block = pem.key();
+    boolean encrypted = block.cipher != null || block.label.startsWith("ENCRYPTED");
+    if (encrypted && passphrase == null) {
+      throw pem.failure("ERR_MISSING_PASSPHRASE", "the key is encrypted: give a passphrase", null);
+    }
+    try {
+      byte[] bytes = encrypted && passphrase != null ? decrypt(block, passphrase) : block.bytes;
+      byte[] pkcs8 = toPkcs8(block.label, bytes);
+      String type = known(KEY_TYPES.get(Der.parse(pkcs8).child(1).child(0).hex()), "type");
+      return KeyFactory.getInstance(type).generatePrivate(new PKCS8EncodedKeySpec(pkcs8));
+    } catch (NoSuchAlgorithmException e) {
+      throw pem.failure("ERR_OSSL_UNSUPPORTED", String.valueOf(e.getMessage()), e);
+    } catch (GeneralSecurityException | IOException | RuntimeException e) {
+      // One wrong passphrase in 256 gets past the cipher's padding, and shows only as damage.
+      throw encrypted
+          ? pem.failure("ERR_OSSL_BAD_DECRYPT", "the passphrase does not open the key", e)
+          : pem.failure("ERR_OSSL_UNSUPPORTED", "the key is damaged or on an unknown curve", e);
+    }
+  }
+
+  private static byte[] toPkcs8(String label, byte[] key) throws NoSuchAlgorithmException {
+    return switch (label) {
+      case "PRIVATE KEY", "ENCRYPTED PRIVATE KEY" -> key;
+      case "RSA PRIVATE KEY" -> wrap(RSA, Der.encode(NULL), key);
+      case "EC PRIVATE KEY" -> {
+        Der curve =
+            Der.parse(key).children().stream().filter(c -> c.tag == CURVE).findAny().orElseThrow();
+        yield wrap(EC, curve.content, key);
+      }
+      default ->
+          throw new NoSuchAlgorithmException(
+              "expected a PKCS#1, SEC1 or PKCS#8 key but found " + label);
+    };
+  }
+
+  private static byte[] wrap(String type, byte[] parameters, byte[] key) {
+    byte[] id = Der.encode(OBJECT_ID, HexFormat.of().parseHex(type));
+    return Der.encode(
+        Der.SEQUENCE,
+        Der.encode(Der.INTEGER, new byte[1]),
+        Der.encode(Der.SEQUENCE, id, parameters),
+        Der.encode(Der.OCTETS, key));
+  }
+
+  private static byte[] decrypt(Pem.Block block, String passphrase)
+      throws GeneralSecurityException, IOException {
+    if (block.cipher != null) {
+      return decryptTraditional(block.cipher.split(",", 2), block.bytes, passphrase);
+    }
+    Der whole = Der.parse(block.bytes);
+    if (whole.child(0).child(0).hex().equals(PBES2)) {
+      return decryptPbes2(whole.child(0).child(1), whole.child(1).content, passphrase);
+    }
+    EncryptedPrivateKeyInfo info = new EncryptedPrivateKeyInfo(block.bytes);
+    SecretKeyFactory keys = SecretKeyFactory.getInstance(info.getAlgName());
+    return info.getKeySpec(keys.generateSecret(new PBEKeySpec(passphrase.toCharArray())))
+        .getEncoded();
+  }
+
+  /** The JDK's own PBES2 lacks triple DES, which {@code openssl req} uses by default. */
+  private static byte[] decryptPbes2(Der scheme, byte[] data, String passphrase)
+      throws GeneralSecurityException {
+    Der derivation = scheme.child(0);
+    if (!derivation.child(0).hex().equals(PBKDF2)) {
+      throw unknown("way of encrypting");
+    }
+    BlockCipher cipher = cipher(scheme.child(1).child(0).hex());
+    List<Der> settings = derivation.child(1).children();
+    Der last = settings.get(settings.size() - 1);
+    String digest =
+        last.tag == Der.SEQUENCE ? known(DIGESTS.get(last.child(0).hex()), "digest") : "SHA1";
+    PBEKeySpec spec =
+        new PBEKeySpec(
+            passphrase.toCharArray(),
+            settings.get(0).content,
+            settings.get(1).intValue(),
+            cipher.keyBytes * Byte.SIZE);
+    byte[] key =
+        SecretKeyFactory.getInstance("PBKDF2WithHmac" + digest).generateSecret(spec).getEncoded();
+    return cipher.decrypt(key, scheme.child(1).child(1).content, data);
+  }
+
+  /** The key is a chain of MD5 digests of the passphrase and the start of the vector. */
+  private static byte[] decryptTraditional(String[] nameAndVector, byte[] data, String passphrase)
+      throws GeneralSecurityException {
+    BlockCipher cipher = cipher(nameAndVector[0]);
+    byte[] vector = HexFormat.of().parseHex(nameAndVector[1]);
+    MessageDigest md5 = MessageDigest.getInstance("MD5");
+    byte[] key = new byte[0];
+    while (key.length < cipher.keyBytes) {
+      md5.update(key, Math.max(0, key.length - 16), Math.min(16, key.length));
+      md5.update(passphrase.getBytes(UTF_8));
+      md5.update(vector, 0, 8);
+      key = Arrays.copyOf(key, key.length + 16);
+      md5.digest(key, key.length - 16, 16);
+    }
+    return cipher.decrypt(key, vector, data);
+  }
+
+  private static BlockCipher cipher(String nameOrId) throws NoSuchAlgorithmException {
+    return CIPHERS.stream()
+        .filter(cipher -> cipher.name.equals(nameOrId) || cipher.id.equals(nameOrId))
+        .findAny()
+        .orElseThrow(() -> unknown("cipher"));
+  }
+
+  private static String known(@Nullable String name, String what) throws NoSuchAlgorithmException {
+    if (name == null) {
+      throw unknown(what);
+    }
+    return name;
+  }
+
+  private static NoSuchAlgorithmException unknown(String what) {
+    return new NoSuchAlgorithmException("the key's " + what + " is not supported");
+  }
+
+  private record BlockCipher(String name, String id, String algorithm, int keyBytes) {
+    @SuppressWarnings("InsecureCryptoUsage") // The file has chosen the cipher.
+    byte[] decrypt(byte[] key, byte[] vector, byte[] data) throws GeneralSecurityException {
+      Cipher cipher = Cipher.getInstance(algorithm + "/CBC/PKCS5Padding");
+      cipher.init(
+          Cipher.DECRYPT_MODE,
+          new SecretKeySpec(key, 0, keyBytes, algorithm),
+          new IvParameterSpec(vector));
+      return cipher.doFinal(data);
+    }
+  }
+}

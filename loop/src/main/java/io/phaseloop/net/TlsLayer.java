@@ -1,0 +1,267 @@
+package io.phaseloop.net;
+
+import static io.netty.handler.codec.ByteToMessageDecoder.COMPOSITE_CUMULATOR;
+import static java.util.Objects.requireNonNull;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.ChannelDuplexHandler;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelPromise;
+import io.netty.channel.socket.ChannelInputShutdownEvent;
+import io.netty.handler.ssl.SslCloseCompletionEvent;
+import io.netty.handler.ssl.SslHandshakeCompletionEvent;
+import io.phaseloop.Loop;
+import io.phaseloop.SystemException;
+import io.phaseloop.Timer;
+import io.phaseloop.internal.engine.Engine;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.nio.channels.ClosedChannelException;
+import java.time.Duration;
+import javax.net.ssl.SSLEngine;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sees a socket's handshake through, and then shows the handlers above it what a {@link ReadGate}
+ * shows them on a plain socket: one buffer for each {@code read()}, and the peer's end as one
+ * {@link ChannelInputShutdownEvent}, whether that was close_notify or, as Node allows, a bare FIN.
+ * The loop's thread owns it.
+ *
+ * <p>The pipeline is the gate, {@link TlsTasks}, {@link TlsCodec}, this, and then the wire.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // The caller has the promise.
+final class TlsLayer extends ChannelDuplexHandler {
+  private final Engine engine;
+  private final Socket socket;
+  private final TlsOptions options;
+  private final TlsTasks tasks;
+
+  private @Nullable ChannelHandlerContext context;
+  private @Nullable TlsCodec codec;
+  private @Nullable Timer deadline;
+
+  /** Null until the handshake is done. */
+  private @Nullable TlsSession session;
+
+  /** What has been decrypted, and not yet asked for or not yet complete. */
+  private ByteBuf held = Unpooled.EMPTY_BUFFER;
+
+  private Runnable onSecure = () -> {};
+  private boolean wanted;
+  private boolean ended;
+  private boolean endAnnounced;
+  private boolean failed;
+
+  TlsLayer(Engine engine, Socket socket, TlsOptions options) {
+    this.engine = engine;
+    this.socket = socket;
+    this.options = options;
+    this.tasks = new TlsTasks(engine, () -> !ended && (wanted || session == null), this::fail);
+  }
+
+  /** Shakes hands as the client of this address, or with none as a server, and then calls back. */
+  void start(@Nullable SocketAddress server, Runnable secured) {
+    onSecure = secured;
+    Duration limit = options.values.handshakeTimeout;
+    if (!limit.isZero()) {
+      deadline = ((Loop) engine.front()).setTimeout(() -> timeOut(limit), limit).unref();
+    }
+    int port = server instanceof InetSocketAddress inet ? inet.getPort() : 0;
+    options
+        .newEngine(server == null ? null : nameOf(server), port)
+        .whenSettled(this::install, socket::destroy);
+  }
+
+  @Nullable TlsSession session() {
+    return session;
+  }
+
+  /** Whether the peer has sent all that it will. */
+  boolean hasEnded() {
+    return ended;
+  }
+
+  /** Sends close_notify. */
+  ChannelFuture endOutput() {
+    return requireNonNull(codec).closeOutbound();
+  }
+
+  @Override
+  public void handlerAdded(ChannelHandlerContext added) {
+    context = added;
+    added.pipeline().addBefore(added.name(), "tls-tasks", tasks);
+  }
+
+  @Override
+  public void handlerRemoved(ChannelHandlerContext context) {
+    stopDeadline();
+    take().release();
+  }
+
+  @Override
+  public void read(ChannelHandlerContext context) {
+    if (!wanted && session != null) {
+      wanted = true;
+      if (held.isReadable() || ended) {
+        engine.tryExecute(this::deliver);
+      } else {
+        context.read();
+      }
+    }
+  }
+
+  /** Goes past the codec, whose close_notify would pass off a cut stream as whole. */
+  @Override
+  public void close(ChannelHandlerContext context, ChannelPromise closed) {
+    stopDeadline();
+    tasks.close(context.pipeline().context(tasks), closed);
+  }
+
+  @Override
+  public void channelRead(ChannelHandlerContext context, Object record) {
+    held = COMPOSITE_CUMULATOR.cumulate(context.alloc(), held, (ByteBuf) record);
+  }
+
+  @Override
+  public void channelReadComplete(ChannelHandlerContext context) {
+    deliver();
+  }
+
+  @Override
+  public void userEventTriggered(ChannelHandlerContext context, Object event) {
+    if (event instanceof SslHandshakeCompletionEvent handshake) {
+      if (!handshake.isSuccess()) {
+        fail(handshake.cause());
+      } else if (session == null) {
+        secure();
+      }
+    } else if (event instanceof SslCloseCompletionEvent close) {
+      ended |= close.isSuccess();
+    } else if (event instanceof ChannelInputShutdownEvent) {
+      ended = true;
+      if (session == null) {
+        fail(new ClosedChannelException());
+      }
+      deliver();
+    }
+  }
+
+  @Override
+  public void exceptionCaught(ChannelHandlerContext context, Throwable error) {
+    fail(error);
+  }
+
+  /** The codec closes the channel when a write of its own finds the peer gone. */
+  @Override
+  public void channelInactive(ChannelHandlerContext context) {
+    if (socket.isDestroyed() || engine.lifecycle().isClosing()) {
+      context.fireChannelInactive();
+    } else if (session != null && ended && !failed) {
+      // What the peer sent is whole, and stays to be read.
+      deliverData();
+      announceEnd();
+    } else {
+      fail(new ClosedChannelException());
+    }
+  }
+
+  private String nameOf(SocketAddress server) {
+    String name = options.values.servername;
+    if (name == null) {
+      name = server instanceof InetSocketAddress inet ? inet.getHostString() : "localhost";
+    }
+    // Certificates have neither the dot of an absolute name nor the zone of an IPv6 address.
+    return name.replaceFirst("\\.$|%.*", "");
+  }
+
+  private void install(SSLEngine begun) {
+    ChannelHandlerContext here = requireNonNull(context);
+    if (!socket.isDestroyed() && here.channel().isActive()) {
+      codec = new TlsCodec(begun, tasks);
+      here.pipeline().addBefore(here.name(), "tls-codec", codec);
+      if (begun.getUseClientMode()) {
+        here.flush();
+      }
+      here.read();
+    }
+  }
+
+  private void secure() {
+    stopDeadline();
+    SSLEngine done = requireNonNull(codec).engine();
+    session = new TlsSession(done, options.values.credentials.rejectsUnauthorized);
+    // The codec is in the middle of its work.
+    engine.nextTick(
+        () -> {
+          if (!socket.isDestroyed()) {
+            onSecure.run();
+          }
+        });
+  }
+
+  private void deliver() {
+    if (wanted && held.isReadable()) {
+      deliverData();
+    } else if (wanted && ended && !failed) {
+      announceEnd();
+    }
+  }
+
+  private void deliverData() {
+    if (held.isReadable()) {
+      wanted = false;
+      requireNonNull(context).fireChannelRead(take()).fireChannelReadComplete();
+    }
+  }
+
+  private void announceEnd() {
+    if (!endAnnounced) {
+      endAnnounced = true;
+      requireNonNull(context).fireUserEventTriggered(ChannelInputShutdownEvent.INSTANCE);
+    }
+  }
+
+  private ByteBuf take() {
+    ByteBuf all = held;
+    held = Unpooled.EMPTY_BUFFER;
+    return all;
+  }
+
+  private void timeOut(Duration limit) {
+    fail(
+        TlsErrors.of(
+            "ERR_TLS_HANDSHAKE_TIMEOUT", "no handshake in " + limit.toMillis() + " ms", null));
+  }
+
+  /** Tells of the first failure on the next tick, by when the codec has sent its alert. */
+  private void fail(Throwable error) {
+    if (failed || engine.lifecycle().isClosing()) {
+      return;
+    }
+    failed = true;
+    Throwable coded =
+        error instanceof ClosedChannelException ? hangUp(error) : TlsErrors.coded(error);
+    engine.nextTick(
+        () -> {
+          if (wanted) {
+            deliverData();
+          }
+          socket.broke(coded, "read");
+        });
+  }
+
+  private SystemException hangUp(Throwable cause) {
+    return session == null
+        ? TlsErrors.of("ECONNRESET", "the peer left before the handshake was done", cause)
+        : SystemException.of("ECONNRESET", "read", cause);
+  }
+
+  private void stopDeadline() {
+    if (deadline != null) {
+      deadline.cancel();
+      deadline = null;
+    }
+  }
+}

@@ -1,0 +1,81 @@
+package io.phaseloop.net;
+
+import io.phaseloop.SystemException;
+import java.security.cert.X509Certificate;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import javax.net.ssl.ExtendedSSLSession;
+import javax.net.ssl.SNIHostName;
+import javax.net.ssl.SSLEngine;
+import javax.net.ssl.SSLPeerUnverifiedException;
+import javax.net.ssl.SSLSession;
+
+/** What a handshake has settled, from {@link Socket#tls()}. Any thread may read it. */
+public final class TlsSession {
+  private final SSLSession session;
+  private final String alpnProtocol;
+  private final boolean checkedStrictly;
+
+  TlsSession(SSLEngine engine, boolean checkedStrictly) {
+    this.session = engine.getSession();
+    this.alpnProtocol = Optional.ofNullable(engine.getApplicationProtocol()).orElse("");
+    this.checkedStrictly = checkedStrictly;
+  }
+
+  /** {@code TLSv1.3} or {@code TLSv1.2}. */
+  public String protocol() {
+    return session.getProtocol();
+  }
+
+  /** The standard name of the cipher suite, such as {@code TLS_AES_256_GCM_SHA384}. */
+  public String cipher() {
+    return session.getCipherSuite();
+  }
+
+  /** The application protocol, if both sides offered some. */
+  public Optional<String> alpnProtocol() {
+    return alpnProtocol.isEmpty() ? Optional.empty() : Optional.of(alpnProtocol);
+  }
+
+  /** The name that the client asked for. It asks for none when it connects to an IP address. */
+  public Optional<String> servername() {
+    return servernameOf(session);
+  }
+
+  /** What the peer showed, its own certificate first. Empty for a client that showed none. */
+  public List<X509Certificate> peerCertificates() {
+    try {
+      return Arrays.stream(session.getPeerCertificates()).map(X509Certificate.class::cast).toList();
+    } catch (SSLPeerUnverifiedException none) {
+      return List.of();
+    }
+  }
+
+  /** Whether the peer showed a certificate that passed every check. */
+  public boolean isAuthorized() {
+    return authorizationError().isEmpty();
+  }
+
+  /** Why the peer is not authorized. */
+  public Optional<SystemException> authorizationError() {
+    if (peerCertificates().isEmpty()) {
+      return Optional.of(
+          TlsErrors.of("UNABLE_TO_GET_ISSUER_CERT", "the peer showed no certificate", null));
+    }
+    return checkedStrictly ? Optional.empty() : PeerCheck.refusalOf(session);
+  }
+
+  @Override
+  public String toString() {
+    return "TlsSession[" + protocol() + ", " + cipher() + "]";
+  }
+
+  static Optional<String> servernameOf(SSLSession session) {
+    return ((ExtendedSSLSession) session)
+        .getRequestedServerNames().stream()
+            .filter(SNIHostName.class::isInstance)
+            .map(name -> ((SNIHostName) name).getAsciiName())
+            .findFirst();
+  }
+}

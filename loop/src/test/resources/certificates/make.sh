@@ -1,0 +1,63 @@
+#!/bin/sh
+# Makes the certificates and keys beside it again. They are for tests, and protect nothing.
+set -eu
+cd "$(dirname "$0")"
+work=$(mktemp -d)
+trap 'rm -r "$work"' EXIT
+: > "$work/index"
+cat > "$work/config" <<END
+[ca]
+default_ca = any
+[any]
+database = $work/index
+new_certs_dir = $work
+rand_serial = yes
+unique_subject = no
+default_md = default
+policy = policy
+[policy]
+commonName = supplied
+END
+FOR_EVER="-startdate 20000101000000Z -enddate 99991231235959Z"
+AUTHORITY="basicConstraints=critical,CA:true"
+LOCAL="subjectAltName=DNS:localhost,IP:127.0.0.1,IP:::1"
+
+# NAME KEY ISSUER EXTENSIONS [DATES]
+issue() {
+  openssl req -new -key "$2.key" -subj "/CN=$1" -out "$work/request"
+  printf '%b\n' "$4" > "$work/extensions"
+  if [ "$3" = self ]; then by="-selfsign -keyfile $2.key"; else by="-cert $3.pem -keyfile $3.key"; fi
+  openssl ca -batch -notext -config "$work/config" $by ${5:-$FOR_EVER} \
+    -extfile "$work/extensions" -in "$work/request" -out "$1.pem"
+}
+
+for name in root middle ec; do
+  openssl genpkey -algorithm EC -pkeyopt ec_paramgen_curve:P-256 -out $name.key
+done
+openssl genpkey -algorithm RSA -out rsa.key
+openssl genpkey -algorithm ED25519 -out ed25519.key
+
+issue root root self "$AUTHORITY"
+issue middle middle root "$AUTHORITY"
+for name in ec rsa ed25519; do issue $name $name root "$LOCAL"; done
+issue chained ec middle "$LOCAL"
+issue self-signed ec self "$LOCAL"
+issue expired ec root "$LOCAL" "-startdate 20000101000000Z -enddate 20010101000000Z"
+issue future ec root "$LOCAL" "-startdate 99980101000000Z -enddate 99991231235959Z"
+issue client ec root "$LOCAL\nextendedKeyUsage=clientAuth"
+issue wildcard ec root "subjectAltName=DNS:*.example.test"
+issue shop rsa root "subjectAltName=DNS:shop.example.test"
+rm root.key middle.key
+
+pass="-passout pass:sésame"
+openssl rsa -in rsa.key -traditional -out rsa-pkcs1.key
+openssl rsa -in rsa.key -traditional -aes256 $pass -out rsa-pkcs1-aes.key
+{ openssl ecparam -name prime256v1; openssl ec -in ec.key; } > ec-sec1.key
+openssl ec -in ec.key -des3 $pass -out ec-sec1-des3.key
+openssl pkcs8 -topk8 -in ec.key $pass -out ec-pkcs8-aes.key
+openssl pkcs8 -topk8 -in ec.key -v2 des3 -v2prf hmacWithSHA1 $pass -out ec-pkcs8-des3.key
+openssl pkcs8 -topk8 -in ec.key -v1 PBE-SHA1-3DES -passout pass:secret -out ec-pkcs8-pbe.key
+openssl pkcs8 -topk8 -in ec.key -scrypt $pass -out ec-pkcs8-scrypt.key
+openssl x509 -in ec.pem -outform DER -out ec.der
+openssl pkcs12 -export -in ec.pem -inkey ec.key -certfile root.pem -passout pass:secret -out ec.p12
+openssl pkcs12 -in ec.p12 -passin pass:secret -nodes -out ec-bag.pem
