@@ -12,6 +12,7 @@ module io.phaseloop {
   requires io.netty.codec;
   requires io.netty.codec.dns;
   requires io.netty.handler;
+  requires io.netty.codec.http;
   requires io.netty.resolver.dns;
   requires io.netty.transport.classes.epoll;
   requires io.netty.transport.classes.kqueue;
@@ -41,6 +42,7 @@ module io.phaseloop {
   exports io.phaseloop.zlib;
   exports io.phaseloop.net;
   exports io.phaseloop.monitor;
+  exports io.phaseloop.http;
   exports io.phaseloop.adapter to
       io.phaseloop.reactor,
       io.phaseloop.rxjava;

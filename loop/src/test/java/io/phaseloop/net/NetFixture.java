@@ -40,21 +40,21 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 
 /** Runs our sockets against the JDK's. A leaked buffer or an unexpected warning fails the test. */
-abstract class NetFixture {
+public abstract class NetFixture {
   static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
-  static final InetSocketAddress ANY_PORT = new InetSocketAddress(LOOPBACK, 0);
+  protected static final InetSocketAddress ANY_PORT = new InetSocketAddress(LOOPBACK, 0);
   static final SocketOptions HALF_OPEN = SocketOptions.defaults().allowHalfOpen(true);
-  static final int KIB = 1024;
-  static final int MIB = 1024 * KIB;
+  protected static final int KIB = 1024;
+  protected static final int MIB = 1024 * KIB;
 
   /** More than the kernel buffers between two sockets. */
-  static final int FLOOD = 24 * MIB;
+  protected static final int FLOOD = 24 * MIB;
 
   private static final List<String> leaks = new CopyOnWriteArrayList<>();
   private static ResourceLeakDetector.Level usualLevel;
 
   final List<String> events = new ArrayList<>();
-  final List<LogRecord> warnings = new CopyOnWriteArrayList<>();
+  protected final List<LogRecord> warnings = new CopyOnWriteArrayList<>();
 
   private final Handler warningHandler =
       new Handler() {
@@ -106,7 +106,7 @@ abstract class NetFixture {
   }
 
   /** Runs a loop until it has nothing left to do, by when the promise must be fulfilled. */
-  static <T> T run(Transport transport, ThrowingFunction<Loop, Promise<T>> main) {
+  protected static <T> T run(Transport transport, ThrowingFunction<Loop, Promise<T>> main) {
     return Loop.builder().transport(transport).runAndGet(main);
   }
 
@@ -160,7 +160,7 @@ abstract class NetFixture {
     }
   }
 
-  static java.net.Socket dial(InetSocketAddress address) throws IOException {
+  protected static java.net.Socket dial(InetSocketAddress address) throws IOException {
     return new java.net.Socket(address.getAddress(), address.getPort());
   }
 
@@ -197,12 +197,12 @@ abstract class NetFixture {
     return join(chunks);
   }
 
-  static void reset(java.net.Socket socket) throws IOException {
+  protected static void reset(java.net.Socket socket) throws IOException {
     socket.setSoLinger(true, 0);
     socket.close();
   }
 
-  static Promise<Void> offLoop(ThrowingRunnable work) {
+  protected static Promise<Void> offLoop(ThrowingRunnable work) {
     return WorkerPool.current().blocking().run(work);
   }
 
@@ -243,7 +243,7 @@ abstract class NetFixture {
     return error -> events.add(error == null ? "cb" : "cb " + code(error));
   }
 
-  static String code(Throwable error) {
+  protected static String code(Throwable error) {
     return error instanceof CodedError coded ? coded.code() : error.getMessage();
   }
 
@@ -251,7 +251,7 @@ abstract class NetFixture {
     return promise.<Throwable>then(value -> null).catchError(error -> error);
   }
 
-  static byte[] random(int size) {
+  protected static byte[] random(int size) {
     byte[] bytes = new byte[size];
     new Random(size).nextBytes(bytes);
     return bytes;
@@ -263,11 +263,11 @@ abstract class NetFixture {
     return all.array();
   }
 
-  static void assertSameBytes(byte[] actual, byte[] expected) {
+  protected static void assertSameBytes(byte[] actual, byte[] expected) {
     assertThat(Arrays.mismatch(actual, expected)).as("first difference").isEqualTo(-1);
   }
 
-  static String text(ByteBuffer chunk) {
+  protected static String text(ByteBuffer chunk) {
     return UTF_8.decode(chunk.duplicate()).toString();
   }
 

@@ -26,6 +26,7 @@ public final class LoopBlockHound implements BlockHoundIntegration {
           "crypto.Algorithms#hmac",
           // Logging.
           "net.Server#log",
+          "http.HttpServer#log",
           "internal.engine.Faults#unhandled");
 
   /** Socket events are delivered inside the wait. */

@@ -1,0 +1,337 @@
+package io.phaseloop.http;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.handler.codec.http.HttpContent;
+import io.phaseloop.SystemException;
+import io.phaseloop.http.Connections.Wait;
+import io.phaseloop.internal.util.Roster;
+import io.phaseloop.internal.util.Scope;
+import io.phaseloop.net.Socket;
+import io.phaseloop.net.internal.Line;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One client's requests, served one after another. The loop's thread owns it.
+ *
+ * <p>Events only note what has happened and {@link #schedule} a step, which runs when no tick or
+ * microtask is left. A step that has called the program schedules another, and the one that finds
+ * nothing to do flushes. So each handler has its drain, and a batch of requests has one write.
+ */
+final class Connection implements Line.Reader, Runnable {
+  private static final long UNSTAMPED = Long.MIN_VALUE;
+
+  private enum State {
+    OPEN,
+    /** It sends what it has, and closes. */
+    CLOSING,
+    /** The same, but the client may still be sending, and a reset could overtake the answer. */
+    LINGERING,
+    /** The socket is destroyed or upgraded. */
+    GONE
+  }
+
+  final Socket socket;
+  final Outbox outbox;
+
+  private final HttpServer server;
+  private final Line line;
+  private final Inbox inbox;
+  private final Roster.Entry<Connection> place;
+
+  private State state = State.OPEN;
+  private Wait wait = Wait.HEAD;
+  private long sinceNanos = UNSTAMPED;
+  private @Nullable Exchange exchange;
+  private @Nullable Throwable refusal;
+  private boolean scheduled;
+  private boolean peerEnded;
+
+  Connection(HttpServer server, Socket socket) {
+    this.server = server;
+    this.socket = socket;
+    this.line = Line.take(socket, this);
+    this.inbox = new Inbox(line.channel(), server.spareDecoder);
+    this.outbox = new Outbox(line, this);
+    this.place = server.open.add(this);
+  }
+
+  static SystemException aborted() {
+    return SystemException.of(
+        "ECONNRESET", "the connection ended before its request was answered", "read", null);
+  }
+
+  void start() {
+    if (!server.options.timeout.isZero()) {
+      socket.setTimeout(server.options.timeout).onTimeout(this::timedOut);
+    }
+    if (!server.isListening()) {
+      closeIfIdle();
+    }
+  }
+
+  @Override
+  public void received(ByteBuf bytes) {
+    if (state == State.GONE) {
+      bytes.release();
+      return;
+    }
+    inbox.add(bytes);
+    schedule();
+  }
+
+  @Override
+  public void peerEnded() {
+    peerEnded = true;
+    schedule();
+  }
+
+  @Override
+  public void closing() {
+    leave();
+    outbox.flushNow();
+    inbox.clear();
+    abandonExchange(socket.error());
+  }
+
+  void schedule() {
+    if (!scheduled) {
+      scheduled = true;
+      server.engine.drain().addLast(this);
+    }
+  }
+
+  @Override
+  public void run() {
+    // It stays set through the step, whose own writes need no further one.
+    boolean again = false;
+    try {
+      again = state == State.OPEN && step();
+    } catch (Refusal refused) {
+      refuse(refused);
+    } catch (Throwable thrown) {
+      socket.destroy(thrown);
+    }
+    scheduled = false;
+    if (again) {
+      schedule();
+    } else if (state != State.GONE) {
+      rest();
+    }
+  }
+
+  void closeIfIdle() {
+    if (state == State.OPEN && exchange == null && inbox.isIdle()) {
+      close();
+    }
+  }
+
+  /** Ends the connection so that the client can tell that its response is incomplete. */
+  void cut(ServerResponse response) {
+    if (response.endsWithConnection()) {
+      socket.resetAndDestroy();
+    } else if (outbox.isStreaming()) {
+      socket.destroy();
+    } else {
+      close();
+      await(Wait.END);
+    }
+  }
+
+  /**
+   * One sweep's look at this connection.
+   *
+   * @param polledNanos what had arrived by this time has been read
+   */
+  void checkTime(long polledNanos, long nowNanos) {
+    if (sinceNanos == UNSTAMPED || (wait == Wait.NEXT_REQUEST && !outbox.isEmpty())) {
+      sinceNanos = nowNanos;
+    } else if (state != State.GONE && polledNanos - sinceNanos >= server.open.limitNanos(wait)) {
+      if (wait == Wait.HEAD || wait == Wait.BODY) {
+        refuse(Refusal.timeout());
+      } else {
+        destroy();
+      }
+    }
+  }
+
+  /** Returns whether the program has been called, or has ticks to run. */
+  private boolean step() throws Refusal {
+    Exchange current = exchange;
+    if (current != null) {
+      if (!current.request.isComplete() && feed(current.request)) {
+        return true;
+      }
+      if (!current.isAnswered() || !current.request.isComplete()) {
+        return stepUnfinished(current);
+      }
+      exchange = null;
+      await(Wait.NEXT_REQUEST);
+      if (!current.keepsAlive() || !server.isListening()) {
+        close();
+      }
+      if (current.request.skipIfUnread() || state != State.OPEN) {
+        return true;
+      }
+    }
+    return outbox.makeRoom() && state == State.OPEN && startNext();
+  }
+
+  private boolean stepUnfinished(Exchange current) {
+    IncomingMessage request = current.request;
+    if (peerEnded && !(request.isComplete() && current.response.isWritableEnded())) {
+      // As in Node, a client that has ended its side has left.
+      cut(current.response);
+      abandonExchange(null);
+    } else if (current.isAnswered() && !current.keepsAlive() && !request.hasConsumer()) {
+      close();
+      abandonExchange(null);
+    } else if (current.isAnswered()) {
+      return request.skipIfUnread();
+    }
+    return false;
+  }
+
+  /** After the client's end there is only so much, and its arrival decides what that end means. */
+  private boolean feed(IncomingMessage request) throws Refusal {
+    boolean fed = false;
+    HttpContent content;
+    while (!request.isComplete()
+        && (request.takesMore() || peerEnded)
+        && (content = inbox.content()) != null) {
+      request.received(content);
+      fed = true;
+    }
+    if (request.isComplete() && wait == Wait.BODY) {
+      wait = Wait.RESPONSE;
+    }
+    return fed;
+  }
+
+  private boolean startNext() throws Refusal {
+    boolean wasBegun = inbox.isBegun();
+    RequestHead head = inbox.head();
+    if (!wasBegun && (head != null || inbox.isBegun())) {
+      await(Wait.HEAD);
+    }
+    if (head == null) {
+      if (peerEnded) {
+        close();
+      }
+      return false;
+    }
+    // The time for the whole request runs on from its first byte.
+    wait = head.hasBody ? Wait.BODY : Wait.RESPONSE;
+    Http.SocketHandler taker = server.socketHandler(head);
+    if (taker == null && head.isConnect()) {
+      throw Refusal.invalid(501, "the server has no handler for CONNECT");
+    }
+    Scope outer = Scope.enter(server.scope);
+    try {
+      Exchange started = new Exchange(server, this, head);
+      if (taker == null) {
+        exchange = started;
+        started.callHandler();
+      } else {
+        handOver(started.request, taker);
+      }
+    } finally {
+      Scope.enter(outer);
+    }
+    return true;
+  }
+
+  private void handOver(IncomingMessage request, Http.SocketHandler taker) {
+    outbox.flushNow();
+    if (state == State.GONE) {
+      return;
+    }
+    leave();
+    socket.setTimeout(Duration.ZERO);
+    line.giveBack(inbox.takeRest(), peerEnded);
+    try {
+      taker.handle(request, socket);
+    } catch (Throwable thrown) {
+      socket.destroy(thrown);
+    }
+  }
+
+  /** There is nothing more to do before the next event. */
+  private void rest() {
+    outbox.flush();
+    if (state == State.CLOSING || state == State.LINGERING) {
+      inbox.clear();
+      if (outbox.isEmpty()) {
+        finishClosing();
+      }
+    }
+    if (state != State.GONE && !peerEnded) {
+      inbox.readIfRoom();
+    }
+  }
+
+  private void finishClosing() {
+    if (state == State.CLOSING || peerEnded) {
+      destroy();
+    } else if (socket.isWritable()) {
+      socket.end();
+      await(Wait.END);
+    }
+  }
+
+  private void refuse(Refusal refused) {
+    refusal = refused.error;
+    Exchange current = exchange;
+    if (current == null || !(current.isAnswered() || current.response.headersSent())) {
+      server.headWriter.write(outbox.buffer(), refused.status, null, null, false, 0);
+    }
+    if (current != null && !current.isAnswered()) {
+      cut(current.response);
+    } else if (state == State.OPEN) {
+      state = State.LINGERING;
+      await(Wait.END);
+      schedule();
+    }
+    abandonExchange(refusal);
+  }
+
+  private void close() {
+    if (state == State.OPEN) {
+      state = inbox.isIdle() ? State.CLOSING : State.LINGERING;
+      await(Wait.RESPONSE);
+      schedule();
+    }
+  }
+
+  private void timedOut() {
+    if (state != State.GONE) {
+      line.drop(SystemException.of("ETIMEDOUT", "read"));
+    }
+  }
+
+  private void destroy() {
+    if (refusal != null) {
+      line.drop(refusal);
+    } else {
+      socket.destroy();
+    }
+  }
+
+  private void abandonExchange(@Nullable Throwable error) {
+    Exchange current = exchange;
+    exchange = null;
+    if (current != null) {
+      current.abandon(error != null ? error : refusal != null ? refusal : aborted());
+    }
+  }
+
+  private void leave() {
+    state = State.GONE;
+    place.remove();
+  }
+
+  private void await(Wait next) {
+    wait = next;
+    sinceNanos = UNSTAMPED;
+  }
+}

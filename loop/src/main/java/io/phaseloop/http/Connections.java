@@ -1,0 +1,95 @@
+package io.phaseloop.http;
+
+import io.phaseloop.Loop;
+import io.phaseloop.Timer;
+import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.util.Nanos;
+import io.phaseloop.internal.util.Roster;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A server's connections, and the one timer behind all of their timeouts. A connection only notes
+ * what it waits for; a sweep stamps that with the time, and a later one finds it overdue. So a
+ * request costs no timer and no clock, and a timeout is never early. The loop's thread owns it.
+ */
+final class Connections {
+  /** What a connection can wait for. */
+  enum Wait {
+    HEAD,
+    BODY,
+    RESPONSE,
+    NEXT_REQUEST,
+    /** The client's end, after ours. */
+    END
+  }
+
+  /** Node's {@code keepAliveTimeoutBuffer}. */
+  private static final long KEEP_ALIVE_GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+  /** How long a client that is still sending has to notice its answer, before it is reset. */
+  private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(5);
+
+  /** A timeout is late by at most two sweeps. */
+  private static final int SWEEPS_PER_TIMEOUT = 10;
+
+  private final Engine engine;
+  private final Loop loop;
+  private final Roster<Connection> roster = new Roster<>();
+  private final long headNanos;
+  private final long requestNanos;
+  private final long idleNanos;
+  private @Nullable Timer timer;
+
+  Connections(Engine engine, HttpOptions options) {
+    this.engine = engine;
+    this.loop = (Loop) engine.front();
+    this.requestNanos = nanos(options.requestTimeout);
+    this.headNanos = Math.min(nanos(options.headersTimeout), requestNanos);
+    this.idleNanos = Nanos.after(nanos(options.keepAliveTimeout), KEEP_ALIVE_GRACE_NANOS);
+  }
+
+  Roster.Entry<Connection> add(Connection connection) {
+    if (timer == null) {
+      long shortestNanos = Math.min(Math.min(headNanos, idleNanos), LINGER_NANOS);
+      Duration period = Duration.ofNanos(shortestNanos / SWEEPS_PER_TIMEOUT);
+      timer = loop.setInterval(this::sweepAfterPoll, period).unref();
+    }
+    return roster.add(connection);
+  }
+
+  List<Connection> all() {
+    return roster.snapshot();
+  }
+
+  long limitNanos(Wait wait) {
+    return switch (wait) {
+      case HEAD -> headNanos;
+      case BODY -> requestNanos;
+      case RESPONSE -> Long.MAX_VALUE;
+      case NEXT_REQUEST -> idleNanos;
+      case END -> LINGER_NANOS;
+    };
+  }
+
+  /** A loop that was held up finds this timer due before it finds the bytes that came meanwhile. */
+  private void sweepAfterPoll() {
+    if (roster.isEmpty() && timer != null) {
+      timer.cancel();
+      timer = null;
+      return;
+    }
+    long polledNanos = engine.timers().nowNanos();
+    loop.setImmediate(
+        () -> {
+          long nowNanos = engine.timers().nowNanos();
+          all().forEach(connection -> connection.checkTime(polledNanos, nowNanos));
+        });
+  }
+
+  private static long nanos(Duration limit) {
+    return limit.isZero() ? Long.MAX_VALUE : Nanos.of(limit);
+  }
+}

@@ -1,0 +1,180 @@
+package io.phaseloop.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.netty.buffer.ByteBufUtil;
+import io.netty.handler.codec.http.HttpContent;
+import io.netty.handler.codec.http.HttpUtil;
+import io.netty.handler.codec.http.LastHttpContent;
+import io.phaseloop.AbortSignal;
+import io.phaseloop.Promise;
+import io.phaseloop.SystemException;
+import io.phaseloop.net.Socket;
+import io.phaseloop.stream.ByteStreams;
+import io.phaseloop.stream.Callback;
+import io.phaseloop.stream.HighWaterMark;
+import io.phaseloop.stream.ReadableStream;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A request, and its body as a stream: Node's {@code http.IncomingMessage}. It belongs to its loop.
+ *
+ * <p>A full buffer stops the client. A body that has no consumer when the response ends is dropped,
+ * as in Node. Unlike in Node, destroying the request leaves the response open, to say what failed.
+ */
+public final class IncomingMessage extends ReadableStream<ByteBuffer> {
+  static final String TOO_LARGE = "ERR_BUFFER_TOO_LARGE";
+
+  private final Exchange exchange;
+  private final RequestHead head;
+  private Headers trailers = Headers.NONE;
+  private boolean complete;
+  private boolean asked;
+  private boolean full;
+
+  IncomingMessage(Exchange exchange, RequestHead head) {
+    super(HighWaterMark.bytes());
+    this.exchange = exchange;
+    this.head = head;
+    if (!head.hasBody) {
+      complete = true;
+      pushEnd();
+    }
+  }
+
+  /** Such as {@code GET}. */
+  public String method() {
+    return head.message.method().name();
+  }
+
+  /** The target as it was sent, such as {@code /search?q=a%20b}. */
+  public String url() {
+    return head.message.uri();
+  }
+
+  /** {@link #url()} without its query. It is neither decoded nor cleared of {@code ..}. */
+  public String path() {
+    int query = url().indexOf('?');
+    return query < 0 ? url() : url().substring(0, query);
+  }
+
+  /** {@code 1.1} or {@code 1.0}. */
+  public String httpVersion() {
+    return head.isHttp11 ? "1.1" : "1.0";
+  }
+
+  public Headers headers() {
+    return new Headers(head.message.headers());
+  }
+
+  /** What followed a chunked body. It is empty until the request {@link #isComplete()}. */
+  public Headers trailers() {
+    return trailers;
+  }
+
+  /** Whether all of the request has arrived, though it may not have been consumed. */
+  public boolean isComplete() {
+    return complete;
+  }
+
+  /** The connection, for its addresses and settings, or to destroy. Do not read or write it. */
+  public Socket socket() {
+    return exchange.connection.socket;
+  }
+
+  /**
+   * Aborts if the response can no longer be completed, as when the client has left. Give it to the
+   * work that is done for this request.
+   */
+  public AbortSignal signal() {
+    return exchange.signal();
+  }
+
+  /**
+   * The whole body. One that is longer than the limit, or says that it is, rejects with {@code
+   * ERR_BUFFER_TOO_LARGE}; if the handler leaves that unhandled, the answer is 413.
+   */
+  public Promise<ByteBuffer> readAll(int maxBytes) {
+    long announced = HttpUtil.getContentLength(head.message, 0L);
+    if (announced > maxBytes && maxBytes >= 0) {
+      String excess = "the body has %d bytes, and the limit is %d".formatted(announced, maxBytes);
+      destroy(SystemException.of(TOO_LARGE, excess, "read", null));
+    }
+    return ByteStreams.readAll(this, maxBytes);
+  }
+
+  /** Like {@link #readAll}, decoded as UTF-8. */
+  public Promise<String> readText(int maxBytes) {
+    return readAll(maxBytes).then(bytes -> UTF_8.decode(bytes).toString());
+  }
+
+  @Override
+  public String toString() {
+    return "IncomingMessage[" + method() + " " + url() + "]";
+  }
+
+  @Override
+  protected void doRead() {
+    asked = true;
+    exchange.askForBody();
+    if (full) {
+      full = false;
+      exchange.connection.schedule();
+    }
+  }
+
+  @Override
+  protected void doDestroy(@Nullable Throwable error, Callback done) {
+    if (error != null) {
+      exchange.uploadFailed(error);
+    }
+    if (!complete) {
+      exchange.connection.schedule();
+    }
+    done.done();
+  }
+
+  @Override
+  protected void unhandledError(Throwable error) {
+    exchange.fail(error);
+  }
+
+  /** A destroyed request takes any amount, and drops it. */
+  boolean takesMore() {
+    return !full || isDestroyed();
+  }
+
+  boolean hasConsumer() {
+    return (asked || isFlowing()) && !isDestroyed();
+  }
+
+  /** Takes a piece of the body, and releases it. Consumers may run inside the call. */
+  void received(HttpContent content) {
+    byte[] copy;
+    try {
+      copy = isDestroyed() ? null : ByteBufUtil.getBytes(content.content());
+    } finally {
+      content.release();
+    }
+    if (content instanceof LastHttpContent last) {
+      complete = true;
+      trailers = new Headers(last.trailingHeaders());
+    }
+    if (copy != null && copy.length > 0) {
+      full = !push(ByteBuffer.wrap(copy));
+    }
+    if (complete) {
+      pushEnd();
+    }
+  }
+
+  /** Drops a body that nobody reads, and returns whether ticks will follow from that. */
+  boolean skipIfUnread() {
+    if (hasConsumer() || isDestroyed() || !(head.hasBody || isObserved())) {
+      return false;
+    }
+    resume();
+    return true;
+  }
+}

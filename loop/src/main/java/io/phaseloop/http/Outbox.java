@@ -1,0 +1,147 @@
+package io.phaseloop.http;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.phaseloop.net.internal.Line;
+import io.phaseloop.stream.Callback;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a connection has yet to send. Heads and small bodies, of any number of responses, gather in
+ * one pooled buffer and leave in one system call. The loop's thread owns it.
+ */
+final class Outbox implements Callback {
+  /** A write that would take the buffer past this goes to the kernel, and waits for it. */
+  private static final int GATHER_BYTES = 16 * 1024;
+
+  private static final int LEAST_CAPACITY = 256;
+  static final byte[] LINE_END = {'\r', '\n'};
+
+  private final Line line;
+  private final Connection connection;
+  private @Nullable ByteBuf gathered;
+
+  /** The next batch is most likely as large as the last. */
+  private int capacity = LEAST_CAPACITY;
+
+  /** How many buffers the kernel has not taken yet. */
+  private int sending;
+
+  private boolean flushing;
+
+  /** Whether a large write is under way. Nothing gathers meanwhile. */
+  private boolean streaming;
+
+  Outbox(Line line, Connection connection) {
+    this.line = line;
+    this.connection = connection;
+  }
+
+  /** The buffer to add to. It is flushed at the end of this drain. */
+  ByteBuf buffer() {
+    ByteBuf buffer = gathered;
+    if (buffer == null) {
+      buffer = line.channel().alloc().directBuffer(capacity);
+      gathered = buffer;
+      connection.schedule();
+    }
+    return buffer;
+  }
+
+  /** Writes a piece of a body that is not empty, as one chunk if the body is chunked. */
+  void write(List<ByteBuffer> pieces, long size, boolean chunked, Callback done) {
+    if (chunked) {
+      startChunk(size);
+    }
+    if (size + gatheredBytes() <= GATHER_BYTES) {
+      ByteBuf buffer = buffer();
+      for (int i = 0; i < pieces.size(); i++) {
+        buffer.writeBytes(pieces.get(i));
+      }
+      if (chunked) {
+        buffer.writeBytes(LINE_END);
+      }
+      done.done();
+      return;
+    }
+    List<ByteBuffer> all = new ArrayList<>(pieces.size() + 2);
+    if (gathered != null) {
+      all.add(ByteBuffer.wrap(ByteBufUtil.getBytes(gathered)));
+      gathered.release();
+      gathered = null;
+    }
+    all.addAll(pieces);
+    if (chunked) {
+      all.add(ByteBuffer.wrap(LINE_END));
+    }
+    line.write(all, streamUntil(done));
+  }
+
+  void startChunk(long size) {
+    buffer().writeBytes(Long.toHexString(size).getBytes(ISO_8859_1)).writeBytes(LINE_END);
+  }
+
+  /** Sends what has gathered, unless the kernel is still busy with the last batch. */
+  void flush() {
+    if (sending == 0) {
+      flushNow();
+    }
+  }
+
+  /** Sends what has gathered ahead of whatever is written to the socket next. */
+  void flushNow() {
+    ByteBuf batch = gathered;
+    if (batch != null) {
+      gathered = null;
+      capacity = Math.max(LEAST_CAPACITY, Math.min(batch.readableBytes(), GATHER_BYTES));
+      sending++;
+      flushing = true;
+      try {
+        line.write(batch, this);
+      } finally {
+        flushing = false;
+      }
+    }
+  }
+
+  @Override
+  public void done(@Nullable Throwable error) {
+    sending--;
+    if (!flushing) {
+      connection.schedule();
+    }
+  }
+
+  /** Whether another response may begin. A client that does not read gets no more. */
+  boolean makeRoom() {
+    if (gatheredBytes() >= GATHER_BYTES) {
+      flush();
+    }
+    return gatheredBytes() < GATHER_BYTES;
+  }
+
+  boolean isEmpty() {
+    return gathered == null && sending == 0;
+  }
+
+  boolean isStreaming() {
+    return streaming;
+  }
+
+  private Callback streamUntil(Callback done) {
+    streaming = true;
+    return error -> {
+      streaming = false;
+      done.done(error);
+    };
+  }
+
+  private int gatheredBytes() {
+    return gathered == null ? 0 : gathered.readableBytes();
+  }
+}

@@ -1,0 +1,126 @@
+package io.phaseloop.http;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.handler.codec.TooLongFrameException;
+import io.netty.handler.codec.http.HttpContent;
+import io.netty.handler.codec.http.HttpDecoderConfig;
+import io.netty.handler.codec.http.HttpMessageDecoderResult;
+import io.netty.handler.codec.http.HttpObject;
+import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpRequestDecoder;
+import io.netty.util.ReferenceCountUtil;
+import io.phaseloop.internal.util.Throwables;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Netty's decoder, asked for one part of a request at a time. In a pipeline it would parse all that
+ * has arrived: requests whose turn has not come, and the bytes that follow an upgrade. The loop's
+ * thread owns it.
+ */
+final class RequestDecoder extends HttpRequestDecoder {
+  private static final int LINE_END_BYTES = 2;
+
+  private final List<Object> parts = new ArrayList<>(2);
+  private final int maxHeaderSize;
+  private long headBytes;
+
+  /** A decoder holds nothing between requests, so a server's connections take turns with one. */
+  static final class Spare {
+    private final int maxHeaderSize;
+    private @Nullable RequestDecoder decoder;
+
+    Spare(int maxHeaderSize) {
+      this.maxHeaderSize = maxHeaderSize;
+    }
+
+    RequestDecoder take() {
+      RequestDecoder taken = decoder;
+      decoder = null;
+      return taken != null ? taken : new RequestDecoder(maxHeaderSize);
+    }
+
+    void giveBack(RequestDecoder clean, ChannelHandlerContext context) {
+      if (decoder == null) {
+        // An idle server must not hold on to the last request.
+        clean.parts.clear();
+        decoder = clean;
+      } else {
+        clean.dispose(context);
+      }
+    }
+  }
+
+  /** The strict settings are spelled out, since system properties can loosen their defaults. */
+  private RequestDecoder(int maxHeaderSize) {
+    super(
+        new HttpDecoderConfig()
+            .setMaxInitialLineLength(maxHeaderSize)
+            .setMaxHeaderSize(maxHeaderSize)
+            .setMaxChunkSize(Integer.MAX_VALUE)
+            .setStrictLineParsing(true)
+            .setUseRfc9112TransferEncoding(true));
+    this.maxHeaderSize = maxHeaderSize;
+  }
+
+  /** The head that begins the input, or null if that needs more. */
+  @Nullable RequestHead head(ChannelHandlerContext context, ByteBuf input) throws Refusal {
+    int start = input.readerIndex();
+    HttpRequest message = (HttpRequest) next(context, input);
+    headBytes += input.readerIndex() - start;
+    if (message == null) {
+      return null;
+    }
+    int textBytes = ((HttpMessageDecoderResult) message.decoderResult()).totalSize();
+    long lines = (headBytes - textBytes) / LINE_END_BYTES;
+    headBytes = 0;
+    if (textBytes > maxHeaderSize) {
+      throw Refusal.tooLong(maxHeaderSize);
+    }
+    // Netty joins a folded line to the one before, where a proxy may have seen two headers.
+    if (lines != message.headers().size() + 2) {
+      throw Refusal.invalid(400, "a header is folded over several lines");
+    }
+    return new RequestHead(message, parts.size() == 1);
+  }
+
+  /** The next piece of the body, which the caller releases, or null if that needs more. */
+  @Nullable HttpContent content(ChannelHandlerContext context, ByteBuf input) throws Refusal {
+    return (HttpContent) next(context, input);
+  }
+
+  void dispose(ChannelHandlerContext context) {
+    try {
+      handlerRemoved0(context);
+    } catch (Exception e) {
+      Throwables.rethrow(e);
+    }
+  }
+
+  private @Nullable HttpObject next(ChannelHandlerContext context, ByteBuf input) throws Refusal {
+    parts.clear();
+    int left;
+    do {
+      left = input.readableBytes();
+      try {
+        decode(context, input, parts);
+      } catch (Exception e) {
+        throw Refusal.malformed(e);
+      }
+    } while (parts.isEmpty() && input.readableBytes() < left);
+    if (parts.isEmpty()) {
+      return null;
+    }
+    // The last bytes of a chunk can come together with the news that it does not end properly.
+    Throwable failure = ((HttpObject) parts.get(parts.size() - 1)).decoderResult().cause();
+    if (failure != null) {
+      parts.forEach(ReferenceCountUtil::release);
+      throw failure instanceof TooLongFrameException
+          ? Refusal.tooLong(maxHeaderSize)
+          : Refusal.malformed(failure);
+    }
+    return (HttpObject) parts.get(0);
+  }
+}

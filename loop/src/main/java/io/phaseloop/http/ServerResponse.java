@@ -1,0 +1,364 @@
+package io.phaseloop.http;
+
+import static io.netty.handler.codec.http.HttpHeaderNames.CONNECTION;
+import static io.netty.handler.codec.http.HttpHeaderNames.CONTENT_LENGTH;
+import static io.netty.handler.codec.http.HttpHeaderNames.TRAILER;
+import static io.netty.handler.codec.http.HttpHeaderNames.TRANSFER_ENCODING;
+import static io.phaseloop.http.HeadWriter.CHUNKED;
+import static io.phaseloop.http.HeadWriter.UNSTATED;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.handler.codec.http.HttpHeaderValues;
+import io.netty.handler.codec.http.HttpHeaders;
+import io.phaseloop.Loop;
+import io.phaseloop.SystemException;
+import io.phaseloop.stream.AbstractWritableStream;
+import io.phaseloop.stream.Callback;
+import io.phaseloop.stream.HighWaterMark;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The answer to a request, and its body as a stream: Node's {@code http.ServerResponse}. It belongs
+ * to its loop.
+ *
+ * <p>The head leaves with the first write. A body that is given to {@code end} in one piece gets a
+ * {@code Content-Length}; any other is chunked, unless that header is set. A body that disagrees
+ * with it fails the response with {@code ERR_HTTP_CONTENT_LENGTH_MISMATCH}. For {@code HEAD}, 204
+ * and 304, what is written is dropped.
+ *
+ * <p>Destroying it with an error before the head has left gives a 500. Otherwise destroying it cuts
+ * the connection. If the client leaves, it is destroyed with {@code ECONNRESET}.
+ */
+public final class ServerResponse extends AbstractWritableStream<ByteBuffer> {
+  private static final byte[] LAST_CHUNK = {'0', '\r', '\n'};
+
+  /** As many as always fit a {@code long}. */
+  private static final int MOST_LENGTH_DIGITS = 18;
+
+  private final Exchange exchange;
+  private int status = 200;
+  private @Nullable String reason;
+  private @Nullable HttpHeaders headers;
+  private @Nullable HttpHeaders trailers;
+
+  /** The size of the whole body, if that has become known before the head left. */
+  private long wholeSize = UNSTATED;
+
+  // What the head has said, and how much of the body has followed it.
+  private boolean headSent;
+  private boolean dropsBody;
+  private long length;
+  private long written;
+
+  ServerResponse(Exchange exchange) {
+    super(HighWaterMark.bytes());
+    this.exchange = exchange;
+  }
+
+  public int status() {
+    return status;
+  }
+
+  /**
+   * Sets the status, from 200 to 999. It is 200 at first.
+   *
+   * @throws IllegalStateException if the head has been sent, as does each change of a header
+   */
+  public ServerResponse setStatus(int code) {
+    checkHeadOpen("setStatus");
+    if (code < 200 || code > 999) {
+      throw new IllegalArgumentException("The status must be from 200 to 999, not " + code);
+    }
+    status = code;
+    reason = null;
+    return this;
+  }
+
+  /** Like {@link #setStatus(int)}, with a reason phrase in place of the usual one. */
+  public ServerResponse setStatus(int code, String message) {
+    Headers.checkText("the status message", requireNonNull(message, "message must not be null"));
+    setStatus(code);
+    reason = message;
+    return this;
+  }
+
+  /** Sets the status and these headers. Unlike in Node, they can be changed until a write. */
+  public ServerResponse writeHead(int code, Map<String, String> fields) {
+    setStatus(code);
+    fields.forEach(this::setHeader);
+    return this;
+  }
+
+  /**
+   * Sets a header, in place of any with that name.
+   *
+   * @throws IllegalArgumentException if the name is no HTTP token, the value has a line break or is
+   *     not Latin-1, or the header would leave the length of the body unclear
+   */
+  public ServerResponse setHeader(String name, String value) {
+    headersFor("setHeader", name, value).set(name, value);
+    return this;
+  }
+
+  /** Like {@link #setHeader}, but adds a line, as {@code Set-Cookie} needs. */
+  public ServerResponse appendHeader(String name, String value) {
+    HttpHeaders fields = headersFor("appendHeader", name, value);
+    if (Headers.isFraming(name) && fields.contains(name)) {
+      throw new IllegalArgumentException("A response can have only one " + name);
+    }
+    fields.add(name, value);
+    return this;
+  }
+
+  public ServerResponse removeHeader(String name) {
+    checkHeadOpen("removeHeader");
+    if (headers != null) {
+      headers.remove(name);
+    }
+    return this;
+  }
+
+  /** The headers that have been set by now, without those that the server adds. */
+  public Headers headers() {
+    return headers == null ? Headers.NONE : new Headers(headers.copy());
+  }
+
+  public boolean headersSent() {
+    return headSent;
+  }
+
+  /** Sends the head without waiting for a write, as a stream of events may want. */
+  public void flushHeaders() {
+    exchange.server.engine.checkThread("flushHeaders");
+    if (!headSent && !isDestroyed()) {
+      sendHead(declaredLength());
+    }
+  }
+
+  /**
+   * Adds a field to send after the body, which is then chunked. HTTP/1.0 has no place for it.
+   *
+   * @throws IllegalStateException if the response has ended, or has a {@code Content-Length}
+   */
+  public ServerResponse addTrailer(String name, String value) {
+    exchange.server.engine.checkThread("addTrailer");
+    Headers.checkField(name, value);
+    if (Headers.isFraming(name)) {
+      throw new IllegalArgumentException(name + " cannot be a trailer");
+    }
+    if (isWritableEnded() || declaredLength() >= 0) {
+      throw new IllegalStateException(
+          "addTrailer must come before end, in a response without a Content-Length");
+    }
+    trailers = trailers == null ? Headers.newFields() : trailers;
+    trailers.add(name, value);
+    return this;
+  }
+
+  /** Writes text as UTF-8. */
+  public boolean write(String text) {
+    return write(utf8(text));
+  }
+
+  /** Writes text as UTF-8, and reports the outcome. */
+  public boolean write(String text, Callback callback) {
+    return write(utf8(text), callback);
+  }
+
+  /** Writes text as UTF-8, and ends. */
+  public void end(String text) {
+    end(utf8(text));
+  }
+
+  @Override
+  public void end(ByteBuffer chunk) {
+    exchange.server.engine.checkThread("end");
+    if (!headSent && isWritable()) {
+      wholeSize = writableLength() + requireNonNull(chunk, "chunk must not be null").remaining();
+    }
+    write(chunk);
+    end();
+  }
+
+  @Override
+  public String toString() {
+    return "ServerResponse[" + status + "]";
+  }
+
+  @Override
+  protected void doWrite(ByteBuffer chunk, Callback done) {
+    send(List.of(chunk), chunk.remaining(), done);
+  }
+
+  @Override
+  protected void doWritev(List<ByteBuffer> chunks, Callback done) {
+    long size = 0;
+    for (int i = 0; i < chunks.size(); i++) {
+      size += chunks.get(i).remaining();
+    }
+    send(chunks, size, done);
+  }
+
+  @Override
+  protected void doFinal(Callback done) throws SystemException {
+    if (!headSent && !exchange.head.isHead()) {
+      wholeSize = 0;
+    }
+    admit(0);
+    if (!dropsBody && length > written) {
+      throw mismatch(length, written);
+    }
+    if (!dropsBody && length == CHUNKED) {
+      ByteBuf out = exchange.connection.outbox.buffer().writeBytes(LAST_CHUNK);
+      if (trailers != null) {
+        HeadWriter.writeFields(out, trailers, true);
+      }
+      out.writeBytes(Outbox.LINE_END);
+    }
+    exchange.answered();
+    done.done();
+  }
+
+  @Override
+  protected void doDestroy(@Nullable Throwable error, Callback done) {
+    exchange.responseDestroyed(error);
+    done.done();
+  }
+
+  @Override
+  protected void unhandledError(Throwable error) {
+    exchange.fail(error);
+  }
+
+  /** Whether a client would take the connection's end for the end of the body. */
+  boolean endsWithConnection() {
+    return headSent && !dropsBody && length == UNSTATED;
+  }
+
+  private void send(List<ByteBuffer> chunks, long size, Callback done) {
+    try {
+      admit(size);
+    } catch (SystemException mismatch) {
+      done.done(mismatch);
+      return;
+    }
+    if (dropsBody && wholeSize < 0) {
+      // Nothing else would keep an endless source from holding the loop.
+      ((Loop) exchange.server.engine.front()).setImmediate(done::done);
+    } else if (dropsBody || size == 0) {
+      done.done();
+    } else {
+      exchange.connection.outbox.write(chunks, size, length == CHUNKED, done);
+    }
+  }
+
+  /** Counts bytes of the body, and sends the head before the first if they agree with it. */
+  private void admit(long size) throws SystemException {
+    if (!headSent) {
+      long declared = declaredLength();
+      boolean disagrees = wholeSize >= 0 ? wholeSize != declared : size > declared;
+      if (declared >= 0 && disagrees && !isBodiless()) {
+        throw mismatch(declared, Math.max(wholeSize, size));
+      }
+      sendHead(declared);
+    }
+    written += size;
+    if (!dropsBody && length >= 0 && written > length) {
+      throw mismatch(length, written);
+    }
+  }
+
+  private void sendHead(long declared) {
+    headSent = true;
+    dropsBody = isBodiless();
+    length = chooseLength(declared);
+    boolean closes =
+        endsWithConnection()
+            || (headers != null && headers.containsValue(CONNECTION, HttpHeaderValues.CLOSE, true));
+    exchange.sendHead(status, reason, headers, closes, length);
+  }
+
+  private long chooseLength(long declared) {
+    if (status == 204) {
+      return UNSTATED;
+    }
+    if (declared >= 0 || status == 304) {
+      return declared;
+    }
+    boolean wantsChunks =
+        trailers != null
+            || (headers != null
+                && (headers.contains(TRANSFER_ENCODING) || headers.contains(TRAILER)));
+    boolean mayChunk = exchange.head.isHttp11 && !dropsBody;
+    return mayChunk && (wantsChunks || wholeSize < 0) ? CHUNKED : wholeSize;
+  }
+
+  private boolean isBodiless() {
+    return status == 204 || status == 304 || exchange.head.isHead();
+  }
+
+  private long declaredLength() {
+    String value = headers == null ? null : headers.get(CONTENT_LENGTH);
+    return value == null ? UNSTATED : Long.parseLong(value);
+  }
+
+  private HttpHeaders headersFor(String operation, String name, String value) {
+    checkHeadOpen(operation);
+    Headers.checkField(name, value);
+    HttpHeaders fields = headers == null ? Headers.newFields() : headers;
+    headers = fields;
+    if (CONTENT_LENGTH.contentEqualsIgnoreCase(name)) {
+      if (!isLength(value)) {
+        throw new IllegalArgumentException("Content-Length must be a number, not \"" + value + '"');
+      }
+      checkOneFraming(fields.contains(TRANSFER_ENCODING) || trailers != null);
+    } else if (TRANSFER_ENCODING.contentEqualsIgnoreCase(name)) {
+      if (!value.equalsIgnoreCase("chunked")) {
+        throw new IllegalArgumentException(
+            "Transfer-Encoding can only be chunked, not \"" + value + "\". Use Content-Encoding");
+      }
+      checkOneFraming(fields.contains(CONTENT_LENGTH));
+    }
+    return fields;
+  }
+
+  private void checkHeadOpen(String operation) {
+    exchange.server.engine.checkThread(operation);
+    if (headSent) {
+      throw new IllegalStateException(
+          operation + " came after the head was sent. Call it before the first write or end");
+    }
+  }
+
+  private static boolean isLength(String value) {
+    boolean digits = !value.isEmpty() && value.length() <= MOST_LENGTH_DIGITS;
+    for (int i = 0; i < value.length(); i++) {
+      digits &= value.charAt(i) >= '0' && value.charAt(i) <= '9';
+    }
+    return digits;
+  }
+
+  private static void checkOneFraming(boolean hasOther) {
+    if (hasOther) {
+      throw new IllegalArgumentException(
+          "A response cannot both have a Content-Length and be chunked. Remove one of the two");
+    }
+  }
+
+  private static SystemException mismatch(long declared, long actual) {
+    return SystemException.of(
+        "ERR_HTTP_CONTENT_LENGTH_MISMATCH",
+        "Content-Length is %d, but the body has %d bytes".formatted(declared, actual),
+        "write",
+        null);
+  }
+
+  private static ByteBuffer utf8(String text) {
+    return ByteBuffer.wrap(requireNonNull(text, "text must not be null").getBytes(UTF_8));
+  }
+}
