@@ -188,6 +188,8 @@
             <argLine>--enable-native-access=ALL-UNNAMED ${test.jvm.flags}</argLine>
             <forkedProcessTimeoutInSeconds>1200</forkedProcessTimeoutInSeconds>
             <systemPropertyVariables>
+              <!-- On a busy machine, a warning must not turn up in a log that a test checks. -->
+              <phaseloop.stallLimit>10m</phaseloop.stallLimit>
               <junit.jupiter.execution.timeout.default>60s</junit.jupiter.execution.timeout.default>
               <junit.jupiter.execution.timeout.thread.mode.default>SEPARATE_THREAD</junit.jupiter.execution.timeout.thread.mode.default>
             </systemPropertyVariables>

@@ -22,6 +22,8 @@ module io.phaseloop {
   requires org.jctools.core;
   requires org.jctools.core.jdk11;
   requires static io.netty.transport.classes.io_uring;
+  requires static jdk.jfr;
+  requires static jdk.management;
 
   // Its name is only its file's, so a build may rename it or keep it off the module path. Under any
   // name it is resolved and read along with Reactive Streams, since both are automatic modules.

@@ -6,11 +6,16 @@ import io.netty.channel.EventLoopGroup;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.LoopThreads;
 import io.phaseloop.internal.engine.NettyVersion;
+import io.phaseloop.internal.util.Nanos;
 import io.phaseloop.internal.util.Scope;
 import io.phaseloop.internal.util.Throwables;
+import io.phaseloop.internal.watch.StallLimit;
+import io.phaseloop.internal.watch.Watchdog;
+import java.time.Duration;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The options of a loop, from {@link Loop#builder()}. It may be used again; it is not shared. */
@@ -20,6 +25,7 @@ public final class LoopBuilder {
   @Nullable Consumer<? super Throwable> errorHandler;
   @Nullable WorkerPool pool;
   private boolean daemon;
+  private Supplier<@Nullable Duration> stallLimit = StallLimit::ofJvm;
 
   LoopBuilder() {
     NettyVersion.require();
@@ -67,6 +73,27 @@ public final class LoopBuilder {
     return this;
   }
 
+  /**
+   * Has the watchdog warn when one callback, or one run of ticks and microtasks, holds the loop for
+   * this long. That is real time, whatever the loop's {@linkplain #clock clock}. The default is the
+   * system property {@code phaseloop.stallLimit}, such as {@code 200ms} or {@code off}, or else a
+   * second.
+   */
+  public LoopBuilder stallLimit(Duration limit) {
+    if (requireNonNull(limit, "limit must not be null").compareTo(Duration.ofMillis(1)) < 0) {
+      throw new IllegalArgumentException(
+          "stallLimit must be at least 1 ms, not " + limit + ". For none, use withoutWatchdog()");
+    }
+    stallLimit = () -> limit;
+    return this;
+  }
+
+  /** Leaves the loop unwatched: no warnings, and no Flight Recorder events. */
+  public LoopBuilder withoutWatchdog() {
+    stallLimit = () -> null;
+    return this;
+  }
+
   /** {@link Loop#run} with these options. */
   public void run(ThrowingConsumer<? super Loop> main) {
     requireNonNull(main, "main must not be null");
@@ -79,6 +106,7 @@ public final class LoopBuilder {
     }
     LoopThreads.announce();
     Loop loop = new Loop(thread, true, this, null);
+    watch(loop);
     Runnable first = Scope.bind(() -> call(main, loop));
     Scope outer = Scope.enter(null);
     Throwable failure;
@@ -134,8 +162,16 @@ public final class LoopBuilder {
   Loop start(String name, @Nullable EventLoopGroup parent) {
     LoopThreads.announce();
     Loop loop = new Loop(name, false, this, parent);
+    watch(loop);
     loop.engine().lifecycle().start(loop.asNetty(), daemon);
     return loop;
+  }
+
+  private void watch(Loop loop) {
+    Duration limit = stallLimit.get();
+    if (limit != null) {
+      Watchdog.watch(loop.engine(), Nanos.of(limit));
+    }
   }
 
   private static void call(ThrowingConsumer<? super Loop> main, Loop loop) {

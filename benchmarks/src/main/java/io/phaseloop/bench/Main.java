@@ -39,6 +39,7 @@ public final class Main {
         SchedulingSuites.nodeStyle(),
         ShapeSuite.onThisJdk(),
         ShapeSuite.onJdk25(),
+        SchedulingSuites.monitoring(),
         new IdleCpu(),
         StreamSuites.speed(),
         StreamSuites.memory(),

@@ -54,7 +54,9 @@ public final class Worker<I, O> extends MessagePort<I, O> {
    * @param main runs first on the worker's loop, with the worker's end of the port
    */
   public static <I, O> Worker<I, O> start(String name, ThrowingConsumer<MessagePort<O, I>> main) {
-    return start(name, Loop.builder().pool(WorkerPool.current("Worker.start")), main);
+    // Holding its own loop with long work is what a worker is for.
+    return start(
+        name, Loop.builder().withoutWatchdog().pool(WorkerPool.current("Worker.start")), main);
   }
 
   /** Starts a worker whose loop has these options, which must not be changed afterwards. */

@@ -7,36 +7,36 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /** What a main class of the tests did in a JVM of its own; both output streams are in one. */
 public record ChildJvm(int status, String output) {
-  public static ChildJvm run(Class<?> main) throws IOException, InterruptedException {
-    return run(main, jar -> false);
+  public static ChildJvm run(Class<?> main, String... options)
+      throws IOException, InterruptedException {
+    return run(main, jar -> false, options);
   }
 
   /** Runs it without the class path entries whose file names match. */
-  public static ChildJvm run(Class<?> main, Predicate<String> leftOut)
+  public static ChildJvm run(Class<?> main, Predicate<String> leftOut, String... options)
       throws IOException, InterruptedException {
     String classPath =
         Arrays.stream(System.getProperty("java.class.path").split(File.pathSeparator, -1))
             .filter(entry -> !entry.isEmpty() && !leftOut.test(new File(entry).getName()))
             .collect(Collectors.joining(File.pathSeparator));
     Path log = Files.createTempFile("child", ".log");
+    List<String> command = new ArrayList<>();
+    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-XX:TieredStopAtLevel=1"));
+    command.add("-Dphaseloop.stallLimit=10m"); // On a busy machine, no warning joins the output.
+    command.addAll(List.of(options));
+    command.addAll(List.of("-cp", classPath, main.getName()));
     Process child =
-        new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "--enable-native-access=ALL-UNNAMED",
-                "-XX:TieredStopAtLevel=1",
-                "-cp",
-                classPath,
-                main.getName())
-            .redirectErrorStream(true)
-            .redirectOutput(log.toFile())
-            .start();
+        new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile()).start();
     try {
       boolean exited = child.waitFor(45, TimeUnit.SECONDS);
       String output = new String(Files.readAllBytes(log), UTF_8);

@@ -2,6 +2,7 @@ package io.phaseloop.testing;
 
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Predicate;
 import java.util.logging.Handler;
 import java.util.logging.LogRecord;
 import java.util.logging.Logger;
@@ -20,9 +21,22 @@ public final class LogCapture extends Handler implements AutoCloseable {
     return records;
   }
 
+  /** Waits for the first record that matches, which may have come already. */
+  public synchronized LogRecord await(Predicate<LogRecord> wanted) {
+    try {
+      while (records.stream().noneMatch(wanted)) {
+        wait();
+      }
+    } catch (InterruptedException e) {
+      throw new AssertionError(e);
+    }
+    return records.stream().filter(wanted).findFirst().orElseThrow();
+  }
+
   @Override
-  public void publish(LogRecord record) {
+  public synchronized void publish(LogRecord record) {
     records.add(record);
+    notifyAll();
   }
 
   @Override

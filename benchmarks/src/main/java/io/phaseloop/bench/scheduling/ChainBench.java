@@ -3,6 +3,8 @@ package io.phaseloop.bench.scheduling;
 import io.phaseloop.Loop;
 import io.phaseloop.Promise;
 import io.phaseloop.bench.Finish;
+import io.phaseloop.monitor.LoopDelay;
+import io.phaseloop.monitor.PhaseMeter;
 import java.util.function.Consumer;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.OperationsPerInvocation;
@@ -13,12 +15,13 @@ import org.openjdk.jmh.annotations.State;
 
 /** Chains in which each callback leads to the next. Their twins for Node are in scheduling.js. */
 @State(Scope.Benchmark)
+@SuppressWarnings("NullAway.Init") // JMH sets the parameters and calls the set-up.
 public class ChainBench {
   private static final int STEPS = 100_000;
   private static final int LINKS = 100;
 
-  private final Loop loop = Lanes.loop();
   private final Finish finish = new Finish();
+  private Loop loop;
 
   /** What a promise chain passes along: an object, since only Java would box a number. */
   private static final class Counter {
@@ -35,8 +38,20 @@ public class ChainBench {
   @Param("false")
   public boolean listening;
 
+  /** "off", "default", or "monitored" for a phase meter and a delay histogram besides. */
+  @Param("default")
+  public String watch;
+
   @Setup
   public void open() {
+    loop =
+        watch.equals("off")
+            ? Loop.builder().withoutWatchdog().daemon(true).start("phaseloop")
+            : Lanes.loop();
+    if (watch.equals("monitored")) {
+      PhaseMeter.start(loop);
+      LoopDelay.start(loop);
+    }
     if (listening) {
       Lanes.listening(loop.asNetty());
     }
@@ -46,6 +61,12 @@ public class ChainBench {
   @OperationsPerInvocation(STEPS)
   public void ticks() {
     repeat(STEPS, loop::nextTick);
+  }
+
+  @Benchmark
+  @OperationsPerInvocation(STEPS)
+  public void tasks() {
+    repeat(STEPS, loop::execute);
   }
 
   @Benchmark

@@ -124,6 +124,22 @@ public final class SchedulingSuites {
             NEWEST_TIMER.nodeTimer(2.5)));
   }
 
+  public static Suite monitoring() {
+    return new RatioTable(
+        "Monitoring",
+        List.of(
+            watched("Tick chain", "ticks"),
+            watched("Promise chain", "promises"),
+            watched("Task chain", "tasks"),
+            watched("Immediate chain", "immediates")));
+  }
+
+  private static Comparison watched(String title, String method) {
+    return Comparison.of(title, new JmhRun(ChainBench.class, method))
+        .against("watchdog off", new JmhRun(ChainBench.class, method, "watch=off"), 0.97)
+        .against("monitored", new JmhRun(ChainBench.class, method, "watch=monitored"));
+  }
+
   private static Comparison chain(String title, String method, double target, String... options) {
     return Comparison.of(title, new JmhRun(ChainBench.class, method, options))
         .against("Node", new NodeRun("scheduling.js", method), target);

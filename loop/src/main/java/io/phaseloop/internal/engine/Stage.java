@@ -1,5 +1,7 @@
 package io.phaseloop.internal.engine;
 
+import java.util.List;
+
 /** The phases as numbers: storing one costs less than storing a reference, eight times a turn. */
 public final class Stage {
   public static final int MAIN = 0;
@@ -13,5 +15,22 @@ public final class Stage {
   public static final int BEFORE_EXIT = 8;
   public static final int EXIT = 9;
 
+  private static final List<String> NAMES =
+      List.of(
+          "main",
+          "timers",
+          "pending",
+          "idle",
+          "prepare",
+          "poll",
+          "check",
+          "close",
+          "beforeExit",
+          "exit");
+
   private Stage() {}
+
+  public static String name(int stage) {
+    return NAMES.get(stage);
+  }
 }

@@ -36,6 +36,7 @@ final class ChildJvm {
     command.addAll(
         List.of(
             "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "--enable-native-access=ALL-UNNAMED"));
+    command.add("-Dphaseloop.stallLimit=10m"); // On a busy machine, no warning joins the output.
     command.addAll(List.of(options));
     command.add(main.getName());
     Path log = Files.createTempFile("child", ".log");

@@ -1,0 +1,24 @@
+package io.phaseloop.internal.watch;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A loop that was found blocked.
+ *
+ * @param queue "ticks" or "microtasks" if they keep coming; null for one slow callback
+ * @param callback null if no user's code was in sight
+ * @param sinceNanos when it was blocked already, on the watchdog's clock
+ */
+@SuppressWarnings("ArrayRecordComponent") // Never compared, and a throwable takes an array.
+record Stall(
+    String loop,
+    String phase,
+    @Nullable String queue,
+    @Nullable String callback,
+    StackTraceElement[] stack,
+    long sinceNanos) {
+
+  String culprit() {
+    return callback != null ? callback : "library code";
+  }
+}
