@@ -13,8 +13,10 @@ import javax.net.ssl.SSLException;
 final class TlsCodec extends SslHandler {
   private static final byte ALERT = 21;
   private static final byte HANDSHAKE = 22;
+  private static final int MOST_UNREAD_REPLIES = 100;
 
   private boolean alerted;
+  private int unreadReplies;
 
   TlsCodec(SSLEngine engine, Executor tasks) {
     super(engine, tasks);
@@ -42,7 +44,20 @@ final class TlsCodec extends SslHandler {
       context.fireExceptionCaught(
           TlsErrors.of("ERR_TLS_RENEGOTIATION_DISABLED", "the client tried to renegotiate", null));
     } else {
+      long backlog = context.channel().bytesBeforeWritable();
       super.decode(context, in, out);
+      countReply(context, backlog);
+    }
+  }
+
+  /** The engine answers each key update, and those answers know no backpressure. */
+  private void countReply(ChannelHandlerContext context, long backlogBefore) {
+    long backlog = context.channel().bytesBeforeWritable();
+    if (backlog == 0) {
+      unreadReplies = 0;
+    } else if (backlog > backlogBefore && ++unreadReplies > MOST_UNREAD_REPLIES) {
+      context.fireExceptionCaught(
+          TlsErrors.of("ERR_SSL_TOO_MANY_KEY_UPDATES", "the peer reads none of the answers", null));
     }
   }
 }

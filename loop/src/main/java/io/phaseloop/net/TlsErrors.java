@@ -85,7 +85,7 @@ final class TlsErrors {
       String name = alert.group(1).toUpperCase(Locale.ROOT);
       String version =
           ALERTS_OF_SSL3.contains(name)
-              ? "SSLV3"
+              ? "SSL/TLS"
               : ALERTS_OF_TLS13.contains(name) ? "TLSV13" : "TLSV1";
       return of(
           "ERR_SSL_" + version + "_ALERT_" + name,

@@ -89,15 +89,13 @@ class ConnectTest extends NetFixture {
             transport,
             loop -> {
               Server server = Net.createServer(socket -> socket.pipeTo(socket));
-              return server
-                  .listen(ANY_PORT)
-                  .thenCompose(
-                      address -> {
-                        Socket client = Net.connect(address);
-                        client.end();
-                        return client.toList();
-                      })
-                  .finallyCompose(server::close);
+              return serving(
+                  server,
+                  address -> {
+                    Socket client = Net.connect(address);
+                    client.end();
+                    return client.toList();
+                  });
             });
 
     assertThat(echo).isEmpty();
@@ -297,17 +295,15 @@ class ConnectTest extends NetFixture {
   @OnEachTransport
   void connectsFromAGivenAddress(Transport transport) throws IOException {
     InetSocketAddress from = closedPort();
-    run(
+    runPair(
         transport,
-        loop ->
-            withPair(
-                SocketOptions.defaults().localAddress(from),
-                pair -> {
-                  assertThat(pair.theirs().getRemoteSocketAddress())
-                      .isEqualTo(from)
-                      .isEqualTo(pair.ours().localAddress());
-                  return Promise.resolve();
-                }));
+        SocketOptions.defaults().localAddress(from),
+        pair -> {
+          assertThat(pair.theirs().getRemoteSocketAddress())
+              .isEqualTo(from)
+              .isEqualTo(pair.ours().localAddress());
+          return Promise.resolve();
+        });
   }
 
   private static SocketOptions resolvingTo(String first, String second) {

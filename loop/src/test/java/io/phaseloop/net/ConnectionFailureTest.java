@@ -113,20 +113,18 @@ class ConnectionFailureTest extends NetFixture {
           Server server =
               Net.createServer(socket -> handlers.get(next.getAndIncrement()).apply(socket));
           server.onConnectionError((socket, error) -> events.add(code(error)));
-          return server
-              .listen(ANY_PORT)
-              .thenCompose(
-                  address ->
-                      offLoop(
-                          () -> {
-                            for (int i = 0; i < handlers.size(); i++) {
-                              try (java.net.Socket client = dial(address)) {
-                                send(client, i == 2 ? "x" : "");
-                                assertThat(receiveAll(client)).isEmpty();
-                              }
-                            }
-                          }))
-              .finallyCompose(server::close);
+          return serving(
+              server,
+              address ->
+                  offLoop(
+                      () -> {
+                        for (int i = 0; i < handlers.size(); i++) {
+                          try (java.net.Socket client = dial(address)) {
+                            send(client, i == 2 ? "x" : "");
+                            assertThat(receiveAll(client)).isEmpty();
+                          }
+                        }
+                      }));
         });
 
     assertThat(events)

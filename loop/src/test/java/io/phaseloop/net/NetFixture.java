@@ -112,17 +112,36 @@ public abstract class NetFixture {
 
   /** Runs a server for as long as a JDK client talks to it, and its connections stay open. */
   static Promise<Void> withClient(Server server, ThrowingConsumer<java.net.Socket> client) {
-    return server
-        .listen(ANY_PORT)
-        .thenCompose(
-            address ->
-                offLoop(
-                    () -> {
-                      try (java.net.Socket socket = dial(address)) {
-                        client.accept(socket);
-                      }
-                    }))
-        .finallyCompose(server::close);
+    return serving(
+        server,
+        address ->
+            offLoop(
+                () -> {
+                  try (java.net.Socket socket = dial(address)) {
+                    client.accept(socket);
+                  }
+                }));
+  }
+
+  /** Listens until the work has settled, and then waits for the server to close. */
+  static <T> Promise<T> serving(
+      Server server, ThrowingFunction<InetSocketAddress, Promise<T>> work) {
+    return server.listen(ANY_PORT).thenCompose(work).finallyCompose(server::close);
+  }
+
+  /** Runs a loop for one JDK client of a server with this connection listener. */
+  static void runClient(
+      Transport transport,
+      SocketOptions options,
+      ThrowingConsumer<Socket> listener,
+      ThrowingConsumer<java.net.Socket> client) {
+    run(
+        transport,
+        loop -> {
+          Server server = Net.createServer(options);
+          server.onConnection(listener);
+          return withClient(server, client);
+        });
   }
 
   /** Our client and the JDK's server side of one connection. */
@@ -147,7 +166,12 @@ public abstract class NetFixture {
 
   /** Runs a loop for one scenario on a pair with the default options. */
   static void runPair(Transport transport, ThrowingFunction<Pair, Promise<?>> scenario) {
-    run(transport, loop -> withPair(SocketOptions.defaults(), scenario));
+    runPair(transport, SocketOptions.defaults(), scenario);
+  }
+
+  static void runPair(
+      Transport transport, SocketOptions options, ThrowingFunction<Pair, Promise<?>> scenario) {
+    run(transport, loop -> withPair(options, scenario));
   }
 
   static ServerSocket jdkServer() throws IOException {

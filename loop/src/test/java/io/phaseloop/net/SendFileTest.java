@@ -91,17 +91,13 @@ class SendFileTest extends TlsFixture {
 
   @OnEachTransport
   void underTlsItIsCopied(Transport transport) {
-    run(
+    runTlsPair(
         transport,
-        loop ->
-            withTlsPair(
-                SocketOptions.defaults(),
-                "TLSv1.3",
-                pair -> {
-                  Fs.createReadStream(path, ReadOptions.defaults().end(MIB - 1))
-                      .pipeTo(pair.ours());
-                  return expect(pair, Arrays.copyOf(CONTENT, MIB));
-                }));
+        "TLSv1.3",
+        pair -> {
+          Fs.createReadStream(path, ReadOptions.defaults().end(MIB - 1)).pipeTo(pair.ours());
+          return expect(pair, Arrays.copyOf(CONTENT, MIB));
+        });
   }
 
   @OnEachTransport

@@ -78,18 +78,16 @@ class ServerTest extends NetFixture {
         transport,
         loop -> {
           Server server = Net.createServer(socket -> socket.pipeTo(socket));
-          return server
-              .listen(ANY_PORT)
-              .thenCompose(
-                  address ->
-                      exchange(address, random(1))
-                          .thenCompose(echo -> server.close())
-                          .thenCompose(none -> server.listen(address))
-                          .thenCompose(again -> server.close())
-                          .thenCompose(none -> server.listen(address))
-                          .thenCompose(again -> exchange(again, random(9)))
-                          .thenAccept(echo -> assertSameBytes(echo, random(9))))
-              .finallyCompose(server::close);
+          return serving(
+              server,
+              address ->
+                  exchange(address, random(1))
+                      .thenCompose(echo -> server.close())
+                      .thenCompose(none -> server.listen(address))
+                      .thenCompose(again -> server.close())
+                      .thenCompose(none -> server.listen(address))
+                      .thenCompose(again -> exchange(again, random(9)))
+                      .thenAccept(echo -> assertSameBytes(echo, random(9))));
         });
   }
 
@@ -160,15 +158,13 @@ class ServerTest extends NetFixture {
                 events.add(loop.phase().name());
                 loop.nextTick(() -> events.add("tick"));
               });
-          return server
-              .listen(ANY_PORT)
-              .thenCompose(
-                  address -> {
-                    dial(address).close();
-                    dial(address).close();
-                    return until(() -> events.size() == 4);
-                  })
-              .finallyCompose(server::close);
+          return serving(
+              server,
+              address -> {
+                dial(address).close();
+                dial(address).close();
+                return until(() -> events.size() == 4);
+              });
         });
 
     assertThat(events).containsExactly("POLL", "tick", "POLL", "tick");
@@ -184,25 +180,23 @@ class ServerTest extends NetFixture {
           Server server =
               Net.createServer(socket -> socket.pipeTo(socket)).setMaxConnections(1).setBacklog(8);
           server.onDrop(dropped::add);
-          return server
-              .listen(ANY_PORT)
-              .thenCompose(
-                  address ->
-                      offLoop(
-                              () -> {
-                                try (java.net.Socket first = dial(address)) {
-                                  send(first, "1");
-                                  assertThat(receive(first, 1)).isEqualTo("1");
-                                  try (java.net.Socket second = dial(address)) {
-                                    refused.add(second.getLocalSocketAddress());
-                                    assertThat(receiveAll(second)).isEmpty();
-                                  }
-                                }
-                              })
-                          .thenCompose(none -> until(() -> server.connections() == 0))
-                          .thenCompose(none -> exchange(address, random(3)))
-                          .thenAccept(echo -> assertSameBytes(echo, random(3))))
-              .finallyCompose(server::close);
+          return serving(
+              server,
+              address ->
+                  offLoop(
+                          () -> {
+                            try (java.net.Socket first = dial(address)) {
+                              send(first, "1");
+                              assertThat(receive(first, 1)).isEqualTo("1");
+                              try (java.net.Socket second = dial(address)) {
+                                refused.add(second.getLocalSocketAddress());
+                                assertThat(receiveAll(second)).isEmpty();
+                              }
+                            }
+                          })
+                      .thenCompose(none -> until(() -> server.connections() == 0))
+                      .thenCompose(none -> exchange(address, random(3)))
+                      .thenAccept(echo -> assertSameBytes(echo, random(3))));
         });
 
     assertThat(dropped).hasSize(1).isEqualTo(refused);
@@ -276,16 +270,14 @@ class ServerTest extends NetFixture {
         loop -> {
           Server server = Net.createServer();
           local.run("server", () -> server.onConnection(socket -> events.add(local.get())));
-          return server
-              .listen(ANY_PORT)
-              .thenCompose(
-                  address -> {
-                    Socket client = Net.connect(address);
-                    local.run("client", () -> client.onConnect(() -> events.add(local.get())));
-                    client.end();
-                    return client.finished();
-                  })
-              .finallyCompose(server::close);
+          return serving(
+              server,
+              address -> {
+                Socket client = Net.connect(address);
+                local.run("client", () -> client.onConnect(() -> events.add(local.get())));
+                client.end();
+                return client.finished();
+              });
         });
 
     assertThat(events).containsExactlyInAnyOrder("server", "client");

@@ -20,63 +20,53 @@ import java.util.concurrent.atomic.AtomicInteger;
 class SocketEndTest extends NetFixture {
   @OnEachTransport
   void endsItsOwnSideAfterThePeerAndThenRefusesWrites(Transport transport) {
-    run(
+    runPair(
         transport,
-        loop ->
-            withPair(
-                SocketOptions.defaults(),
-                pair -> {
-                  Socket socket = observe(pair.ours());
-                  observeData(socket);
-                  send(pair.theirs(), "hi");
-                  pair.theirs().shutdownOutput();
-                  return once(socket::onClose)
-                      .thenRun(
-                          () -> {
-                            assertThat(receiveAll(pair.theirs())).isEmpty();
-                            assertThat(socket.write("late", callback())).isFalse();
-                          });
-                }));
+        pair -> {
+          Socket socket = observe(pair.ours());
+          observeData(socket);
+          send(pair.theirs(), "hi");
+          pair.theirs().shutdownOutput();
+          return once(socket::onClose)
+              .thenRun(
+                  () -> {
+                    assertThat(receiveAll(pair.theirs())).isEmpty();
+                    assertThat(socket.write("late", callback())).isFalse();
+                  });
+        });
 
     assertThat(events).containsExactly("data hi", "end", "finish", "close", "cb EPIPE");
   }
 
   @OnEachTransport
   void unreadDataHoldsBackTheEnd(Transport transport) {
-    run(
+    runPair(
         transport,
-        loop ->
-            withPair(
-                SocketOptions.defaults(),
-                pair -> {
-                  Socket socket = observe(pair.ours());
-                  send(pair.theirs(), "hi");
-                  pair.theirs().shutdownOutput();
-                  return until(() -> socket.readableLength() == 2)
-                      .thenCompose(none -> turns(20))
-                      .thenRun(
-                          () -> {
-                            events.add("reading");
-                            observeData(socket);
-                          });
-                }));
+        pair -> {
+          Socket socket = observe(pair.ours());
+          send(pair.theirs(), "hi");
+          pair.theirs().shutdownOutput();
+          return until(() -> socket.readableLength() == 2)
+              .thenCompose(none -> turns(20))
+              .thenRun(
+                  () -> {
+                    events.add("reading");
+                    observeData(socket);
+                  });
+        });
 
     assertThat(events).containsExactly("reading", "data hi", "end", "finish", "close");
   }
 
   @OnEachTransport
   void closesWithNoConsumerIfThePeerSentNothing(Transport transport) {
-    run(
+    runClient(
         transport,
-        loop -> {
-          Server server = Net.createServer();
-          server.onConnection(this::observe);
-          return withClient(
-              server,
-              client -> {
-                client.shutdownOutput();
-                assertThat(receiveAll(client)).isEmpty();
-              });
+        SocketOptions.defaults(),
+        this::observe,
+        client -> {
+          client.shutdownOutput();
+          assertThat(receiveAll(client)).isEmpty();
         });
 
     assertThat(events).containsExactly("end", "finish", "close");
@@ -84,26 +74,23 @@ class SocketEndTest extends NetFixture {
 
   @OnEachTransport
   void halfOpenSocketWritesAfterThePeersEnd(Transport transport) {
-    run(
+    runPair(
         transport,
-        loop ->
-            withPair(
-                HALF_OPEN,
-                pair -> {
-                  Socket socket = observe(pair.ours());
-                  observeData(socket);
-                  send(pair.theirs(), "hi");
-                  pair.theirs().shutdownOutput();
-                  return once(socket::onEnd)
-                      .thenCompose(none -> turns(20))
-                      .thenCompose(
-                          none -> {
-                            socket.write("late", callback());
-                            socket.end();
-                            return offLoop(
-                                () -> assertThat(receiveAll(pair.theirs())).isEqualTo("late"));
-                          });
-                }));
+        HALF_OPEN,
+        pair -> {
+          Socket socket = observe(pair.ours());
+          observeData(socket);
+          send(pair.theirs(), "hi");
+          pair.theirs().shutdownOutput();
+          return once(socket::onEnd)
+              .thenCompose(none -> turns(20))
+              .thenCompose(
+                  none -> {
+                    socket.write("late", callback());
+                    socket.end();
+                    return offLoop(() -> assertThat(receiveAll(pair.theirs())).isEqualTo("late"));
+                  });
+        });
 
     assertThat(events).containsExactly("data hi", "end", "cb", "finish", "close");
   }
@@ -123,15 +110,13 @@ class SocketEndTest extends NetFixture {
                               .toList()
                               .thenCompose(request -> loop.immediate())
                               .thenRun(() -> socket.end(ByteBuffer.wrap(reply))));
-              return server
-                  .listen(ANY_PORT)
-                  .thenCompose(
-                      address -> {
-                        Socket client = observe(Net.connect(address));
-                        client.end("hello");
-                        return client.toList();
-                      })
-                  .finallyCompose(server::close);
+              return serving(
+                  server,
+                  address -> {
+                    Socket client = observe(Net.connect(address));
+                    client.end("hello");
+                    return client.toList();
+                  });
             });
 
     assertSameBytes(join(received), reply);
@@ -227,20 +212,17 @@ class SocketEndTest extends NetFixture {
 
   @OnEachTransport
   void resetThatArrivesTogetherWithDataFollowsIt(Transport transport) {
-    run(
+    runPair(
         transport,
-        loop ->
-            withPair(
-                SocketOptions.defaults(),
-                pair -> {
-                  observeData(observe(pair.ours()));
-                  return turns(3)
-                      .thenRun(
-                          () -> {
-                            send(pair.theirs(), "hi");
-                            reset(pair.theirs());
-                          });
-                }));
+        pair -> {
+          observeData(observe(pair.ours()));
+          return turns(3)
+              .thenRun(
+                  () -> {
+                    send(pair.theirs(), "hi");
+                    reset(pair.theirs());
+                  });
+        });
 
     // Some systems drop unread data at a reset.
     assertThat(String.join(", ", events)).matches("(data hi, )?error ECONNRESET, close");
@@ -248,15 +230,12 @@ class SocketEndTest extends NetFixture {
 
   @OnEachTransport
   void resetFailsAWriteThatIsWaiting(Transport transport) {
-    run(
+    runPair(
         transport,
-        loop ->
-            withPair(
-                SocketOptions.defaults(),
-                pair -> {
-                  observe(pair.ours()).write(ByteBuffer.allocate(FLOOD), callback());
-                  return turns(5);
-                }));
+        pair -> {
+          observe(pair.ours()).write(ByteBuffer.allocate(FLOOD), callback());
+          return turns(5);
+        });
 
     assertThat(events).hasSize(3).endsWith("close");
     assertThat(events.subList(0, 2))
@@ -265,51 +244,40 @@ class SocketEndTest extends NetFixture {
 
   @OnEachTransport
   void resetAndDestroyResetsThePeer(Transport transport) {
-    run(
+    runPair(
         transport,
-        loop ->
-            withPair(
-                SocketOptions.defaults(),
-                pair -> {
-                  observe(pair.ours()).resetAndDestroy();
-                  return offLoop(
-                      () ->
-                          assertThatThrownBy(() -> receiveAll(pair.theirs()))
-                              .isInstanceOf(SocketException.class));
-                }));
+        pair -> {
+          observe(pair.ours()).resetAndDestroy();
+          return offLoop(
+              () ->
+                  assertThatThrownBy(() -> receiveAll(pair.theirs()))
+                      .isInstanceOf(SocketException.class));
+        });
 
     assertThat(events).containsExactly("close");
   }
 
   @OnEachTransport
   void whatWasWrittenJustBeforeDestroyIsSent(Transport transport) {
-    run(
+    runPair(
         transport,
-        loop ->
-            withPair(
-                SocketOptions.defaults(),
-                pair -> {
-                  pair.ours().write("good");
-                  pair.ours().write("bye");
-                  pair.ours().destroy();
-                  return offLoop(() -> assertThat(receiveAll(pair.theirs())).isEqualTo("goodbye"));
-                }));
+        pair -> {
+          pair.ours().write("good");
+          pair.ours().write("bye");
+          pair.ours().destroy();
+          return offLoop(() -> assertThat(receiveAll(pair.theirs())).isEqualTo("goodbye"));
+        });
   }
 
   @OnEachTransport
   void destroyCancelsAWriteThatIsWaiting(Transport transport) {
-    run(
+    runPair(
         transport,
-        loop ->
-            withPair(
-                SocketOptions.defaults(),
-                pair -> {
-                  Socket socket = observe(pair.ours());
-                  socket.write(ByteBuffer.allocate(FLOOD), callback());
-                  return turns(5)
-                      .thenRun(socket::destroy)
-                      .thenCompose(none -> once(socket::onClose));
-                }));
+        pair -> {
+          Socket socket = observe(pair.ours());
+          socket.write(ByteBuffer.allocate(FLOOD), callback());
+          return turns(5).thenRun(socket::destroy).thenCompose(none -> once(socket::onClose));
+        });
 
     assertThat(events).containsExactlyInAnyOrder("cb ECANCELED", "close");
   }
@@ -317,30 +285,29 @@ class SocketEndTest extends NetFixture {
   @OnEachTransport
   void halfClosedSocketsLetTheLoopSleep(Transport transport) {
     AtomicInteger iterations = new AtomicInteger();
-    run(
+    runPair(
         transport,
-        loop ->
+        HALF_OPEN,
+        ended ->
             withPair(
-                HALF_OPEN,
-                ended ->
-                    withPair(
-                        HALF_OPEN.highWaterMark(1),
-                        full -> {
-                          ended.theirs().shutdownOutput();
-                          full.theirs().getOutputStream().write(random(16 * KIB));
-                          full.theirs().shutdownOutput();
-                          full.ours().end();
-                          return once(ended.ours()::onEnd)
-                              .thenCompose(none -> turns(20))
-                              .thenCompose(
-                                  none -> {
-                                    Hook counter = loop.onPrepare(iterations::incrementAndGet);
-                                    return loop.delay(Duration.ofMillis(30))
-                                        .thenRun(counter::close);
-                                  })
-                              .thenRun(ended.ours()::destroy)
-                              .thenRun(full.ours()::destroy);
-                        })));
+                HALF_OPEN.highWaterMark(1),
+                full -> {
+                  ended.theirs().shutdownOutput();
+                  full.theirs().getOutputStream().write(random(16 * KIB));
+                  full.theirs().shutdownOutput();
+                  full.ours().end();
+                  return once(ended.ours()::onEnd)
+                      .thenCompose(none -> turns(20))
+                      .thenCompose(
+                          none -> {
+                            Hook counter = Loop.current().onPrepare(iterations::incrementAndGet);
+                            return Loop.current()
+                                .delay(Duration.ofMillis(30))
+                                .thenRun(counter::close);
+                          })
+                      .thenRun(ended.ours()::destroy)
+                      .thenRun(full.ours()::destroy);
+                }));
 
     assertThat(iterations.get()).isBetween(1, 10);
   }

@@ -67,37 +67,28 @@ class SocketSettingsTest extends NetFixture {
 
   @OnEachTransport
   void noDelayAndKeepAliveReachTheKernel(Transport transport) {
-    run(
+    runPair(
         transport,
-        loop ->
+        usual ->
             withPair(
-                SocketOptions.defaults(),
-                usual ->
-                    withPair(
-                        SocketOptions.defaults().noDelay(false).keepAlive(Duration.ofSeconds(77)),
-                        tuned -> {
-                          assertThat(flags(usual.ours())).containsExactly(true, false);
-                          assertThat(flags(tuned.ours())).containsExactly(false, true);
-                          ChannelConfig config = tuned.ours().channel().config();
-                          Engine.current()
-                              .poller()
-                              .driver()
-                              .keepAliveOptions(77, 1, 10)
-                              .forEach(
-                                  (option, value) ->
-                                      assertThat(config.getOption(option)).isEqualTo(value));
-                          assertThat(
-                                  flags(
-                                      usual
-                                          .ours()
-                                          .setNoDelay(false)
-                                          .setKeepAlive(Duration.ofMillis(1))))
-                              .containsExactly(false, true);
-                          assertThat(
-                                  flags(tuned.ours().setNoDelay(true).setKeepAlive(Duration.ZERO)))
-                              .containsExactly(true, false);
-                          return Promise.resolve();
-                        })));
+                SocketOptions.defaults().noDelay(false).keepAlive(Duration.ofSeconds(77)),
+                tuned -> {
+                  assertThat(flags(usual.ours())).containsExactly(true, false);
+                  assertThat(flags(tuned.ours())).containsExactly(false, true);
+                  ChannelConfig config = tuned.ours().channel().config();
+                  Engine.current()
+                      .poller()
+                      .driver()
+                      .keepAliveOptions(77, 1, 10)
+                      .forEach(
+                          (option, value) -> assertThat(config.getOption(option)).isEqualTo(value));
+                  assertThat(
+                          flags(usual.ours().setNoDelay(false).setKeepAlive(Duration.ofMillis(1))))
+                      .containsExactly(false, true);
+                  assertThat(flags(tuned.ours().setNoDelay(true).setKeepAlive(Duration.ZERO)))
+                      .containsExactly(true, false);
+                  return Promise.resolve();
+                }));
   }
 
   private static List<Boolean> flags(Socket socket) {

@@ -20,6 +20,7 @@ import org.junit.jupiter.params.provider.Arguments;
 /** Runs our TLS against the JDK's sockets, and against itself. */
 abstract class TlsFixture extends NetFixture {
   static final TlsOptions SERVER = showing("ec");
+  static final SocketOptions SERVING = SocketOptions.defaults().tls(SERVER);
   static final TlsOptions CLIENT = TlsOptions.defaults().ca(file("root.pem"));
 
   static Stream<Arguments> transportsAndVersions() {
@@ -66,6 +67,11 @@ abstract class TlsFixture extends NetFixture {
         .thenCompose(none -> ours.connected())
         .thenCompose(none -> scenario.apply(new Pair(ours, theirs[0])).thenRun(() -> {}))
         .andFinally(() -> theirs[0].close());
+  }
+
+  static void runTlsPair(
+      Transport transport, String version, ThrowingFunction<Pair, Promise<?>> scenario) {
+    run(transport, loop -> withTlsPair(SocketOptions.defaults(), version, scenario));
   }
 
   static Promise<Void> withTlsClient(

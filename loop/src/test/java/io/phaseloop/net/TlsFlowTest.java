@@ -25,54 +25,48 @@ class TlsFlowTest extends TlsFixture {
   @OnEachTransportAndVersion
   void echoesMoreThanItsBuffersAndCountsPlainText(Transport transport, String version) {
     byte[] sent = random(2 * MIB);
-    run(
+    runTlsPair(
         transport,
-        loop ->
-            withTlsPair(
-                SocketOptions.defaults(),
-                version,
-                pair -> {
-                  Socket socket = pair.ours();
-                  var in = pair.theirs().getInputStream();
-                  return Promise.all(
-                          List.of(
-                              socket.pipeTo(socket),
-                              offLoop(() -> pair.theirs().getOutputStream().write(sent)),
-                              offLoop(
-                                  () -> {
-                                    assertSameBytes(in.readNBytes(sent.length), sent);
-                                    pair.theirs().shutdownOutput();
-                                  })))
-                      .thenRun(
+        version,
+        pair -> {
+          Socket socket = pair.ours();
+          var in = pair.theirs().getInputStream();
+          return Promise.all(
+                  List.of(
+                      socket.pipeTo(socket),
+                      offLoop(() -> pair.theirs().getOutputStream().write(sent)),
+                      offLoop(
                           () -> {
-                            assertThat(socket.bytesRead()).isEqualTo(sent.length);
-                            assertThat(socket.bytesWritten()).isEqualTo(sent.length);
-                          });
-                }));
+                            assertSameBytes(in.readNBytes(sent.length), sent);
+                            pair.theirs().shutdownOutput();
+                          })))
+              .thenRun(
+                  () -> {
+                    assertThat(socket.bytesRead()).isEqualTo(sent.length);
+                    assertThat(socket.bytesWritten()).isEqualTo(sent.length);
+                  });
+        });
   }
 
   @OnEachTransportAndVersion
   void servesAClientWhoseBytesComeOneAtATime(Transport transport, String version) {
-    Server[] server = new Server[1];
     run(
         transport,
         loop -> {
-          server[0] = Tls.createServer(SERVER, socket -> socket.pipeTo(socket));
-          return server[0]
-              .listen(ANY_PORT)
-              .thenCompose(
-                  address ->
-                      offLoop(
-                          () -> {
-                            try (java.net.Socket plain = new Dripping(loop)) {
-                              plain.setTcpNoDelay(true);
-                              plain.connect(address);
-                              SSLSocket client = secure(plain, version);
-                              send(client, "hello");
-                              assertThat(receive(client, 5)).isEqualTo("hello");
-                            }
-                          }))
-              .finallyCompose(server[0]::close);
+          Server server = Tls.createServer(SERVER, socket -> socket.pipeTo(socket));
+          return serving(
+              server,
+              address ->
+                  offLoop(
+                      () -> {
+                        try (java.net.Socket plain = new Dripping(loop)) {
+                          plain.setTcpNoDelay(true);
+                          plain.connect(address);
+                          SSLSocket client = secure(plain, version);
+                          send(client, "hello");
+                          assertThat(receive(client, 5)).isEqualTo("hello");
+                        }
+                      }));
         });
   }
 
@@ -107,17 +101,15 @@ class TlsFlowTest extends TlsFixture {
         transport,
         loop -> {
           Server server = Tls.createServer(SERVER, socket -> socket.pipeTo(socket));
-          return server
-              .listen(ANY_PORT)
-              .thenCompose(
-                  address -> {
-                    Socket client = observe(Tls.connect(address, CLIENT.protocols(version)));
-                    client.onConnect(() -> events.add(client.tls().orElseThrow().protocol()));
-                    observeData(client);
-                    client.end("hello");
-                    return client.finished();
-                  })
-              .finallyCompose(server::close);
+          return serving(
+              server,
+              address -> {
+                Socket client = observe(Tls.connect(address, CLIENT.protocols(version)));
+                client.onConnect(() -> events.add(client.tls().orElseThrow().protocol()));
+                observeData(client);
+                client.end("hello");
+                return client.finished();
+              });
         });
 
     assertThat(events).containsOnlyOnce("finish").endsWith("close");
@@ -127,19 +119,15 @@ class TlsFlowTest extends TlsFixture {
 
   @OnEachTransportAndVersion
   void streamCutWithoutCloseNotifyJustEnds(Transport transport, String version) {
-    run(
+    runClient(
         transport,
-        loop -> {
-          Server server = Tls.createServer(SERVER);
-          server.onConnection(socket -> observeData(observe(socket)));
-          return withClient(
-              server,
-              plain -> {
-                send(secure(plain, version), "hello");
-                plain.getOutputStream().write(new byte[] {23, 3, 3, 0, 50, 1});
-                plain.shutdownOutput();
-                plain.getInputStream().readAllBytes();
-              });
+        SERVING,
+        socket -> observeData(observe(socket)),
+        plain -> {
+          send(secure(plain, version), "hello");
+          plain.getOutputStream().write(new byte[] {23, 3, 3, 0, 50, 1});
+          plain.shutdownOutput();
+          plain.getInputStream().readAllBytes();
         });
 
     assertThat(events).containsExactly("data hello", "end", "finish", "close");
@@ -147,19 +135,15 @@ class TlsFlowTest extends TlsFixture {
 
   @OnEachTransportAndVersion
   void damagedRecordFailsTheSocket(Transport transport, String version) {
-    run(
+    runClient(
         transport,
-        loop -> {
-          Server server = Tls.createServer(SERVER);
-          server.onConnection(socket -> observeData(observe(socket)));
-          return withClient(
-              server,
-              plain -> {
-                send(secure(plain, version), "hello");
-                byte[] record = ByteBuffer.allocate(55).put(new byte[] {23, 3, 3, 0, 50}).array();
-                plain.getOutputStream().write(record);
-                plain.getInputStream().readAllBytes();
-              });
+        SERVING,
+        socket -> observeData(observe(socket)),
+        plain -> {
+          send(secure(plain, version), "hello");
+          byte[] record = ByteBuffer.allocate(55).put(new byte[] {23, 3, 3, 0, 50}).array();
+          plain.getOutputStream().write(record);
+          plain.getInputStream().readAllBytes();
         });
 
     assertThat(events)
@@ -169,17 +153,13 @@ class TlsFlowTest extends TlsFixture {
 
   @OnEachTransportAndVersion
   void resetIsAnError(Transport transport, String version) {
-    run(
+    runClient(
         transport,
-        loop -> {
-          Server server = Tls.createServer(SERVER);
-          server.onConnection(socket -> observe(socket).write("!"));
-          return withClient(
-              server,
-              plain -> {
-                receive(secure(plain, version), 1);
-                reset(plain);
-              });
+        SERVING,
+        socket -> observe(socket).write("!"),
+        plain -> {
+          receive(secure(plain, version), 1);
+          reset(plain);
         });
 
     assertThat(events).containsExactly("error ECONNRESET", "close");
@@ -187,77 +167,94 @@ class TlsFlowTest extends TlsFixture {
 
   @OnEachTransportAndVersion
   void dataOfAPeerThatHasClosedStaysToBeRead(Transport transport, String version) {
-    run(
+    runTlsPair(
         transport,
-        loop ->
-            withTlsPair(
-                SocketOptions.defaults(),
-                version,
-                pair ->
-                    offLoop(
-                            () -> {
-                              send(pair.theirs(), "bye");
-                              pair.theirs().shutdownOutput();
-                              pair.theirs().close();
-                            })
-                        .thenCompose(none -> turns(20))
-                        .thenCompose(
-                            none -> {
-                              observeData(observe(pair.ours()));
-                              return pair.ours().finished();
-                            })));
+        version,
+        pair ->
+            offLoop(
+                    () -> {
+                      send(pair.theirs(), "bye");
+                      pair.theirs().shutdownOutput();
+                      pair.theirs().close();
+                    })
+                .thenCompose(none -> turns(20))
+                .thenCompose(
+                    none -> {
+                      observeData(observe(pair.ours()));
+                      return pair.ours().finished();
+                    }));
 
     assertThat(events).containsExactly("data bye", "end", "finish", "close");
   }
 
   @OnEachTransport
   void fullBuffersHoldBackBothDirections(Transport transport) {
-    run(
+    runTlsPair(
         transport,
-        loop ->
-            withTlsPair(
-                SocketOptions.defaults(),
-                "TLSv1.3",
-                pair -> {
-                  Socket socket = pair.ours();
-                  Promise<Void> sent =
-                      offLoop(() -> pair.theirs().getOutputStream().write(new byte[FLOOD]));
-                  socket.write(ByteBuffer.allocate(FLOOD), callback());
-                  return until(() -> socket.bytesRead() >= 64 * KIB)
-                      .thenCompose(none -> turns(200))
-                      .thenCompose(
-                          none -> {
-                            assertThat(socket.bytesRead()).isLessThan(150 * KIB);
-                            assertThat(socket.bytesWritten()).isLessThan(FLOOD);
-                            events.add("both read");
-                            socket.resume();
-                            return offLoop(() -> pair.theirs().getInputStream().skipNBytes(FLOOD));
-                          })
-                      .thenCompose(none -> sent)
-                      .thenCompose(none -> until(() -> socket.bytesRead() == FLOOD))
-                      .thenRun(socket::destroy);
-                }));
+        "TLSv1.3",
+        pair -> {
+          Socket socket = pair.ours();
+          Promise<Void> sent =
+              offLoop(() -> pair.theirs().getOutputStream().write(new byte[FLOOD]));
+          socket.write(ByteBuffer.allocate(FLOOD), callback());
+          return until(() -> socket.bytesRead() >= 64 * KIB)
+              .thenCompose(none -> turns(200))
+              .thenCompose(
+                  none -> {
+                    assertThat(socket.bytesRead()).isLessThan(150 * KIB);
+                    assertThat(socket.bytesWritten()).isLessThan(FLOOD);
+                    events.add("both read");
+                    socket.resume();
+                    return offLoop(() -> pair.theirs().getInputStream().skipNBytes(FLOOD));
+                  })
+              .thenCompose(none -> sent)
+              .thenCompose(none -> until(() -> socket.bytesRead() == FLOOD))
+              .thenRun(socket::destroy);
+        });
 
     assertThat(events).containsExactly("both read", "cb");
   }
 
   @OnEachTransport
-  void smallWritesLeaveAsOneRecord(Transport transport) {
-    run(
+  void keyUpdatesAreAnsweredButDoNotPileUp(Transport transport) {
+    runTlsPair(
         transport,
-        loop ->
-            withTlsPair(
-                SocketOptions.defaults(),
-                "TLSv1.2",
-                pair -> {
-                  List<Integer> sizes = Wiretap.on(pair.ours());
-                  for (int i = 0; i < 100; i++) {
-                    pair.ours().write("x");
-                  }
-                  return offLoop(() -> receive(pair.theirs(), 100))
-                      .thenRun(() -> assertThat(sizes).containsExactly(100 + 29))
-                      .thenRun(pair.ours()::destroy);
-                }));
+        "TLSv1.3",
+        pair -> {
+          Socket socket = observe(pair.ours());
+          observeData(socket);
+          return offLoop(
+                  () -> {
+                    updateKeys(pair);
+                    send(pair.theirs(), "fine");
+                  })
+              .thenCompose(none -> until(() -> socket.bytesRead() > 0))
+              .thenCompose(
+                  none -> {
+                    socket.write(ByteBuffer.allocate(FLOOD));
+                    return failureOf(
+                        Promise.whileTrue(
+                            socket::isWritable, () -> offLoop(() -> updateKeys(pair))));
+                  });
+        });
+
+    assertThat(events).containsExactly("data fine", "error ERR_SSL_TOO_MANY_KEY_UPDATES", "close");
+  }
+
+  @OnEachTransport
+  void smallWritesLeaveAsOneRecord(Transport transport) {
+    runTlsPair(
+        transport,
+        "TLSv1.2",
+        pair -> {
+          List<Integer> sizes = Wiretap.on(pair.ours());
+          for (int i = 0; i < 100; i++) {
+            pair.ours().write("x");
+          }
+          return offLoop(() -> receive(pair.theirs(), 100))
+              .thenRun(() -> assertThat(sizes).containsExactly(100 + 29))
+              .thenRun(pair.ours()::destroy);
+        });
   }
 
   @OnEachTransport
@@ -316,6 +313,12 @@ class TlsFlowTest extends TlsFixture {
         });
 
     assertThat(events).containsExactly("data hello");
+  }
+
+  private static void updateKeys(Pair pair) throws IOException {
+    for (int i = 0; i < 110; i++) {
+      ((SSLSocket) pair.theirs()).startHandshake();
+    }
   }
 
   /** Lets the loop poll after each byte that it sends. */

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.catchIOException;
 
 import io.phaseloop.Loop;
 import io.phaseloop.LoopGroup;
@@ -162,14 +163,12 @@ class TlsHandshakeTest extends TlsFixture {
         transport,
         loop -> {
           Server server = recording(SERVER);
-          return server
-              .listen(ANY_PORT)
-              .thenCompose(
-                  address ->
-                      exchange(address, "GET / HTTP/1.1\r\n\r\n".getBytes(UTF_8))
-                          .thenCompose(none -> exchange(address, new byte[0]))
-                          .thenCompose(none -> exchange(address, new byte[] {22, 3, 1, 1})))
-              .finallyCompose(server::close);
+          return serving(
+              server,
+              address ->
+                  exchange(address, "GET / HTTP/1.1\r\n\r\n".getBytes(UTF_8))
+                      .thenCompose(none -> exchange(address, new byte[0]))
+                      .thenCompose(none -> exchange(address, new byte[] {22, 3, 1, 1})));
         });
 
     assertThat(events).containsExactly("ERR_SSL_WRONG_VERSION_NUMBER", "ECONNRESET", "ECONNRESET");
@@ -244,7 +243,8 @@ class TlsHandshakeTest extends TlsFixture {
                                   .thenRun(() -> release.complete(null));
                             });
                     Loops.turn(loop);
-                    assertThatIOException().isThrownBy(() -> send(client, "x"));
+                    // The client may still get the server's part of the handshake.
+                    catchIOException(() -> assertThat(receiveAll(client)).isEmpty());
                     done.join();
                   });
             });

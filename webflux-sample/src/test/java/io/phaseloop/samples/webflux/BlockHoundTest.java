@@ -10,8 +10,11 @@ import io.phaseloop.crypto.Crypto;
 import io.phaseloop.dns.Dns;
 import io.phaseloop.dns.DnsResolver;
 import io.phaseloop.fs.Fs;
+import io.phaseloop.fs.ReadOptions;
 import io.phaseloop.net.Net;
 import io.phaseloop.net.Server;
+import io.phaseloop.net.SocketOptions;
+import io.phaseloop.net.TlsOptions;
 import io.phaseloop.process.ChildProcess;
 import io.phaseloop.process.Command;
 import io.phaseloop.process.Signal;
@@ -119,6 +122,8 @@ class BlockHoundTest {
             loop.pool().blocking().submit(() -> block("blocking lane"));
             Fs.readFile(Path.of("pom.xml"));
             failOneConnection();
+            sendAFile(SocketOptions.defaults());
+            sendAFile(SocketOptions.defaults().tls(tlsOptions()));
             Crypto.randomBytes(16)
                 .thenCompose(
                     key -> Crypto.hmac("SHA-256", key, Fs.createReadStream(Path.of("pom.xml"))))
@@ -157,6 +162,26 @@ class BlockHoundTest {
       ByteBuffer.wrap(packet.getData()).putShort(2, (short) 0x8183);
       dns.send(packet);
       return true;
+    }
+
+    private static TlsOptions tlsOptions() {
+      Path dir = Path.of("../samples/src/main/resources/certificates");
+      return TlsOptions.defaults()
+          .cert(dir.resolve("cert.pem"), dir.resolve("key.pem"))
+          .ca(dir.resolve("ca.pem"));
+    }
+
+    private static void sendAFile(SocketOptions options) {
+      Path large = Path.of(System.getProperty("java.home"), "lib", "modules");
+      Server server =
+          Net.createServer(
+              options,
+              socket ->
+                  Fs.createReadStream(large, ReadOptions.defaults().end(100_000)).pipeTo(socket));
+      server
+          .listen(0, "127.0.0.1")
+          .thenCompose(address -> Net.connect(address, options).toList())
+          .thenCompose(none -> server.close());
     }
 
     private static void failOneConnection() {
