@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * tasks run in order, so no connection comes before the server, and none is overtaken by the close.
  */
 final class ClusterMember implements Port {
-  /** Whether the server was made. It is false if the loop closed first. */
+  /** Whether the server was made. It is false if it, or the loop, closed first. */
   final CompletableFuture<Boolean> started = new CompletableFuture<>();
 
   /** Completes once the member has no connections, and will have none. */
@@ -136,6 +136,7 @@ final class ClusterMember implements Port {
   private void finish(@Nullable Throwable error) {
     leave();
     loopEnd.release();
+    started.complete(false);
     if (error == null) {
       finished.complete(null);
     } else {

@@ -9,6 +9,7 @@ import io.phaseloop.Loop;
 import io.phaseloop.LoopGroup;
 import io.phaseloop.Promise;
 import io.phaseloop.Transport;
+import io.phaseloop.http.Http;
 import io.phaseloop.testing.EachTransport;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -263,6 +264,39 @@ class ClusterTest extends NetFixture {
     Cluster cluster = Cluster.listen(loops, ANY_PORT, () -> new Protocol()).join();
 
     assertThatThrownBy(cluster.close()::join).cause().hasMessage("no flush");
+  }
+
+  @EachTransport
+  void anHttpServerFinishesItsResponseAndClosesTheIdleConnection(Transport transport)
+      throws Exception {
+    group(transport);
+    CompletableFuture<Runnable> finish = new CompletableFuture<>();
+    Http.Handler handler =
+        (request, response) -> {
+          Loop loop = Loop.current();
+          if (request.path().equals("/slow")) {
+            finish.complete(() -> loop.execute(() -> response.end(loop.name())));
+          } else {
+            response.end(loop.name());
+          }
+        };
+    Cluster cluster = Cluster.listen(loops, ANY_PORT, () -> Http.createServer(handler)).join();
+    java.net.Socket idle = connect(cluster);
+    send(idle, "GET / HTTP/1.1\r\nHost: a\r\n\r\n");
+    assertThat(receive(idle, 12)).isEqualTo("HTTP/1.1 200");
+    java.net.Socket busy = connect(cluster);
+    send(busy, "GET /slow HTTP/1.1\r\nHost: a\r\n\r\n");
+    finish.join();
+
+    CompletableFuture<Void> closed = cluster.close();
+    assertThat(receiveAll(idle)).endsWith("c-1");
+    idle.close();
+    assertThat(closed).isNotDone();
+    finish.join().run();
+
+    assertThat(receiveAll(busy)).endsWith("c-2");
+    busy.close();
+    closed.join();
   }
 
   private void group(Transport transport) {
