@@ -1,5 +1,7 @@
 package io.phaseloop.bench.net;
 
+import static java.nio.channels.SelectionKey.OP_READ;
+import static java.nio.channels.SelectionKey.OP_WRITE;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.netty.util.NetUtil;
@@ -13,8 +15,6 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
 import java.nio.channels.WritableByteChannel;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 
 /** The loads that {@code wrk} cannot make. Each checks what comes back. */
@@ -38,15 +38,12 @@ final class Clients {
         for (int i = 0; i < ECHO_CONNECTIONS; i++) {
           SocketChannel channel = SocketChannel.open(addressOf(server));
           channel.setOption(StandardSocketOptions.TCP_NODELAY, true).configureBlocking(false);
-          channel.register(
-              selector, SelectionKey.OP_READ, ByteBuffer.allocateDirect(MESSAGE_BYTES));
+          channel.register(selector, OP_READ, ByteBuffer.allocateDirect(MESSAGE_BYTES));
           send(channel, message.rewind());
         }
         long endNanos = System.nanoTime() + TimeUnit.SECONDS.toNanos(seconds);
         for (int busy = ECHO_CONNECTIONS; busy > 0; selector.selectedKeys().clear()) {
-          if (selector.select(PATIENCE_MILLIS) == 0) {
-            throw new IOException("The server has stopped answering");
-          }
+          awaitEvents(selector);
           boolean goOn = System.nanoTime() - endNanos < 0;
           for (SelectionKey key : selector.selectedKeys()) {
             if (hasEchoed(key, message.rewind())) {
@@ -68,14 +65,27 @@ final class Clients {
     return messages;
   }
 
-  /** Sends the payload on one thread, and reads it back on this one. */
-  static void bulk(Server server) throws IOException, InterruptedException, ExecutionException {
-    try (SocketChannel channel = SocketChannel.open(addressOf(server))) {
-      FutureTask<Long> sent = new FutureTask<>(() -> sendPayload(channel));
-      new Thread(sent, "bulk-sender").start();
-      receivePayload(channel);
-      sent.get();
+  /** Sends the payload and reads it back, both on this thread, which leaves the server a core. */
+  static void bulk(Server server) throws IOException {
+    ByteBuffer blocks = blocks();
+    ByteBuffer room = ByteBuffer.allocateDirect(blocks.capacity());
+    Receipt receipt = new Receipt();
+    try (SocketChannel channel = SocketChannel.open(addressOf(server));
+        Selector selector = Selector.open()) {
+      SelectionKey key = channel.configureBlocking(false).register(selector, OP_READ | OP_WRITE);
+      for (long sent = 0; receipt.bytes() < Payload.BYTES; selector.selectedKeys().clear()) {
+        awaitEvents(selector);
+        if (key.isWritable()) {
+          sent += channel.write(blocks.hasRemaining() ? blocks : blocks.clear());
+          key.interestOps(sent < Payload.BYTES ? OP_READ | OP_WRITE : OP_READ);
+        }
+        if (key.isReadable()) {
+          readSome(channel, room.clear());
+          receipt.add(room.flip());
+        }
+      }
     }
+    Payload.check(receipt.toString());
   }
 
   static void download(Server server, String path) throws IOException {
@@ -127,17 +137,32 @@ final class Clients {
     return Long.parseLong(length[1].lines().findFirst().orElseThrow());
   }
 
-  static long sendPayload(WritableByteChannel channel) throws IOException {
+  static void sendPayload(WritableByteChannel channel) throws IOException {
+    ByteBuffer blocks = blocks();
+    for (long sent = 0; sent < Payload.BYTES; sent += blocks.capacity()) {
+      send(channel, blocks.clear());
+    }
+  }
+
+  private static ByteBuffer blocks() {
     ByteBuffer block = Payload.block();
     ByteBuffer blocks = ByteBuffer.allocateDirect(4 * Payload.BLOCK_BYTES);
     while (blocks.hasRemaining()) {
       blocks.put(block.clear());
     }
-    long sent = 0;
-    for (; sent < Payload.BYTES; sent += blocks.capacity()) {
-      send(channel, blocks.clear());
+    return blocks.flip();
+  }
+
+  private static void awaitEvents(Selector selector) throws IOException {
+    if (selector.select(PATIENCE_MILLIS) == 0) {
+      throw new IOException("The server has stopped answering");
     }
-    return sent;
+  }
+
+  private static void readSome(SocketChannel channel, ByteBuffer room) throws IOException {
+    if (channel.read(room) < 0) {
+      throw new EOFException("The server closed a connection");
+    }
   }
 
   private static void receivePayload(SocketChannel channel) throws IOException {
@@ -151,9 +176,7 @@ final class Clients {
 
   private static boolean hasEchoed(SelectionKey key, ByteBuffer message) throws IOException {
     ByteBuffer reply = (ByteBuffer) key.attachment();
-    if (((SocketChannel) key.channel()).read(reply) < 0) {
-      throw new EOFException("The server closed a connection");
-    }
+    readSome((SocketChannel) key.channel(), reply);
     if (reply.hasRemaining()) {
       return false;
     }
@@ -179,9 +202,7 @@ final class Clients {
   private static String read(SocketChannel channel, int bytes) throws IOException {
     ByteBuffer room = ByteBuffer.allocate(bytes);
     while (room.hasRemaining()) {
-      if (channel.read(room) < 0) {
-        throw new EOFException("The server closed a connection");
-      }
+      readSome(channel, room);
     }
     return new String(room.array(), US_ASCII);
   }

@@ -34,10 +34,9 @@ enum Entrant {
   }
 
   /** Ours, and then the peers that the settings select and that have the transport. */
-  static List<Entrant> chosen(Settings settings, Service service, boolean ioUring) {
+  static List<Entrant> chosen(Settings settings, boolean ioUring) {
     return Arrays.stream(values())
         .filter(each -> each == PHASELOOP || settings.peers().matcher(each.title).find())
-        .filter(each -> each != PHASELOOP || service == Service.ECHO)
         .filter(each -> !ioUring || each != NODE)
         .toList();
   }

@@ -105,7 +105,7 @@ final class SpeedTable implements Suite {
   }
 
   private static void run(Heat heat, List<Row> rows, Settings settings) throws Exception {
-    List<Entrant> entrants = Entrant.chosen(settings, heat.service(), heat.ioUring());
+    List<Entrant> entrants = Entrant.chosen(settings, heat.ioUring());
     List<Server> servers = new ArrayList<>();
     try {
       for (Entrant entrant : entrants) {
@@ -150,14 +150,6 @@ final class SpeedTable implements Suite {
   }
 
   private static void print(Row row, List<Entrant> entrants, double[][] rates) {
-    if (!entrants.contains(Entrant.PHASELOOP)) {
-      for (int i = 0; i < entrants.size(); i++) {
-        System.out.printf(
-            "| %s | | %s | %s %s | | |%n",
-            row.title(), entrants.get(i).title, digits(rates[i][0]), row.unit());
-      }
-      return;
-    }
     double ours = rates[0][0];
     String head = "%s | %s %s".formatted(row.title(), digits(ours), row.unit());
     if (entrants.size() == 1) {
