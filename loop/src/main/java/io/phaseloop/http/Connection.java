@@ -115,7 +115,7 @@ final class Connection implements Line.Reader, Runnable {
     scheduled = false;
     if (again) {
       schedule();
-    } else if (state != State.GONE) {
+    } else {
       rest();
     }
   }
@@ -271,11 +271,13 @@ final class Connection implements Line.Reader, Runnable {
   }
 
   private void finishClosing() {
-    if (state == State.CLOSING || peerEnded) {
-      destroy();
-    } else if (socket.isWritable()) {
-      socket.end();
+    boolean lingers = state == State.LINGERING && !peerEnded;
+    // Only ending a TLS socket tells the client that nothing was cut off.
+    if (socket.isWritable() && (lingers || socket.tls().isPresent())) {
+      socket.end(error -> schedule());
       await(Wait.END);
+    } else if (!lingers) {
+      destroy();
     }
   }
 

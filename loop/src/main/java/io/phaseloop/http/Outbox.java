@@ -4,11 +4,14 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
+import io.phaseloop.fs.FileReadStream;
 import io.phaseloop.net.internal.Line;
 import io.phaseloop.stream.Callback;
+import io.phaseloop.stream.ReadableStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,6 +40,9 @@ final class Outbox implements Callback {
   /** Whether a large write is under way. Nothing gathers meanwhile. */
   private boolean streaming;
 
+  /** What a chunk still lacks, whose file was taken back while it was being sent. */
+  private long owedBytes;
+
   Outbox(Line line, Connection connection) {
     this.line = line;
     this.connection = connection;
@@ -55,6 +61,10 @@ final class Outbox implements Callback {
 
   /** Writes a piece of a body that is not empty, as one chunk if the body is chunked. */
   void write(List<ByteBuffer> pieces, long size, boolean chunked, Callback done) {
+    if (owedBytes > 0) {
+      writeIntoOpenChunk(pieces, size, done);
+      return;
+    }
     if (chunked) {
       startChunk(size);
     }
@@ -82,8 +92,29 @@ final class Outbox implements Callback {
     line.write(all, streamUntil(done));
   }
 
-  void startChunk(long size) {
-    buffer().writeBytes(Long.toHexString(size).getBytes(ISO_8859_1)).writeBytes(LINE_END);
+  Optional<FileReadStream.Loan> borrow(ReadableStream<?> source) {
+    return owedBytes > 0 ? Optional.empty() : line.borrow(source);
+  }
+
+  /** Like {@link #write}, for a borrowed file. */
+  void send(FileReadStream.Loan file, boolean chunked, Callback done) {
+    if (chunked) {
+      startChunk(file.remaining());
+    }
+    flushNow();
+    line.send(
+        file,
+        streamUntil(
+            error -> {
+              if (chunked && error == null) {
+                endChunk(file.remaining());
+              }
+              done.done(error);
+            }));
+  }
+
+  long owedBytes() {
+    return owedBytes;
   }
 
   /** Sends what has gathered, unless the kernel is still busy with the last batch. */
@@ -131,6 +162,39 @@ final class Outbox implements Callback {
 
   boolean isStreaming() {
     return streaming;
+  }
+
+  private void startChunk(long size) {
+    buffer().writeBytes(Long.toHexString(size).getBytes(ISO_8859_1)).writeBytes(LINE_END);
+  }
+
+  private void endChunk(long lacking) {
+    owedBytes = lacking;
+    if (lacking == 0) {
+      buffer().writeBytes(LINE_END);
+    }
+  }
+
+  private void writeIntoOpenChunk(List<ByteBuffer> pieces, long size, Callback done) {
+    int part = (int) Math.min(size, owedBytes);
+    ByteBuffer all = ByteBuffer.allocate(Math.toIntExact(size));
+    pieces.forEach(all::put);
+    long lacking = owedBytes - part;
+    owedBytes = 0;
+    write(
+        List.of(all.slice(0, part)),
+        part,
+        false,
+        error -> {
+          if (error == null) {
+            endChunk(lacking);
+          }
+          if (error == null && part < size) {
+            write(List.of(all.position(part)), size - part, true, done);
+          } else {
+            done.done(error);
+          }
+        });
   }
 
   private Callback streamUntil(Callback done) {

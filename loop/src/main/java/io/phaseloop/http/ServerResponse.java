@@ -14,9 +14,11 @@ import io.netty.handler.codec.http.HttpHeaderValues;
 import io.netty.handler.codec.http.HttpHeaders;
 import io.phaseloop.Loop;
 import io.phaseloop.SystemException;
+import io.phaseloop.fs.FileReadStream;
 import io.phaseloop.stream.AbstractWritableStream;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.HighWaterMark;
+import io.phaseloop.stream.ReadableStream;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
@@ -205,6 +207,28 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> {
   }
 
   @Override
+  protected boolean doTransfer(ReadableStream<? extends ByteBuffer> source, Callback done)
+      throws SystemException {
+    if (isBodiless() && source instanceof FileReadStream unwanted) {
+      unwanted.lend().ifPresent(file -> file.advance(file.remaining()));
+      return false;
+    }
+    FileReadStream.Loan file = exchange.connection.outbox.borrow(source).orElse(null);
+    if (file == null) {
+      return false;
+    }
+    admit(file.remaining());
+    exchange.connection.outbox.send(
+        file,
+        length == CHUNKED,
+        error -> {
+          written -= file.remaining();
+          done.done(error);
+        });
+    return true;
+  }
+
+  @Override
   protected void doFinal(Callback done) throws SystemException {
     if (!headSent && !exchange.head.isHead()) {
       wholeSize = 0;
@@ -212,6 +236,10 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> {
     admit(0);
     if (!dropsBody && length > written) {
       throw mismatch(length, written);
+    }
+    if (exchange.connection.outbox.owedBytes() > 0) {
+      throw SystemException.of(
+          "ECANCELED", "the response was ended in the middle of a file", "sendfile", null);
     }
     if (!dropsBody && length == CHUNKED) {
       ByteBuf out = exchange.connection.outbox.buffer().writeBytes(LAST_CHUNK);

@@ -3,11 +3,13 @@ package io.phaseloop.net;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
+import io.phaseloop.fs.FileReadStream;
 import io.phaseloop.net.internal.Line;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.ReadableStream;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A socket's wire, lent to a protocol. The loop's thread owns it. */
@@ -48,8 +50,13 @@ final class Takeover extends Line {
   }
 
   @Override
-  public boolean transfer(ReadableStream<? extends ByteBuffer> source, Callback done) {
-    return wire.transfer(source, done);
+  public Optional<FileReadStream.Loan> borrow(ReadableStream<?> source) {
+    return wire.borrow(source);
+  }
+
+  @Override
+  public void send(FileReadStream.Loan file, Callback done) {
+    wire.send(file, done);
   }
 
   @Override

@@ -143,19 +143,24 @@ final class Wire extends ChannelInboundHandlerAdapter {
     new Write(chunks, bytes, done).run();
   }
 
-  /**
-   * A sink's {@code doTransfer}: sends a file with no copy, or returns false. On io_uring Netty
-   * would splice, which cannot be stopped before the file closes and goes wrong past 2 GiB.
-   */
+  /** A sink's {@code doTransfer}: sends a file with no copy, or returns false. */
   boolean transfer(ReadableStream<?> source, Callback done) {
-    if (tls != null
-        || engine.poller().driver().reportsCompletions()
-        || !(source instanceof FileReadStream file)) {
-      return false;
-    }
-    Optional<FileReadStream.Loan> loan = file.lend();
-    loan.ifPresent(lent -> new FileSend(engine, socket, lent, done).start());
+    Optional<FileReadStream.Loan> loan = borrow(source);
+    loan.ifPresent(lent -> send(lent, done));
     return loan.isPresent();
+  }
+
+  /**
+   * On io_uring Netty would splice, which cannot be stopped before the file closes and goes wrong
+   * past 2 GiB.
+   */
+  Optional<FileReadStream.Loan> borrow(ReadableStream<?> source) {
+    boolean copies = tls != null || engine.poller().driver().reportsCompletions();
+    return !copies && source instanceof FileReadStream file ? file.lend() : Optional.empty();
+  }
+
+  void send(FileReadStream.Loan file, Callback done) {
+    new FileSend(engine, socket, file, done).start();
   }
 
   /** The kernel has taken this many bytes. */

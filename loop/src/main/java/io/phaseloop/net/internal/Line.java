@@ -4,11 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
+import io.phaseloop.fs.FileReadStream;
 import io.phaseloop.net.Socket;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.ReadableStream;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -49,9 +51,11 @@ public abstract class Line {
   /** Likewise for chunks of any size. Nothing else may be written until it has called back. */
   public abstract void write(List<ByteBuffer> chunks, Callback done);
 
-  /** As the socket's own {@code doTransfer}. */
-  public abstract boolean transfer(ReadableStream<? extends ByteBuffer> source, Callback done)
-      throws Exception;
+  /** For a {@code doTransfer}: the source's file, if this socket can send it with no copy. */
+  public abstract Optional<FileReadStream.Loan> borrow(ReadableStream<?> source);
+
+  /** Sends a borrowed file, and calls back when that is done or the file is taken back. */
+  public abstract void send(FileReadStream.Loan file, Callback done);
 
   /** Destroys the socket with an error that is the peer's doing. */
   public abstract void drop(Throwable error);
