@@ -4,13 +4,10 @@ import io.phaseloop.Registration;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.HighWaterMark;
 import io.phaseloop.stream.ReadableStream;
-import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -36,11 +33,15 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
   private final OpenEvent opening;
   private final ReadOptions options;
   private final ArrayDeque<ByteBuffer> ahead = new ArrayDeque<>();
+
+  /** Those under way, and those that wait for an earlier one, in the file's order. */
+  private final ArrayDeque<ReadTrip> trips = new ArrayDeque<>();
+
+  private int chunksComing;
   private long fetched;
   private long bytesRead;
   private int chunksPerTrip = 1;
   private long lastTripNanos;
-  private boolean fetching;
   private boolean wanted;
   private boolean atEnd;
 
@@ -87,7 +88,7 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
     file.engine.checkThread("FileReadStream.lend");
     FileChannel channel = file.channel();
     long count = Math.min(file.sizeAtOpen() - options.start, options.length());
-    boolean unread = !fetching && fetched == 0 && loan == null && !isDestroyed();
+    boolean unread = trips.isEmpty() && fetched == 0 && loan == null && !isDestroyed();
     // Native transports reach into the JDK's class for the descriptor.
     if (channel == null
         || !channel.getClass().getName().equals("sun.nio.ch.FileChannelImpl")
@@ -117,6 +118,7 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
   protected void doDestroy(@Nullable Throwable error, Callback done) {
     endTransfer();
     ahead.clear();
+    trips.clear();
     done.after(file.cutOff());
   }
 
@@ -138,41 +140,71 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
   }
 
   private void fetchIfDue() {
-    boolean due = file.mayBlock() ? wanted && ahead.isEmpty() : ahead.size() <= chunksPerTrip;
-    if (!due || fetching || atEnd || isDestroyed()) {
-      return;
+    while (isFetchDue()) {
+      long asked = bytesAsked();
+      boolean byPosition = options.start > 0 || file.sizeAtOpen() > LARGEST_PAGE;
+      ReadTrip trip =
+          new ReadTrip(
+              byPosition ? options.start + asked : Transfers.CURRENT,
+              options.length() - asked,
+              options.highWaterMark,
+              nextTripSize());
+      trips.add(trip);
+      chunksComing += trip.count;
+      file.read("read", channel -> file.mayBlock() ? trip.takeReady(channel) : trip.fill(channel))
+          .whenSettled(more -> arrived(trip, more, null), error -> arrived(trip, false, error));
     }
-    fetching = true;
-    long position =
-        options.start == 0 && loan == null ? Transfers.CURRENT : options.start + fetched;
-    Trip trip = new Trip(position, options.length() - fetched, options.highWaterMark);
-    int chunks = nextTripSize();
-    file.read(
-            "read",
-            channel -> file.mayBlock() ? trip.takeReady(channel) : trip.fill(channel, chunks))
-        .whenSettled(more -> arrived(trip, more, null), error -> arrived(trip, false, error));
+  }
+
+  private boolean isFetchDue() {
+    if (atEnd || isDestroyed() || !(trips.isEmpty() || mayOverlap())) {
+      return false;
+    }
+    return file.mayBlock()
+        ? wanted && ahead.isEmpty()
+        : ahead.size() + chunksComing <= chunksPerTrip;
+  }
+
+  /** At full speed, a second trip keeps the pool reading while the loop wakes for the first. */
+  private boolean mayOverlap() {
+    return chunksPerTrip > 1
+        && chunksPerTrip == mostChunksPerTrip()
+        && file.sizeAtOpen() > LARGEST_PAGE
+        && bytesAsked() < Math.min(file.sizeAtOpen() - options.start, options.length());
+  }
+
+  private long bytesAsked() {
+    return fetched + (long) chunksComing * options.highWaterMark;
+  }
+
+  private int mostChunksPerTrip() {
+    return Math.min(MOST_CHUNKS_PER_TRIP, MOST_BYTES_PER_TRIP / options.highWaterMark);
   }
 
   private int nextTripSize() {
     long nowNanos = System.nanoTime();
-    int most = Math.min(MOST_CHUNKS_PER_TRIP, MOST_BYTES_PER_TRIP / options.highWaterMark);
+    int most = mostChunksPerTrip();
     boolean fast = fetched > 0 && nowNanos - lastTripNanos < SLOW_TRIP_NANOS;
     lastTripNanos = nowNanos;
     chunksPerTrip = Math.max(1, fast ? Math.min(2 * chunksPerTrip, most) : chunksPerTrip / 2);
     return chunksPerTrip;
   }
 
-  private void arrived(Trip trip, boolean more, @Nullable Throwable error) {
-    fetching = false;
-    if (isDestroyed()) {
+  private void arrived(ReadTrip trip, boolean more, @Nullable Throwable error) {
+    trip.arrive(more, error);
+    if (isDestroyed() || atEnd) {
       return;
     }
-    for (ByteBuffer chunk : trip.chunks) {
-      fetched += chunk.remaining();
-      ahead.add(chunk);
+    while (!atEnd && !trips.isEmpty() && trips.element().arrived) {
+      ReadTrip first = trips.remove();
+      chunksComing -= first.count;
+      for (ByteBuffer chunk : first.chunks) {
+        fetched += chunk.remaining();
+        ahead.add(chunk);
+      }
+      atEnd = !first.more;
+      failure = first.error;
     }
-    atEnd = !more;
-    failure = error;
     supply();
   }
 
@@ -217,56 +249,6 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
      */
     public void onRecall(Runnable action) {
       recall = action;
-    }
-  }
-
-  /** One job's reads. The pool's thread owns it until the job completes. */
-  private static final class Trip {
-    final List<ByteBuffer> chunks = new ArrayList<>();
-    private final int chunkSize;
-    private long position;
-    private long left;
-
-    Trip(long position, long left, int chunkSize) {
-      this.position = position;
-      this.left = left;
-      this.chunkSize = chunkSize;
-    }
-
-    /** Reads whole chunks, and returns whether more may follow. */
-    boolean fill(FileChannel channel, int count) throws IOException {
-      boolean more = true;
-      for (int i = 0; i < count && more && left > 0; i++) {
-        ByteBuffer chunk = allocate();
-        try {
-          more = Transfers.fill(channel, chunk, position);
-        } finally {
-          keep(chunk);
-        }
-      }
-      return more && left > 0;
-    }
-
-    /** Reads what a pipe has, without waiting for a whole chunk. */
-    boolean takeReady(FileChannel channel) throws IOException {
-      ByteBuffer chunk = allocate();
-      boolean more = Transfers.readOnce(channel, chunk, position) >= 0;
-      keep(chunk);
-      return more && left > 0;
-    }
-
-    private ByteBuffer allocate() {
-      return ByteBuffer.allocate((int) Math.min(chunkSize, left));
-    }
-
-    /** A short chunk is copied, so that it holds no more memory than it counts for. */
-    private void keep(ByteBuffer chunk) {
-      int size = chunk.flip().remaining();
-      if (size > 0) {
-        chunks.add(size == chunk.capacity() ? chunk : ByteBuffer.allocate(size).put(chunk).flip());
-        position = Transfers.advance(position, size);
-        left -= size;
-      }
     }
   }
 }

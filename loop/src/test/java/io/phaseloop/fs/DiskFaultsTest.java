@@ -11,6 +11,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import io.phaseloop.AbortController;
 import io.phaseloop.Loop;
 import io.phaseloop.Promise;
+import io.phaseloop.SystemException;
 import io.phaseloop.stream.ReadableStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -66,6 +67,26 @@ class DiskFaultsTest {
         });
     assertThat(Files.mismatch(in, out)).isEqualTo(-1);
     assertThat(sizesAtFinish).containsExactly(10L << 20, 10L << 20);
+  }
+
+  @Test
+  void readsThatOverlapGiveAllThatPrecedesABadBlockAndNoMore() throws IOException {
+    ByteBuffer content = ByteBuffer.wrap(Files.readAllBytes(in));
+    for (int block = 100; block < 124; block++) {
+      disk.failingPosition = block * 65_536L;
+      ByteBuffer read = ByteBuffer.allocate(content.capacity());
+
+      SystemException error =
+          failure(
+              () -> {
+                FileReadStream source = Fs.createReadStream(disk.view(in));
+                source.onData(read::put);
+                return source.finished();
+              });
+
+      assertThat(error.code()).isEqualTo("EIO");
+      assertThat(read.flip().mismatch(content.slice(0, block * 65_536))).isEqualTo(-1);
+    }
   }
 
   @ParameterizedTest

@@ -45,6 +45,7 @@ final class FaultyDisk {
   final AtomicLong freeBytes = new AtomicLong(Long.MAX_VALUE);
   volatile int bytesPerCall = Integer.MAX_VALUE;
   volatile int failingRead = -1;
+  volatile long failingPosition = -1;
   volatile boolean closeFails;
 
   /** If set, files have owners, and this is given each one whose change of owner is refused. */
@@ -133,6 +134,9 @@ final class FaultyDisk {
 
     @Override
     public int read(ByteBuffer buffer, long position) throws IOException {
+      if (position == failingPosition) {
+        throw new IOException("Input/output error");
+      }
       return reading(buffer, part -> real.read(part, position));
     }
 
