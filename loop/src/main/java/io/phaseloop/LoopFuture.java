@@ -75,6 +75,12 @@ final class LoopFuture<T extends @Nullable Object> extends CompletableFuture<T> 
         new IllegalStateException(engine + " ended before the promise was settled"));
   }
 
+  /** Dependent stages wait for the same loop. */
+  @Override
+  public <U> CompletableFuture<U> newIncompleteFuture() {
+    return new LoopFuture<>(engine);
+  }
+
   @Override
   public T join() {
     refuseDeadlock();

@@ -209,4 +209,16 @@ class MisuseTest {
             });
     assertThat(next).isEqualTo("next task");
   }
+
+  @Test
+  void joiningAStageThatDependsOnTheOwnLoopThrows() {
+    Loop.run(
+        loop -> {
+          var dependent = loop.call(() -> Promise.resolve(1)).thenApply(n -> n + 1).copy();
+
+          assertThatThrownBy(dependent::join).hasMessageContaining("its own loop for ever");
+          assertThatThrownBy(dependent::get).hasMessageContaining("its own loop for ever");
+          loop.setImmediate(() -> assertThat(dependent.join()).isEqualTo(2));
+        });
+  }
 }
