@@ -3,6 +3,7 @@ package io.phaseloop;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Handle;
 import io.phaseloop.internal.util.Roster;
+import io.phaseloop.internal.watch.CallbackNames;
 
 /**
  * A callback that runs in every iteration, from {@link Loop#onIdle} or {@link Loop#onPrepare}. Like
@@ -17,7 +18,18 @@ public final class Hook {
   Hook(Engine engine, Roster<Runnable> phase, Runnable callback) {
     Runnable scoped = Scoped.runnable(callback);
     this.engine = engine;
-    Handle hold = new Handle(engine) {};
+    Handle hold =
+        new Handle(engine) {
+          @Override
+          public Role role() {
+            return Role.HOOK;
+          }
+
+          @Override
+          public String describe() {
+            return "idle or prepare hook for " + CallbackNames.of(scoped);
+          }
+        };
     hold.open();
     handle = hold;
     entry =

@@ -2,6 +2,7 @@ package io.phaseloop;
 
 import static java.util.Objects.requireNonNull;
 
+import io.phaseloop.internal.engine.VirtualTime;
 import io.phaseloop.internal.pool.Crew;
 import io.phaseloop.internal.pool.Job;
 import io.phaseloop.internal.util.JvmHold;
@@ -63,7 +64,13 @@ public final class Lane implements Executor {
    */
   @Override
   public void execute(Runnable task) {
-    crew.submit(new Task(Scope.bind(requireNonNull(task, "task must not be null"))));
+    Runnable scoped = Scope.bind(requireNonNull(task, "task must not be null"));
+    VirtualTime time = VirtualTime.current();
+    if (time == null) {
+      crew.submit(new Task(scoped));
+    } else {
+      time.send(scoped, errand -> crew.submit(new Task(errand)));
+    }
   }
 
   /** {@code files}, {@code cpu}, {@code lookups} or {@code blocking}. */

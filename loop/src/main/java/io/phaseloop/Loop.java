@@ -10,11 +10,14 @@ import io.phaseloop.internal.netty.NettyLoop;
 import io.phaseloop.internal.pool.Parent;
 import io.phaseloop.internal.util.Listeners;
 import io.phaseloop.internal.util.Scope;
+import io.phaseloop.internal.watch.CallbackNames;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.IntConsumer;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,10 +34,18 @@ public final class Loop implements Executor, AutoCloseable {
   private final @Nullable Transport chosenTransport;
   private final @Nullable WorkerPool chosenPool;
 
-  Loop(String name, boolean endsWhenIdle, LoopBuilder options, @Nullable EventLoopGroup parent) {
+  Loop(
+      String name,
+      boolean endsWhenIdle,
+      LoopBuilder options,
+      LongSupplier clock,
+      @Nullable EventLoopGroup parent) {
     chosenTransport = options.transport;
     chosenPool = options.pool;
-    engine = new Engine(name, this, endsWhenIdle, () -> transport().driver(), options.clock);
+    engine = new Engine(name, this, endsWhenIdle, () -> transport().driver(), clock);
+    if (options.debug) {
+      engine.debug(CallbackNames::isUsers);
+    }
     netty = NettyLoop.of(engine, parent);
     engine.jobs().onLeftBehind(() -> WorkerPool.finishFileJobs(chosenPool));
     if (options.errorHandler != null) {
@@ -158,6 +169,7 @@ public final class Loop implements Executor, AutoCloseable {
   public Immediate setImmediate(Runnable callback) {
     engine.checkThread("setImmediate");
     QueuedImmediate immediate = new QueuedImmediate(engine, Scoped.runnable(callback));
+    engine.noteOrigin(immediate);
     engine.immediates().add(immediate);
     return immediate;
   }
@@ -259,6 +271,18 @@ public final class Loop implements Executor, AutoCloseable {
   public void close() {
     requestClose();
     awaitEnd();
+  }
+
+  /**
+   * Lists what keeps the loop alive: the reasons why {@link #run} has not returned, or would not if
+   * this were its loop. Any thread may ask. On the loop the future is complete at once; elsewhere
+   * the question is a task, so a callback that blocks holds up the answer. Once the loop has ended,
+   * the list is empty.
+   *
+   * @see LoopBuilder#debug
+   */
+  public CompletableFuture<List<KeepAlive>> keptAliveBy() {
+    return Liveness.ask(engine);
   }
 
   /** Whether the loop has ended. */

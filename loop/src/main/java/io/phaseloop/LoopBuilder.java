@@ -21,7 +21,8 @@ import org.jspecify.annotations.Nullable;
 /** The options of a loop, from {@link Loop#builder()}. It may be used again; it is not shared. */
 public final class LoopBuilder {
   @Nullable Transport transport;
-  LongSupplier clock = System::nanoTime;
+  boolean debug = Boolean.getBoolean("phaseloop.debug");
+  private LongSupplier clock = System::nanoTime;
   @Nullable Consumer<? super Throwable> errorHandler;
   @Nullable WorkerPool pool;
   private boolean daemon;
@@ -45,7 +46,7 @@ public final class LoopBuilder {
   /**
    * Times all timers by this clock in place of {@link System#nanoTime()}. It must never go back,
    * and any thread may read it. The loop sleeps in real time, so after moving a virtual clock from
-   * another thread, wake the loop with an empty task.
+   * another thread, wake the loop with an empty task. For tests, see {@link TestLoop}.
    */
   public LoopBuilder clock(LongSupplier nanoTime) {
     this.clock = requireNonNull(nanoTime, "nanoTime must not be null");
@@ -64,6 +65,15 @@ public final class LoopBuilder {
   /** Does files, crypto and other jobs in this pool, in place of {@link WorkerPool#shared()}. */
   public LoopBuilder pool(WorkerPool pool) {
     this.pool = requireNonNull(pool, "pool must not be null");
+    return this;
+  }
+
+  /**
+   * Sets whether {@link Loop#keptAliveBy()} tells where each thing was created, at the price of a
+   * walk of the stack for each. The default is the system property {@code phaseloop.debug}.
+   */
+  public LoopBuilder debug(boolean debug) {
+    this.debug = debug;
     return this;
   }
 
@@ -105,7 +115,7 @@ public final class LoopBuilder {
               .formatted(thread));
     }
     LoopThreads.announce();
-    Loop loop = new Loop(thread, true, this, null);
+    Loop loop = new Loop(thread, true, this, clock, null);
     watch(loop);
     Runnable first = Scope.bind(() -> call(main, loop));
     Scope outer = Scope.enter(null);
@@ -161,7 +171,7 @@ public final class LoopBuilder {
 
   Loop start(String name, @Nullable EventLoopGroup parent) {
     LoopThreads.announce();
-    Loop loop = new Loop(name, false, this, parent);
+    Loop loop = new Loop(name, false, this, clock, parent);
     watch(loop);
     loop.engine().lifecycle().start(loop.asNetty(), daemon);
     return loop;

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Jobs;
+import io.phaseloop.internal.engine.Origins;
 import io.phaseloop.internal.pool.Crew;
 import io.phaseloop.internal.pool.Job;
 import java.util.concurrent.RejectedExecutionException;
@@ -43,6 +44,10 @@ final class PoolJob<T extends @Nullable Object> extends Job {
       job.listening = signal.onAbort(reason -> job.abort(crew, reason));
     }
     job.jobs.begin(job);
+    Origins origins = engine.origins();
+    if (origins != null) {
+      origins.jobBegan(job, "pool job in the " + crew.name() + " lane");
+    }
     try {
       crew.submit(job);
     } catch (RejectedExecutionException refusal) {
@@ -87,6 +92,10 @@ final class PoolJob<T extends @Nullable Object> extends Job {
 
   @Override
   public void run() {
+    Origins origins = promise.engine.origins();
+    if (origins != null) {
+      origins.jobEnded(this);
+    }
     if (listening != null) {
       listening.remove();
     }

@@ -24,6 +24,11 @@ final class StageWait extends Handle {
     return promise;
   }
 
+  @Override
+  public String describe() {
+    return "wait for a CompletionStage";
+  }
+
   private void finish(@Nullable Object value, @Nullable Throwable error) {
     release();
     if (error == null) {

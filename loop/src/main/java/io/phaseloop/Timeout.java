@@ -34,6 +34,7 @@ final class Timeout extends TimerNode implements Timer {
     Objects.requireNonNull(delay, "delay must not be null");
     Timeout timer =
         new Timeout(engine, scoped, Math.max(Nanos.of(delay), SHORTEST_DELAY_NANOS), repeats);
+    engine.noteOrigin(timer);
     timer.arm();
     return timer;
   }
@@ -58,6 +59,11 @@ final class Timeout extends TimerNode implements Timer {
     } finally {
       repeating = false;
     }
+  }
+
+  @Override
+  public String describe() {
+    return (repeats ? "interval of " : "timeout of ") + Nanos.inWords(delayNanos);
   }
 
   @Override

@@ -19,6 +19,7 @@ public final class LaneGroup {
   /** After this many tasks in a row, a worker goes to the back of the lane's queue. */
   private static final int TASKS_PER_TURN = 32;
 
+  final FailureRule onFailure;
   private final Lane lane;
   private final LaneGroup root;
 
@@ -31,12 +32,14 @@ public final class LaneGroup {
   private final ArrayDeque<LaneTask> due = new ArrayDeque<>(2);
   private boolean hasTurn;
 
-  public LaneGroup(Lane lane) {
+  public LaneGroup(Lane lane, FailureRule onFailure) {
+    this.onFailure = onFailure;
     this.lane = requireNonNull(lane, "lane must not be null");
     this.root = this;
   }
 
   private LaneGroup(LaneGroup root) {
+    this.onFailure = root.onFailure;
     this.lane = root.lane;
     this.root = root;
   }

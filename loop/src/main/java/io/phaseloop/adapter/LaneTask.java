@@ -1,6 +1,8 @@
 package io.phaseloop.adapter;
 
 import io.netty.channel.EventLoop;
+import io.phaseloop.Loop;
+import io.phaseloop.internal.engine.VirtualTime;
 import io.phaseloop.internal.util.Nanos;
 import io.phaseloop.internal.util.Roster;
 import java.util.concurrent.Future;
@@ -19,6 +21,9 @@ public abstract class LaneTask {
   final long periodNanos;
   private final LaneGroup group;
 
+  /** A task that comes from a test's loop waits on that loop's clock. */
+  private final @Nullable VirtualTime virtualTime = VirtualTime.current();
+
   // Guarded by the lock of the group's root.
   Roster.@Nullable Entry<LaneTask> inGroup;
   Roster.@Nullable Entry<LaneTask> inRoot;
@@ -35,12 +40,6 @@ public abstract class LaneTask {
     this.body = body;
     this.periodNanos = periodNanos;
   }
-
-  /** Reports what the body threw, or that the lane refused the task when it was due. */
-  protected abstract void failed(Throwable error);
-
-  /** Whether a periodic task goes on after a failure. */
-  protected abstract boolean survivesFailure();
 
   public final void dispose() {
     cancel(true);
@@ -80,7 +79,7 @@ public abstract class LaneTask {
     synchronized (this) {
       dueNanos = timeNanos;
       if (delayNanos > 0 && body != null) {
-        timer = Clock.LOOP.schedule(this::becomeDue, delayNanos, TimeUnit.NANOSECONDS);
+        timer = timerLoop().schedule(this::becomeDue, delayNanos, TimeUnit.NANOSECONDS);
       }
     }
     if (delayNanos <= 0) {
@@ -93,7 +92,7 @@ public abstract class LaneTask {
       group.dispatch(this);
     } catch (RejectedExecutionException full) {
       dispose();
-      failed(full);
+      group.onFailure.report(full);
     }
   }
 
@@ -110,8 +109,8 @@ public abstract class LaneTask {
     try {
       work.run();
     } catch (Throwable error) {
-      again &= survivesFailure();
-      failed(error);
+      again &= group.onFailure.keepsRepeating();
+      group.onFailure.report(error);
     } finally {
       end(again);
     }
@@ -128,12 +127,22 @@ public abstract class LaneTask {
     if (isDisposed()) {
       group.forget(this);
     } else {
-      dispatchAt(nextNanos);
+      try {
+        dispatchAt(nextNanos);
+      } catch (RejectedExecutionException testIsOver) {
+        dispose();
+      }
     }
   }
 
-  private static long nowNanos() {
-    return System.nanoTime() - ORIGIN_NANOS;
+  private long nowNanos() {
+    return virtualTime == null
+        ? System.nanoTime() - ORIGIN_NANOS
+        : virtualTime.now(TimeUnit.NANOSECONDS);
+  }
+
+  private EventLoop timerLoop() {
+    return virtualTime == null ? Clock.LOOP : ((Loop) virtualTime.engine().front()).asNetty();
   }
 
   /** Started by the first delay. It runs no task itself, so none can make another late. */

@@ -23,9 +23,6 @@ public abstract class Task extends LoopTask {
     this.body = body;
   }
 
-  /** Reports what the body threw, in the way of the adapter's library. */
-  protected abstract void failed(Throwable error);
-
   /** Null after a cancel. */
   protected final @Nullable Runnable body() {
     return body;
@@ -39,7 +36,7 @@ public abstract class Task extends LoopTask {
         action.run();
       }
     } catch (Throwable error) {
-      failed(error);
+      group.pool.onFailure.report(error);
     } finally {
       OVER.setRelease(this, true);
     }

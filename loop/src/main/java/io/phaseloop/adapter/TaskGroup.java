@@ -1,6 +1,7 @@
 package io.phaseloop.adapter;
 
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.VirtualTime;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import org.jspecify.annotations.Nullable;
@@ -88,6 +89,11 @@ public class TaskGroup {
 
   public final boolean isDisposed() {
     return cancelled || pool.isCancelled();
+  }
+
+  /** See {@link TaskPool#virtualTime()}. */
+  public final @Nullable VirtualTime virtualTime() {
+    return pool.virtualTime();
   }
 
   final boolean isOpen() {

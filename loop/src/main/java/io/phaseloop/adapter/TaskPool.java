@@ -3,6 +3,7 @@ package io.phaseloop.adapter;
 import io.phaseloop.Loop;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.TimerNode;
+import io.phaseloop.internal.engine.VirtualTime;
 import io.phaseloop.internal.netty.NettyLoop;
 import java.util.Arrays;
 import java.util.List;
@@ -28,6 +29,7 @@ public final class TaskPool {
   /** The turn sits mid-array: submitters write it, and must not evict what the loops read. */
   private static final int TURN = 16;
 
+  final FailureRule onFailure;
   private final int[] turn = new int[2 * TURN];
   private final Engine[] engines;
   private final TaskGroup[] direct;
@@ -38,7 +40,8 @@ public final class TaskPool {
   private volatile boolean open = true;
   private volatile boolean cancelled;
 
-  public TaskPool(List<Loop> loops, Placement placement) {
+  public TaskPool(List<Loop> loops, Placement placement, FailureRule onFailure) {
+    this.onFailure = onFailure;
     engines = loops.stream().map(loop -> NettyLoop.engineOf(loop.asNetty())).toArray(Engine[]::new);
     direct = Arrays.stream(engines).map(e -> new TaskGroup(this, e)).toArray(TaskGroup[]::new);
     only = direct.length == 1 ? direct[0] : null;
@@ -52,6 +55,11 @@ public final class TaskPool {
     }
     int own = delayed ? callersLoop() : -1;
     return direct[own >= 0 ? own : nextTurn()];
+  }
+
+  /** The clock of a test's loop, if the pool is on one. */
+  public @Nullable VirtualTime virtualTime() {
+    return engines[0].virtualTime();
   }
 
   public int size() {

@@ -29,12 +29,6 @@ public abstract class TimedTask extends TimerNode {
     this.periodNanos = periodNanos;
   }
 
-  /** Reports what the body threw, in the way of the adapter's library. */
-  protected abstract void failed(Throwable error);
-
-  /** Whether a task with a period above zero goes on after it has thrown. */
-  protected abstract boolean survivesFailure();
-
   /** Null after a cancel. */
   protected final @Nullable Runnable body() {
     return body;
@@ -49,8 +43,8 @@ public abstract class TimedTask extends TimerNode {
         action.run();
       }
     } catch (Throwable error) {
-      again &= periodNanos > 0 && survivesFailure();
-      failed(error);
+      again &= periodNanos > 0 && group.pool.onFailure.keepsRepeating();
+      group.pool.onFailure.report(error);
     } finally {
       if (!again || !repeat()) {
         engine().timers().cancel(this);
@@ -76,6 +70,12 @@ public abstract class TimedTask extends TimerNode {
 
   public final boolean isDisposed() {
     return isRetired() || group.isDisposed();
+  }
+
+  @Override
+  public final String describe() {
+    String period = periodNanos == ONCE ? "" : " every " + Nanos.inWords(periodNanos);
+    return "scheduler's task" + period;
   }
 
   @Override

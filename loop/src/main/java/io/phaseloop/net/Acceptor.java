@@ -88,6 +88,10 @@ final class Acceptor extends ChannelInboundHandlerAdapter implements Port {
     return channel.isOpen();
   }
 
+  void inheritOrigin(Object maker) {
+    engine.inheritOrigin(channel.unsafe(), maker);
+  }
+
   @Override
   public void setReferenced(boolean referenced) {
     engine.poller().setReferenced(channel, referenced);

@@ -42,6 +42,7 @@ final class Connector {
     this.loop = (Loop) engine.front();
     this.socket = socket;
     this.options = options;
+    engine.noteOrigin(this);
   }
 
   /** The socket hears of the outcome after this call. */
@@ -108,6 +109,7 @@ final class Connector {
     if (registered.cause() != null) {
       return registered;
     }
+    engine.inheritOrigin(channel.unsafe(), this);
     engine.poller().setReferenced(channel, socket.hasRef());
     IoDriver driver = engine.poller().driver();
     SocketAddress from = address instanceof InetSocketAddress ? options.values.localAddress : null;

@@ -282,6 +282,9 @@ public class Server {
           if (!failureListeners.emit(new Failure(socket, error))) {
             Level level = isRoutine(socket, error) ? Level.DEBUG : Level.ERROR;
             log(level, () -> "The connection from " + socket.remoteAddress() + " failed", error);
+            if (level == Level.ERROR) {
+              engine.faults().overlooked(error);
+            }
           }
         });
   }
@@ -297,6 +300,7 @@ public class Server {
 
   private void checkMayListen(SocketAddress address) {
     engine.checkThread("Server.listen");
+    engine.noteOrigin(this);
     requireNonNull(address, "address must not be null");
     if (acceptor != null || lookup != null) {
       throw new IllegalStateException(
@@ -321,7 +325,9 @@ public class Server {
   }
 
   private SocketAddress bind(SocketAddress address) throws SystemException {
-    acceptor = Acceptor.open(engine, address, backlog, this::accept, this::acceptFailed);
+    Acceptor own = Acceptor.open(engine, address, backlog, this::accept, this::acceptFailed);
+    own.inheritOrigin(this);
+    acceptor = own;
     acceptor.setReferenced(referenced);
     return acceptor.address();
   }
@@ -355,6 +361,7 @@ public class Server {
       acceptFailed(Addresses.coded(failure, "accept", at));
       return null;
     }
+    engine.inheritOrigin(channel.unsafe(), this);
     Socket socket = Socket.accepted(engine, this, options, channel, at);
     if (socket.isDestroyed()) {
       return null;

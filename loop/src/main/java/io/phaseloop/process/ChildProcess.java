@@ -10,6 +10,7 @@ import io.phaseloop.Resolvers;
 import io.phaseloop.SystemException;
 import io.phaseloop.Timer;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.Handle.Role;
 import io.phaseloop.internal.util.Listeners;
 import io.phaseloop.internal.util.Scope;
 import io.phaseloop.stream.ReadableStream;
@@ -73,7 +74,7 @@ public final class ChildProcess {
   ChildProcess(Engine engine, Command command) {
     this.engine = engine;
     this.command = command;
-    hold = new Hold(engine, this::abandon);
+    hold = new Hold(engine, Role.CHILD, this, this::abandon);
     stdin =
         command.pipesStdin()
             ? WritableStream.from(new ChildInput(launching), PipeThreads::execute)
@@ -215,7 +216,7 @@ public final class ChildProcess {
     sent.add(Signal.SIGTERM);
     family.terminate();
     // A descendant can outlive the close, and the loop too.
-    Hold survivors = new Hold(engine, () -> family.killAfter(command.grace));
+    Hold survivors = new Hold(engine, Role.CHILD, this, () -> family.killAfter(command.grace));
     survivors.setReferenced(false);
     survivors.open();
     loop.setTimeout(

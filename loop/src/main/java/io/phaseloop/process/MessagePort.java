@@ -2,6 +2,7 @@ package io.phaseloop.process;
 
 import io.phaseloop.SystemException;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.Handle.Role;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.DuplexStream;
 import io.phaseloop.stream.HighWaterMark;
@@ -16,8 +17,9 @@ import org.jspecify.annotations.Nullable;
  * or given away. Each direction holds at most 64 before {@code write} returns false.
  *
  * <p>A port keeps its worker alive from the first read until the parent ends its side, and while a
- * write waits for room. Destroying it lets the worker go. Each end belongs to its own loop; the two
- * talk only by tasks.
+ * writer waits for room. A worker with nothing else to do hands over what it has written, and ends.
+ * Destroying the port lets the worker go. Each end belongs to its own loop; the two talk only by
+ * tasks.
  *
  * @param <I> what is written
  * @param <O> what is read
@@ -27,7 +29,8 @@ public sealed class MessagePort<I, O> extends DuplexStream<I, O> permits Worker 
   private static final int WINDOW = 32;
 
   final Engine loop = Engine.require("A message port");
-  private final Hold hold = new Hold(loop, () -> {});
+  private final Hold hold =
+      new Hold(loop, Role.WAIT, "wait for the parent, at the worker's port", () -> {});
   private @Nullable MessagePort<O, I> peer;
 
   /** What came before the first read. A push would start the stream, as if it had a reader. */
@@ -43,6 +46,13 @@ public sealed class MessagePort<I, O> extends DuplexStream<I, O> permits Worker 
 
   private @Nullable Callback written;
   private @Nullable Throwable peerError;
+
+  /** Whether the worker is idle, and has a writer that will go on once the waiting write is out. */
+  private boolean awaitsRoom;
+
+  /** Whether writes go out with no credit. */
+  private boolean handingOver;
+
   private boolean reading;
   private boolean peerEnded;
   private boolean peerClosed;
@@ -95,6 +105,20 @@ public sealed class MessagePort<I, O> extends DuplexStream<I, O> permits Worker 
     release(error, done);
   }
 
+  /**
+   * The worker has nothing else to do. What it has written takes the same memory at either end, so
+   * only a writer that has more to come is a reason to stay.
+   */
+  final void workerIsIdle() {
+    if (written == null || isDestroyed()) {
+      return;
+    }
+    awaitsRoom = hasWaitingWriter();
+    handingOver = !awaitsRoom;
+    send();
+    handingOver = false;
+  }
+
   /** The part of destroying that differs between the two ends. */
   void release(@Nullable Throwable error, Callback done) {
     tellPeer(other -> other.closeArrived(error));
@@ -133,7 +157,8 @@ public sealed class MessagePort<I, O> extends DuplexStream<I, O> permits Worker 
     Callback done = written;
     if (peerClosed && !reading) {
       closeIfPeerHas();
-    } else if (message != null && done != null && credit > 0 && !peerClosed) {
+    } else if (message != null && done != null && (credit > 0 || handingOver) && !peerClosed) {
+      awaitsRoom = false;
       credit--;
       waiting = null;
       written = null;
@@ -176,7 +201,9 @@ public sealed class MessagePort<I, O> extends DuplexStream<I, O> permits Worker 
   }
 
   private void updateHold() {
-    if (holdsLoop() && !isDestroyed() && (written != null || (reading && !peerEnded))) {
+    if (holdsLoop()
+        && !isDestroyed()
+        && ((awaitsRoom && written != null) || (reading && !peerEnded))) {
       hold.open();
     } else {
       hold.release();

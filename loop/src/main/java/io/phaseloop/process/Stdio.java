@@ -1,6 +1,7 @@
 package io.phaseloop.process;
 
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.Handle.Role;
 import io.phaseloop.stream.ReadableStream;
 import io.phaseloop.stream.WritableStream;
 import java.io.FilterInputStream;
@@ -24,7 +25,7 @@ public final class Stdio {
   private @Nullable WritableStream<ByteBuffer> err;
 
   private Stdio(Engine engine) {
-    hold = new Hold(engine, () -> loopEnded(engine));
+    hold = new Hold(engine, Role.WAIT, "standard streams", () -> loopEnded(engine));
     hold.setReferenced(false);
     hold.open();
   }

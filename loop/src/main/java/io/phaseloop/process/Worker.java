@@ -10,6 +10,7 @@ import io.phaseloop.Resolvers;
 import io.phaseloop.ThrowingConsumer;
 import io.phaseloop.WorkerPool;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.Handle.Role;
 import io.phaseloop.internal.util.Listeners;
 import io.phaseloop.internal.util.Scope;
 import io.phaseloop.stream.Callback;
@@ -32,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Worker<I, O> extends MessagePort<I, O> {
   private final String name;
-  private final Hold running = new Hold(loop, this::stop);
+  private final Hold running = new Hold(loop, Role.WORKER, this, this::stop);
   private final Listeners<Integer> exitListeners = new Listeners<>();
   private final Resolvers<Integer> exit = Promise.withResolvers();
 
@@ -148,6 +149,7 @@ public final class Worker<I, O> extends MessagePort<I, O> {
           own -> {
             MessagePort<O, I> port = new MessagePort<>();
             port.connect(this);
+            port.loop.lifecycle().whenIdle(port::workerIsIdle);
             loop.tryExecute(() -> online(port));
             started.complete(own);
             main.accept(port);

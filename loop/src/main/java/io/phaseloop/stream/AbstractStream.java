@@ -215,6 +215,12 @@ public abstract sealed class AbstractStream implements LoopStream
     }
   }
 
+  @SuppressWarnings("EnumOrdinal") // As in on().
+  final boolean hasListener(StreamEvent event) {
+    Listeners<AbstractStream> ofEvent = listeners == null ? null : listeners[event.ordinal()];
+    return ofEvent != null && !ofEvent.isEmpty();
+  }
+
   /** Any thread. */
   final void discard(Object chunk) {
     List<Consumer<Object>> all = discardListeners;

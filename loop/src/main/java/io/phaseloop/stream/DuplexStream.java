@@ -68,6 +68,12 @@ public abstract non-sealed class DuplexStream<I, O> extends ReadableStream<O>
     return !writeSide.feeders().isEmpty();
   }
 
+  /** Whether a pipe, a drain listener or a write's callback may write more once there is room. */
+  protected final boolean hasWaitingWriter() {
+    return writeSide.isWritable()
+        && (isFed() || writeSide.hasWaiters() || hasListener(StreamEvent.DRAIN));
+  }
+
   /**
    * Both ends as one processor: {@link #toSubscriber()} and {@link #toPublisher()}. A cancel from
    * downstream closes the stream, and so reaches upstream.

@@ -114,6 +114,11 @@ final class Emitter<T> extends Handle implements Subscription {
     }
   }
 
+  @Override
+  public String describe() {
+    return "wait for the subscriber that reads a stream";
+  }
+
   private void start(Opener<T> opener) {
     if (subscriber == null) {
       opener.skip();

@@ -154,6 +154,11 @@ abstract class Inlet<T> extends Handle implements Subscriber<T> {
   }
 
   @Override
+  public final String describe() {
+    return "wait for the publisher that feeds a stream";
+  }
+
+  @Override
   protected final void abandon() {
     stream.destroy(stream.engine.rejection());
   }

@@ -45,6 +45,11 @@ abstract class Offer<T> extends Handle implements Publisher<T>, Emitter.Opener<T
   }
 
   @Override
+  public String describe() {
+    return "wait for a publisher's first subscriber";
+  }
+
+  @Override
   public void subscribe(Subscriber<? super T> subscriber) {
     Emitter.subscribe(engine, this, subscriber);
   }

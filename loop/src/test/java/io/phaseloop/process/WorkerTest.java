@@ -61,6 +61,30 @@ class WorkerTest {
   }
 
   @Test
+  void aWorkerExitsWithAnyNumberOfMessagesUnread() {
+    List<Integer> numbers = IntStream.range(0, 1000).boxed().toList();
+    for (boolean ends : new boolean[] {false, true}) {
+      List<Integer> read =
+          Loop.runAndGet(
+              loop -> {
+                Worker<String, Integer> worker =
+                    Worker.start(
+                        "chatty",
+                        port -> {
+                          numbers.forEach(port::write);
+                          if (ends) {
+                            port.onDrain(() -> {});
+                            port.end();
+                          }
+                        });
+                return worker.exited().thenCompose(code -> worker.toList());
+              });
+
+      assertThat(read).isEqualTo(numbers);
+    }
+  }
+
+  @Test
   void messagesWaitForALateReader() {
     List<String> read =
         Loop.runAndGet(

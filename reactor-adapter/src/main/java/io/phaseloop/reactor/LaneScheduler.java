@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.phaseloop.adapter.LaneGroup;
 import io.phaseloop.adapter.LaneTask;
 import io.phaseloop.adapter.TimedTask;
+import io.phaseloop.internal.engine.VirtualTime;
 import java.util.concurrent.TimeUnit;
 import reactor.core.Disposable;
 import reactor.core.Exceptions;
@@ -38,6 +39,12 @@ final class LaneScheduler implements Scheduler, Scheduler.Worker {
   @Override
   public Worker createWorker() {
     return new LaneScheduler(group.newWorker());
+  }
+
+  @Override
+  public long now(TimeUnit unit) {
+    VirtualTime time = VirtualTime.current();
+    return time == null ? Scheduler.super.now(unit) : time.now(unit);
   }
 
   @Override
@@ -79,16 +86,6 @@ final class LaneScheduler implements Scheduler, Scheduler.Worker {
   private static final class Task extends LaneTask implements Disposable {
     Task(LaneGroup group, Runnable body, long periodNanos) {
       super(group, body, periodNanos);
-    }
-
-    @Override
-    protected void failed(Throwable error) {
-      TaskErrors.report(error);
-    }
-
-    @Override
-    protected boolean survivesFailure() {
-      return true;
     }
   }
 }

@@ -3,6 +3,7 @@ package io.phaseloop.reactor;
 import io.phaseloop.Loop;
 import io.phaseloop.adapter.TaskGroup;
 import io.phaseloop.adapter.TaskPool;
+import io.phaseloop.internal.engine.VirtualTime;
 import io.phaseloop.reactor.internal.ReactorThreadMarker;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -18,7 +19,7 @@ final class LoopScheduler implements Scheduler, Scannable {
 
   LoopScheduler(List<Loop> loops, TaskPool.Placement placement) {
     new ReactorThreadMarker().mark();
-    pool = new TaskPool(loops, placement);
+    pool = new TaskPool(loops, placement, TaskErrors.RULE);
   }
 
   @Override
@@ -40,6 +41,12 @@ final class LoopScheduler implements Scheduler, Scannable {
   @Override
   public Worker createWorker() {
     return new LoopWorker(pool);
+  }
+
+  @Override
+  public long now(TimeUnit unit) {
+    VirtualTime time = pool.virtualTime();
+    return time == null ? Scheduler.super.now(unit) : time.now(unit);
   }
 
   @Override

@@ -5,11 +5,13 @@ import static java.util.Objects.requireNonNull;
 import io.phaseloop.Lane;
 import io.phaseloop.Loop;
 import io.phaseloop.LoopGroup;
+import io.phaseloop.TestLoop;
 import io.phaseloop.adapter.LaneGroup;
 import io.phaseloop.adapter.SharedLoops;
 import io.phaseloop.adapter.TaskPool.Placement;
 import java.util.List;
 import reactor.core.Disposable;
+import reactor.core.Disposables;
 import reactor.core.scheduler.Scheduler;
 
 /**
@@ -42,7 +44,7 @@ public final class LoopSchedulers {
    * boundedElastic()}. Disposing the scheduler cancels its own tasks and leaves the lane alone.
    */
   public static Scheduler from(Lane lane) {
-    return new LaneScheduler(new LaneGroup(lane));
+    return new LaneScheduler(new LaneGroup(lane, TaskErrors.RULE));
   }
 
   /**
@@ -64,5 +66,20 @@ public final class LoopSchedulers {
   public static Disposable install(LoopGroup loops) {
     requireNonNull(loops, "loops must not be null");
     return SharedSchedulers.install(size -> from(loops));
+  }
+
+  /**
+   * Puts the shared schedulers on a test's virtual time, until that loop closes. {@code parallel()}
+   * and {@code single()} are the loop. {@code boundedElastic()} is the blocking lane of its pool,
+   * so tasks may block there, and the clock waits for them. Call it on the test's thread.
+   *
+   * @return what undoes it earlier
+   */
+  public static Disposable install(TestLoop test) {
+    Loop loop = requireNonNull(test, "test must not be null").loop();
+    Disposable.Composite undo = Disposables.composite();
+    loop.onExit(code -> undo.dispose());
+    undo.add(SharedSchedulers.install(loop));
+    return undo;
   }
 }

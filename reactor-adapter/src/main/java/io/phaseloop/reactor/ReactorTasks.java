@@ -51,26 +51,11 @@ final class ReactorTasks {
     Immediate(TaskGroup group, Runnable body) {
       super(group, body);
     }
-
-    @Override
-    protected void failed(Throwable error) {
-      TaskErrors.report(error);
-    }
   }
 
   private static final class Timed extends TimedTask implements Disposable {
     Timed(TaskGroup group, Runnable body, long periodNanos) {
       super(group, body, periodNanos);
-    }
-
-    @Override
-    protected void failed(Throwable error) {
-      TaskErrors.report(error);
-    }
-
-    @Override
-    protected boolean survivesFailure() {
-      return true;
     }
   }
 }

@@ -1,11 +1,14 @@
 package io.phaseloop.reactor;
 
+import io.phaseloop.Lane;
+import io.phaseloop.Loop;
 import io.phaseloop.adapter.Installs;
 import io.phaseloop.adapter.SharedLoops;
 import io.phaseloop.adapter.TaskPool.Placement;
 import io.phaseloop.reactor.internal.ReactorThreadMarker;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.IntFunction;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
@@ -17,7 +20,7 @@ import reactor.core.scheduler.Schedulers;
  * Reactor disposes what it gets, even on losing a race for first use.
  */
 final class SharedSchedulers implements Schedulers.Factory {
-  private static final Installs<IntFunction<Scheduler>> INSTALLS =
+  private static final Installs<Choice> INSTALLS =
       new Installs<>(SharedSchedulers::activate, SharedSchedulers::restore);
 
   /** What was there before the first install. Guarded by {@link #INSTALLS}. */
@@ -25,7 +28,11 @@ final class SharedSchedulers implements Schedulers.Factory {
 
   private record Before(Schedulers.Snapshot snapshot, Scheduler elastic) {}
 
-  private final IntFunction<Scheduler> parallel;
+  /** One install. Only a test's replaces {@code boundedElastic()}. */
+  private record Choice(
+      IntFunction<Scheduler> parallel, Supplier<Scheduler> single, @Nullable Lane blocking) {}
+
+  private final Choice choice;
 
   /**
    * Changing the factory makes Reactor ask anew for {@code boundedElastic()} too, and dispose that
@@ -33,22 +40,39 @@ final class SharedSchedulers implements Schedulers.Factory {
    */
   private final Scheduler elastic;
 
-  private SharedSchedulers(IntFunction<Scheduler> parallel, Scheduler elastic) {
-    this.parallel = parallel;
+  private SharedSchedulers(Choice choice, Scheduler elastic) {
+    this.choice = choice;
     this.elastic = new KeptScheduler(elastic, SharedSchedulers::passOnShutdown);
   }
 
   static Disposable install(IntFunction<Scheduler> parallel) {
-    Runnable undo = INSTALLS.push(parallel);
+    return install(
+        new Choice(
+            parallel,
+            () -> new LoopScheduler(SharedLoops.single("reactor"), Placement.SPREAD),
+            null));
+  }
+
+  /** Puts all three on a test's loop and its pool. */
+  static Disposable install(Loop loop) {
+    return install(
+        new Choice(
+            size -> LoopSchedulers.from(loop),
+            () -> LoopSchedulers.from(loop),
+            loop.pool().blocking()));
+  }
+
+  private static Disposable install(Choice choice) {
+    Runnable undo = INSTALLS.push(choice);
     new ReactorThreadMarker().mark();
     return Disposables.composite(undo::run);
   }
 
-  private static void activate(IntFunction<Scheduler> parallel) {
+  private static void activate(Choice choice) {
     Scheduler elastic = before == null ? Schedulers.boundedElastic() : before.elastic();
     // Unlike setFactory, this disposes nothing: assembled pipelines keep working.
     Schedulers.Snapshot snapshot =
-        Schedulers.setFactoryWithSnapshot(new SharedSchedulers(parallel, elastic));
+        Schedulers.setFactoryWithSnapshot(new SharedSchedulers(choice, elastic));
     if (before == null) {
       before = new Before(snapshot, elastic);
     }
@@ -74,28 +98,33 @@ final class SharedSchedulers implements Schedulers.Factory {
   @Override
   public Scheduler newParallel(int size, ThreadFactory threads) {
     return isAskedBy("parallel")
-        ? parallel.apply(size)
+        ? choice.parallel().apply(size)
         : Schedulers.Factory.super.newParallel(size, threads);
   }
 
   @Override
   public Scheduler newSingle(ThreadFactory threads) {
     return isAskedBy("single")
-        ? new LoopScheduler(SharedLoops.single("reactor"), Placement.SPREAD)
+        ? choice.single().get()
         : Schedulers.Factory.super.newSingle(threads);
   }
 
   @Override
   public Scheduler newBoundedElastic(int cap, int queueCap, ThreadFactory threads, int ttlSeconds) {
     return isAskedBy("boundedElastic")
-        ? elastic
+        ? elastic()
         : Schedulers.Factory.super.newBoundedElastic(cap, queueCap, threads, ttlSeconds);
   }
 
   /** Only the shared scheduler is made this way: Reactor has no public method for it. */
   @Override
   public Scheduler newThreadPerTaskBoundedElastic(int cap, int queueCap, ThreadFactory threads) {
-    return elastic;
+    return elastic();
+  }
+
+  private Scheduler elastic() {
+    Lane blocking = choice.blocking();
+    return blocking == null ? elastic : LoopSchedulers.from(blocking);
   }
 
   /**

@@ -1,5 +1,6 @@
 package io.phaseloop.reactor;
 
+import io.phaseloop.adapter.FailureRule;
 import java.util.concurrent.Executor;
 import reactor.core.Disposable;
 import reactor.core.Exceptions;
@@ -9,12 +10,14 @@ import reactor.util.Loggers;
 
 /** Sends a task's error where a stock scheduler would: the log, then {@code onHandleError}. */
 final class TaskErrors {
+  static final FailureRule RULE = new FailureRule(TaskErrors::report, true);
+
   /** Reactor's error routine is private; a task that throws on this scheduler reaches it. */
   private static final Scheduler INLINE = Schedulers.fromExecutor(new Inline());
 
   private TaskErrors() {}
 
-  static void report(Throwable error) {
+  private static void report(Throwable error) {
     Thread thread = Thread.currentThread();
     // Stock threads have a handler that logs, so the JVM's default handler never sees the error.
     boolean hasNoHandler = thread.getUncaughtExceptionHandler() == thread.getThreadGroup();

@@ -4,6 +4,7 @@ import io.phaseloop.Lane;
 import io.phaseloop.adapter.LaneGroup;
 import io.phaseloop.adapter.LaneTask;
 import io.phaseloop.adapter.TimedTask;
+import io.phaseloop.internal.engine.VirtualTime;
 import io.reactivex.rxjava3.core.Scheduler;
 import io.reactivex.rxjava3.disposables.Disposable;
 import io.reactivex.rxjava3.plugins.RxJavaPlugins;
@@ -17,7 +18,7 @@ final class LaneRxScheduler extends Scheduler {
 
   LaneRxScheduler(Lane lane) {
     this.lane = lane;
-    this.root = new LaneGroup(lane);
+    this.root = new LaneGroup(lane, RxTasks.ON_FAILURE);
   }
 
   @Override
@@ -37,9 +38,15 @@ final class LaneRxScheduler extends Scheduler {
   }
 
   @Override
+  public long now(TimeUnit unit) {
+    VirtualTime time = VirtualTime.current();
+    return time == null ? super.now(unit) : time.now(unit);
+  }
+
+  @Override
   public synchronized void start() {
     if (root.isDisposed()) {
-      root = new LaneGroup(lane);
+      root = new LaneGroup(lane, RxTasks.ON_FAILURE);
     }
   }
 
@@ -77,6 +84,12 @@ final class LaneRxScheduler extends Scheduler {
     }
 
     @Override
+    public long now(TimeUnit unit) {
+      VirtualTime time = VirtualTime.current();
+      return time == null ? super.now(unit) : time.now(unit);
+    }
+
+    @Override
     public void dispose() {
       group.dispose();
     }
@@ -90,16 +103,6 @@ final class LaneRxScheduler extends Scheduler {
   private static final class Task extends LaneTask implements Disposable {
     Task(LaneGroup group, Runnable body, long periodNanos) {
       super(group, body, periodNanos);
-    }
-
-    @Override
-    protected void failed(Throwable error) {
-      RxJavaPlugins.onError(error);
-    }
-
-    @Override
-    protected boolean survivesFailure() {
-      return false;
     }
   }
 }

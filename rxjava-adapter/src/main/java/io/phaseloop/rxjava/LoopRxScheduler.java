@@ -3,6 +3,7 @@ package io.phaseloop.rxjava;
 import io.phaseloop.Loop;
 import io.phaseloop.adapter.TaskGroup;
 import io.phaseloop.adapter.TaskPool;
+import io.phaseloop.internal.engine.VirtualTime;
 import io.phaseloop.rxjava.internal.RxThreadMarker;
 import io.reactivex.rxjava3.core.Scheduler;
 import io.reactivex.rxjava3.disposables.Disposable;
@@ -50,6 +51,12 @@ final class LoopRxScheduler extends Scheduler {
   }
 
   @Override
+  public long now(TimeUnit unit) {
+    VirtualTime time = pool().virtualTime();
+    return time == null ? super.now(unit) : time.now(unit);
+  }
+
+  @Override
   public synchronized void start() {
     if (stopped) {
       stopped = false;
@@ -74,7 +81,7 @@ final class LoopRxScheduler extends Scheduler {
   private synchronized TaskPool makePool() {
     TaskPool current = pool;
     if (current == null) {
-      current = new TaskPool(loops.get(), placement);
+      current = new TaskPool(loops.get(), placement, RxTasks.ON_FAILURE);
       if (stopped) {
         current.shutDownNow();
       }
@@ -103,6 +110,12 @@ final class LoopRxScheduler extends Scheduler {
     @Override
     public Disposable schedulePeriodically(Runnable task, long delay, long period, TimeUnit unit) {
       return RxTasks.every(group, task, unit.toNanos(delay), unit.toNanos(period));
+    }
+
+    @Override
+    public long now(TimeUnit unit) {
+      VirtualTime time = group.virtualTime();
+      return time == null ? super.now(unit) : time.now(unit);
     }
 
     @Override

@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNull;
 import io.phaseloop.Lane;
 import io.phaseloop.Loop;
 import io.phaseloop.LoopGroup;
+import io.phaseloop.TestLoop;
 import io.phaseloop.adapter.SharedLoops;
 import io.phaseloop.adapter.TaskPool.Placement;
 import io.reactivex.rxjava3.core.Scheduler;
+import io.reactivex.rxjava3.disposables.CompositeDisposable;
 import io.reactivex.rxjava3.disposables.Disposable;
 import java.util.List;
 
@@ -63,6 +65,21 @@ public final class LoopRxSchedulers {
    */
   public static Disposable install(LoopGroup loops) {
     return SharedRxSchedulers.install(from(loops));
+  }
+
+  /**
+   * Puts the shared schedulers on a test's virtual time, until that loop closes. {@code
+   * computation()} and {@code single()} are the loop. {@code io()} is the blocking lane of its
+   * pool, so tasks may block there, and the clock waits for them. Call it on the test's thread.
+   *
+   * @return what undoes it earlier
+   */
+  public static Disposable install(TestLoop test) {
+    Loop loop = requireNonNull(test, "test must not be null").loop();
+    CompositeDisposable undo = new CompositeDisposable();
+    loop.onExit(code -> undo.dispose());
+    undo.add(SharedRxSchedulers.install(from(loop), from(loop), from(loop.pool().blocking())));
+    return undo;
   }
 
   private static int stockPoolSize() {

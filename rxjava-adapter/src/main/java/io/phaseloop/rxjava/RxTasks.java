@@ -1,5 +1,6 @@
 package io.phaseloop.rxjava;
 
+import io.phaseloop.adapter.FailureRule;
 import io.phaseloop.adapter.Task;
 import io.phaseloop.adapter.TaskGroup;
 import io.phaseloop.adapter.TimedTask;
@@ -11,6 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Submits tasks by RxJava's rules: its hook decorates each, and a refusal never throws. */
 final class RxTasks {
+  static final FailureRule ON_FAILURE = new FailureRule(RxJavaPlugins::onError, false);
+
   private RxTasks() {}
 
   static Disposable now(TaskGroup group, Runnable task) {
@@ -52,11 +55,6 @@ final class RxTasks {
     }
 
     @Override
-    protected void failed(Throwable error) {
-      RxJavaPlugins.onError(error);
-    }
-
-    @Override
     public Runnable getWrappedRunnable() {
       return orNothing(body());
     }
@@ -66,16 +64,6 @@ final class RxTasks {
       implements Disposable, SchedulerRunnableIntrospection {
     Timed(TaskGroup group, Runnable body, long periodNanos) {
       super(group, body, periodNanos);
-    }
-
-    @Override
-    protected void failed(Throwable error) {
-      RxJavaPlugins.onError(error);
-    }
-
-    @Override
-    protected boolean survivesFailure() {
-      return false;
     }
 
     @Override

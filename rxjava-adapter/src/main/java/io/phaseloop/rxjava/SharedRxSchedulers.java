@@ -14,7 +14,8 @@ final class SharedRxSchedulers {
   private static final Installs<Shared> INSTALLS =
       new Installs<>(SharedRxSchedulers::activate, SharedRxSchedulers::restore);
 
-  private record Shared(Scheduler computation, Scheduler single) {}
+  /** One install. Only a test's replaces {@code io()}. */
+  private record Shared(Scheduler computation, Scheduler single, @Nullable Scheduler io) {}
 
   /** One of our handlers, with the user's that it replaced. */
   private record Swap(
@@ -35,7 +36,11 @@ final class SharedRxSchedulers {
 
   static Disposable install(Scheduler computation) {
     Scheduler single = new LoopRxScheduler(() -> SharedLoops.single("rxjava"), Placement.SPREAD);
-    return Disposable.fromRunnable(INSTALLS.push(new Shared(computation, single)));
+    return install(computation, single, null);
+  }
+
+  static Disposable install(Scheduler computation, Scheduler single, @Nullable Scheduler io) {
+    return Disposable.fromRunnable(INSTALLS.push(new Shared(computation, single, io)));
   }
 
   private static void activate(Shared shared) {
@@ -43,6 +48,12 @@ final class SharedRxSchedulers {
         Swap.over(RxJavaPlugins.getComputationSchedulerHandler(), shared.computation()));
     RxJavaPlugins.setSingleSchedulerHandler(
         Swap.over(RxJavaPlugins.getSingleSchedulerHandler(), shared.single()));
+    Scheduler io = shared.io();
+    if (io == null) {
+      restoreIo();
+    } else {
+      RxJavaPlugins.setIoSchedulerHandler(Swap.over(RxJavaPlugins.getIoSchedulerHandler(), io));
+    }
   }
 
   /** A handler that the user has set since is left in place. */
@@ -52,6 +63,13 @@ final class SharedRxSchedulers {
     }
     if (RxJavaPlugins.getSingleSchedulerHandler() instanceof Swap ours) {
       RxJavaPlugins.setSingleSchedulerHandler(ours.replaced());
+    }
+    restoreIo();
+  }
+
+  private static void restoreIo() {
+    if (RxJavaPlugins.getIoSchedulerHandler() instanceof Swap ours) {
+      RxJavaPlugins.setIoSchedulerHandler(ours.replaced());
     }
   }
 }

@@ -47,6 +47,10 @@ public final class Callbacks {
     return !pending.isEmpty() || !closing.isEmpty();
   }
 
+  int queued() {
+    return pending.size() + closing.size();
+  }
+
   void runPending() {
     Runnable callback;
     for (int left = pending.size(); left > 0 && (callback = pending.poll()) != null; left--) {

@@ -7,6 +7,7 @@ import io.phaseloop.internal.util.Throwables;
 import java.util.Objects;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.LongSupplier;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -43,6 +44,10 @@ public final class Engine implements ThreadAwareExecutor {
    * having written it, and a stale value gives every other thread the right answer too.
    */
   private @Nullable Thread thread;
+
+  // Set before the loop runs or is shared: the first for a test's loop, the second in debug mode.
+  @Nullable Stepper stepper;
+  private @Nullable Origins origins;
 
   /**
    * Makes a loop that does not run yet.
@@ -107,7 +112,7 @@ public final class Engine implements ThreadAwareExecutor {
     } while (isAlive());
   }
 
-  private void iterate() {
+  void iterate() {
     pendingPhase();
     lifecycle.stage = Stage.IDLE;
     callbacks.runHooks(callbacks.idleHooks());
@@ -132,7 +137,7 @@ public final class Engine implements ThreadAwareExecutor {
     callbacks.runPending();
   }
 
-  private void timersPhase() {
+  void timersPhase() {
     lifecycle.stage = Stage.TIMERS;
     if (!lifecycle.isClosing()) {
       timers.runDue();
@@ -150,7 +155,7 @@ public final class Engine implements ThreadAwareExecutor {
         && !lifecycle.isClosing();
   }
 
-  private boolean hasWorkNow() {
+  boolean hasWorkNow() {
     return immediates.keepsAlive()
         || callbacks.keepsAlive()
         || !tasks.isEmpty()
@@ -244,6 +249,35 @@ public final class Engine implements ThreadAwareExecutor {
     if (!faults.isExcused(error)) {
       drain.addTick(() -> Throwables.rethrow(error));
     }
+  }
+
+  /** Has the loop note where things are made. Call it before the loop runs. */
+  public void debug(Predicate<String> isUsersClass) {
+    origins = new Origins(isUsersClass);
+  }
+
+  /** In debug mode, notes where users' code is making this thing. Any thread. */
+  public void noteOrigin(Object thing) {
+    if (origins != null) {
+      origins.note(thing);
+    }
+  }
+
+  /** In debug mode, gives a thing the origin of what it was made for, maybe callbacks ago. */
+  public void inheritOrigin(Object thing, Object maker) {
+    if (origins != null) {
+      origins.inherit(thing, maker);
+    }
+  }
+
+  /** Null outside debug mode. */
+  public @Nullable Origins origins() {
+    return origins;
+  }
+
+  /** Null unless this is a test's loop. Any thread. */
+  public @Nullable VirtualTime virtualTime() {
+    return stepper == null ? null : stepper.time();
   }
 
   public String name() {

@@ -16,6 +16,7 @@ public final class Faults {
   private boolean halts = true;
   private boolean listenerFailed;
   private @Nullable Throwable failure;
+  private @Nullable Consumer<Throwable> test;
 
   /** If {@code fatal}, an error that no listener takes ends the loop; otherwise it is logged. */
   Faults(String loopName, boolean fatal) {
@@ -33,6 +34,9 @@ public final class Faults {
    */
   public void excuse(Throwable error) {
     excused.putIfAbsent(error, unhandled -> {});
+    if (error instanceof AssertionError) {
+      overlooked(error);
+    }
   }
 
   /**
@@ -41,6 +45,18 @@ public final class Faults {
    */
   public void excuse(Throwable error, Consumer<Throwable> taker) {
     excused.putIfAbsent(error, taker);
+  }
+
+  /** Has errors that nobody handles go to a test, in place of the log. */
+  void divert(Consumer<Throwable> toTest) {
+    test = toTest;
+  }
+
+  /** Notes an error of users' code that is only logged or kept in a future. A test must see it. */
+  public void overlooked(Throwable error) {
+    if (test != null) {
+      test.accept(error);
+    }
   }
 
   /** Offers an error that nothing has handled, and returns whether a server has taken it. */
@@ -83,6 +99,10 @@ public final class Faults {
   }
 
   private void unhandled(Throwable error) {
+    if (test != null) {
+      test.accept(error);
+      return;
+    }
     if (!fatal) {
       System.getLogger("io.phaseloop")
           .log(Level.ERROR, "Unhandled error on loop " + loopName + ", which carries on", error);

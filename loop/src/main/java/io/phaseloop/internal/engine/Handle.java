@@ -9,19 +9,29 @@ import org.jspecify.annotations.Nullable;
  * loop's thread owns it.
  */
 public abstract class Handle {
-  private final Handles handles;
+  /** Why a referenced handle keeps the loop alive. */
+  public enum Role {
+    CHILD,
+    WORKER,
+    HOOK,
+    /** Whether another thread or this loop's own timers will end the wait is not known. */
+    WAIT
+  }
+
+  private final Engine owner;
   private Roster.@Nullable Entry<Handle> entry;
   private boolean referenced = true;
 
   protected Handle(Engine engine) {
-    this.handles = engine.handles();
+    this.owner = engine;
   }
 
   /** Does nothing if the handle is open already. */
   public final void open() {
     if (entry == null) {
-      entry = handles.open.add(this);
-      handles.referenced += referenced ? 1 : 0;
+      owner.noteOrigin(this);
+      entry = owner.handles().open.add(this);
+      owner.handles().referenced += referenced ? 1 : 0;
     }
   }
 
@@ -30,7 +40,7 @@ public abstract class Handle {
     if (entry != null) {
       entry.remove();
       entry = null;
-      handles.referenced -= referenced ? 1 : 0;
+      owner.handles().referenced -= referenced ? 1 : 0;
     }
   }
 
@@ -44,9 +54,18 @@ public abstract class Handle {
 
   public final void setReferenced(boolean isReferenced) {
     if (referenced != isReferenced && entry != null) {
-      handles.referenced += isReferenced ? 1 : -1;
+      owner.handles().referenced += isReferenced ? 1 : -1;
     }
     referenced = isReferenced;
+  }
+
+  public Role role() {
+    return Role.WAIT;
+  }
+
+  /** What the loop is waiting for, for people. */
+  public String describe() {
+    return "wait for another thread";
   }
 
   /**

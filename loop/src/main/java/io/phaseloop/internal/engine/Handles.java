@@ -8,6 +8,17 @@ final class Handles {
   final Roster<Handle> open = new Roster<>();
   int referenced;
 
+  /** Whether a child or a worker that keeps the loop alive is running. */
+  boolean anyWorksElsewhere() {
+    for (Handle handle : open.snapshot()) {
+      if (handle.isReferenced()
+          && (handle.role() == Handle.Role.CHILD || handle.role() == Handle.Role.WORKER)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   /** Releases every handle, and gives the caller each one's notice to run. */
   void abandonAll(Consumer<Runnable> caller) {
     for (Handle handle : open.snapshot()) {

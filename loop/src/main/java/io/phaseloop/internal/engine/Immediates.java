@@ -1,6 +1,8 @@
 package io.phaseloop.internal.engine;
 
 import io.phaseloop.internal.util.Ring;
+import java.util.ArrayList;
+import java.util.List;
 
 /** The check phase. The loop's thread owns it. */
 public final class Immediates {
@@ -35,6 +37,19 @@ public final class Immediates {
 
   boolean keepsAlive() {
     return referenced > 0;
+  }
+
+  /** Turns the queue once round, which leaves it as it was. */
+  List<ImmediateNode> referenced() {
+    List<ImmediateNode> found = new ArrayList<>();
+    ImmediateNode immediate;
+    for (int left = queue.size(); left > 0 && (immediate = queue.poll()) != null; left--) {
+      queue.add(immediate);
+      if (immediate.keepsAlive()) {
+        found.add(immediate);
+      }
+    }
+    return found;
   }
 
   /** Runs those queued by now; later ones wait an iteration. */

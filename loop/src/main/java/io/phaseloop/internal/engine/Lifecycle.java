@@ -34,6 +34,11 @@ public final class Lifecycle {
   private volatile @Nullable Thread thread;
   private volatile boolean pinned;
 
+  private Runnable whenIdle = () -> {};
+
+  /** What Netty took the thread for before it became the loop's. */
+  private @Nullable EventExecutor outerExecutor;
+
   /** One of {@link Stage}. */
   int stage;
 
@@ -58,15 +63,37 @@ public final class Lifecycle {
     } else {
       FastThreadLocalThread.runWithFastThreadLocal(() -> live(main, nettyView));
     }
-    if (engine.drain().sawInterrupt()) {
-      Thread.currentThread().interrupt(); // The thread is the caller's, and so is the interrupt.
-    }
+    returnInterrupt();
     return engine.faults().failure();
   }
 
+  /** Makes this thread the loop's, for a caller that runs the iterations itself. */
+  void beginHere(EventExecutor nettyView) {
+    thread = Thread.currentThread();
+    begin(nettyView);
+  }
+
+  /** Ends what {@link #beginHere} began, with no quiet period. */
+  void finishHere() {
+    try {
+      requestEnd(0, 0);
+      gate.shut();
+      windDown();
+    } finally {
+      end();
+      returnInterrupt();
+    }
+  }
+
+  /** The thread is the caller's, and so is the interrupt. */
+  private void returnInterrupt() {
+    if (engine.drain().sawInterrupt()) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
   private void live(Runnable main, EventExecutor nettyView) {
-    EventExecutor outer = ThreadExecutorMap.setCurrentExecutor(nettyView);
-    engine.enter();
+    begin(nettyView);
     try {
       try {
         engine.drain().call(main);
@@ -74,18 +101,31 @@ public final class Lifecycle {
       } catch (Halt halt) {
         // The error is on record in Faults.
       }
-      engine.faults().stopHalting();
-      CloseRequest request = closeRequest.get();
-      requestEnd(0, 0);
-      stage = Stage.EXIT;
-      new WindDown(engine, gate, exit).run(request);
+      windDown();
     } finally {
-      gate.shut();
-      engine.leave();
-      ThreadExecutorMap.setCurrentExecutor(outer);
-      termination.setSuccess(null);
-      ended.complete(null);
+      end();
     }
+  }
+
+  private void begin(EventExecutor nettyView) {
+    outerExecutor = ThreadExecutorMap.setCurrentExecutor(nettyView);
+    engine.enter();
+  }
+
+  private void windDown() {
+    engine.faults().stopHalting();
+    CloseRequest request = closeRequest.get();
+    requestEnd(0, 0);
+    stage = Stage.EXIT;
+    new WindDown(engine, gate, exit).run(request);
+  }
+
+  private void end() {
+    gate.shut();
+    engine.leave();
+    ThreadExecutorMap.setCurrentExecutor(outerExecutor);
+    termination.setSuccess(null);
+    ended.complete(null);
   }
 
   private void serve() {
@@ -102,6 +142,10 @@ public final class Lifecycle {
       if (isClosing()) {
         return;
       }
+      engine.drain().call(whenIdle);
+      if (engine.isAlive()) {
+        continue;
+      }
       stage = Stage.BEFORE_EXIT;
       engine.drain().call(() -> beforeExit.emit(engine));
     } while (engine.isAlive() || !(isClosing() || gate.shutIf(this::sealIfIdle)));
@@ -116,6 +160,11 @@ public final class Lifecycle {
     engine.tasks().sealInbox();
     engine.timers().sealInbox();
     return true;
+  }
+
+  /** Sets what runs each time nothing keeps the loop alive, before users hear of that. */
+  public void whenIdle(Runnable action) {
+    whenIdle = action;
   }
 
   /** Marks a loop that the whole JVM shares, and that therefore ignores requests to close. */

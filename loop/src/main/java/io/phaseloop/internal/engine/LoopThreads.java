@@ -1,5 +1,6 @@
 package io.phaseloop.internal.engine;
 
+import java.util.List;
 import java.util.ServiceLoader;
 
 /** Lets libraries learn, before the first loop runs, that loops' threads must not block. */
@@ -8,10 +9,21 @@ public final class LoopThreads {
   public interface Marker {
     /** Teaches the adapter's library about {@link Engine#isLoopThread}. */
     void mark();
+
+    /**
+     * Has the errors that the library can deliver to nobody go to {@link VirtualTime#current()}.
+     * Returns what undoes that, to be run once. Calls overlap when tests run side by side.
+     */
+    Runnable divertErrors();
   }
 
+  private static final List<Marker> MARKERS =
+      ServiceLoader.load(Marker.class, LoopThreads.class.getClassLoader()).stream()
+          .map(ServiceLoader.Provider::get)
+          .toList();
+
   static {
-    ServiceLoader.load(Marker.class, LoopThreads.class.getClassLoader()).forEach(Marker::mark);
+    MARKERS.forEach(Marker::mark);
   }
 
   private LoopThreads() {}
@@ -19,5 +31,12 @@ public final class LoopThreads {
   /** Runs the markers, the first time. */
   public static void announce() {
     // Initialising the class has done it.
+  }
+
+  /** Readies the libraries for a test's loop, and returns what undoes that. */
+  public static Runnable divertErrors() {
+    MARKERS.forEach(Marker::mark); // An earlier test may have reset its library's hooks.
+    List<Runnable> undos = MARKERS.stream().map(Marker::divertErrors).toList();
+    return () -> undos.forEach(Runnable::run);
   }
 }

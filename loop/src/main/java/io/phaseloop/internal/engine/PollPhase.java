@@ -62,7 +62,9 @@ final class PollPhase implements IoHandlerContext {
       drain.prober().iteration(following);
     }
     jobs.enterPoll();
-    if (!engine.mayWait() || !await()) {
+    if (engine.stepper != null) {
+      engine.stepper.poll();
+    } else if (!engine.mayWait() || !await()) {
       poller.pollNow();
     }
     Halt caught = halt;

@@ -21,6 +21,9 @@ final class Tasks {
   /** The most tasks between two readings of the clock. */
   private static final int LONGEST_STRIDE = 64;
 
+  /** The budget on virtual time, where the order must not depend on the machine's speed. */
+  private static final int BUDGET_TASKS = 10_000;
+
   private final Ring<Object> local = new Ring<>();
   private final Headway headway = new Headway();
   private final Inbox<Object> inbox;
@@ -29,6 +32,7 @@ final class Tasks {
   private final Faults faults;
   private boolean inboxCollected;
   private boolean refusing;
+  private boolean counts;
 
   Tasks(Gate gate, Doorbell doorbell, Drain drain, Faults faults) {
     this.inbox = new Inbox<>(gate);
@@ -82,6 +86,10 @@ final class Tasks {
     if (runUpTo(1) == 0 || (local.isEmpty() && !hasArrived())) {
       return;
     }
+    if (counts) {
+      runUpTo(BUDGET_TASKS - 1);
+      return;
+    }
     long startNanos = System.nanoTime();
     for (int stride = 1;
         runUpTo(stride) == stride || (!inboxCollected && headway.regain(inbox)); ) {
@@ -90,6 +98,10 @@ final class Tasks {
       }
       stride = Math.min(2 * stride, LONGEST_STRIDE);
     }
+  }
+
+  void budgetByCount() {
+    counts = true;
   }
 
   /** Runs the tasks queued by now, and returns whether there were any. */

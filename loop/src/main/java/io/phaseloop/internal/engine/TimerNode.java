@@ -37,6 +37,11 @@ public abstract class TimerNode extends LoopTask {
 
   protected TimerNode() {}
 
+  /** What kind of timer it is, for people. */
+  public String describe() {
+    return "timer";
+  }
+
   /** When the timer is, or last was, due, on the loop's clock. */
   protected final long deadlineNanos() {
     return deadlineNanos;

@@ -56,6 +56,7 @@ public final class Timers {
 
   /** Sets a new timer from any thread, and returns false if the loop has closed. */
   public boolean schedule(TimerNode timer, long delayNanos) {
+    engine.noteOrigin(timer);
     long deadlineNanos = Nanos.after(nowNanos(), delayNanos);
     if (engine.inLoop()) {
       setAt(timer, deadlineNanos);
@@ -76,6 +77,7 @@ public final class Timers {
 
   /** Runs a new timer as a task, from any thread, and returns false if the loop has closed. */
   public boolean scheduleNow(TimerNode timer) {
+    engine.noteOrigin(timer);
     timer.deadlineNanos = nowNanos();
     return engine.tryExecute(timer);
   }

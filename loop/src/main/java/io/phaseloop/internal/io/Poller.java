@@ -7,8 +7,10 @@ import io.netty.channel.IoHandler;
 import io.netty.channel.IoHandlerContext;
 import io.netty.channel.IoRegistration;
 import io.netty.util.concurrent.ThreadAwareExecutor;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
+import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -53,6 +55,8 @@ public final class Poller {
   private @Nullable IoHandler handler;
 
   private int channels;
+  private @Nullable WatchedHandle<?> latest;
+  private @Nullable Traffic traffic;
 
   /** NIO closes a registered socket's descriptor only at the next select. */
   private boolean owesPoll;
@@ -81,7 +85,33 @@ public final class Poller {
       handler = io.handlerFactory().newHandler(new Owner());
       handler.initialize();
     }
+    Channel watched = traffic == null ? null : channelOf(handle);
+    if (traffic != null && watched != null) {
+      traffic.add(watched);
+    }
     return io.register(handler, handle, this);
+  }
+
+  /** Has every channel's traffic counted, from before the first is registered. */
+  public void watch(Traffic counter) {
+    traffic = counter;
+  }
+
+  /** The channel that registered this handle, if a channel did. */
+  public static @Nullable Channel channelOf(IoHandle handle) {
+    return handle instanceof Channel.Unsafe unsafe ? unsafe.voidPromise().channel() : null;
+  }
+
+  /** The handles that keep the loop alive, oldest first. */
+  public List<IoHandle> referencedHandles() {
+    List<IoHandle> handles = new ArrayList<>();
+    for (WatchedHandle<?> each = latest; each != null; each = each.earlier) {
+      if (!unreferenced.contains(each.handle)) {
+        handles.add(each.handle);
+      }
+    }
+    Collections.reverse(handles);
+    return handles;
   }
 
   /** Sets whether an open channel of this loop keeps it alive, as each does at first. */
@@ -150,15 +180,30 @@ public final class Poller {
     sink.deliver(handle, registration, event);
   }
 
-  void registered() {
+  void registered(WatchedHandle<?> watched) {
     channels++;
+    watched.earlier = latest;
+    if (latest != null) {
+      latest.later = watched;
+    }
+    latest = watched;
   }
 
-  void unregistered(IoHandle handle) {
+  void unregistered(WatchedHandle<?> watched) {
     channels--;
+    if (watched.earlier != null) {
+      watched.earlier.later = watched.later;
+    }
+    if (watched.later != null) {
+      watched.later.earlier = watched.earlier;
+    } else {
+      latest = watched.earlier;
+    }
+    watched.earlier = null;
+    watched.later = null;
     owesPoll = true;
     if (!unreferenced.isEmpty()) {
-      unreferenced.remove(handle);
+      unreferenced.remove(watched.handle);
     }
   }
 

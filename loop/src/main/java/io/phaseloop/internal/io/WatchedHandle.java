@@ -3,6 +3,7 @@ package io.phaseloop.internal.io;
 import io.netty.channel.IoEvent;
 import io.netty.channel.IoHandle;
 import io.netty.channel.IoRegistration;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Stands between Netty's handler and a channel, because no handler has a hook for each event and
@@ -12,6 +13,10 @@ import io.netty.channel.IoRegistration;
 abstract class WatchedHandle<H extends IoHandle> implements IoHandle {
   final H handle;
   private final Poller poller;
+
+  // The poller's list of registered handles.
+  @Nullable WatchedHandle<?> earlier;
+  @Nullable WatchedHandle<?> later;
 
   WatchedHandle(H handle, Poller poller) {
     this.handle = handle;
@@ -25,13 +30,13 @@ abstract class WatchedHandle<H extends IoHandle> implements IoHandle {
 
   @Override
   public final void registered() {
-    poller.registered();
+    poller.registered(this);
     handle.registered();
   }
 
   @Override
   public final void unregistered() {
-    poller.unregistered(handle);
+    poller.unregistered(this);
     handle.unregistered();
   }
 

@@ -115,6 +115,10 @@ public final class NettyLoop extends AbstractEventLoop implements IoEventLoop {
     return timer;
   }
 
+  Engine engine() {
+    return engine;
+  }
+
   Timers timers() {
     return engine.timers();
   }
@@ -134,6 +138,7 @@ public final class NettyLoop extends AbstractEventLoop implements IoEventLoop {
   @Override
   @SuppressWarnings("deprecation") // The interface requires it.
   public ChannelFuture register(Channel channel, ChannelPromise promise) {
+    engine.noteOrigin(channel.unsafe());
     channel.unsafe().register(this, promise);
     return promise;
   }

@@ -32,10 +32,16 @@ abstract class NettyTimer<T, V extends @Nullable Object> extends LazyFuture<V>
       fire(due);
     } catch (Throwable error) {
       promise().tryFailure(error);
+      loop.engine().faults().overlooked(error);
     }
     if (isDone()) {
       task = null;
     }
+  }
+
+  @Override
+  public final String describe() {
+    return "Netty timer";
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.phaseloop.internal.util;
 
 import java.time.Duration;
+import java.util.Locale;
 import java.util.concurrent.TimeUnit;
 
 /** Arithmetic on nanoseconds that saturates, so that a huge delay is never a short one. */
@@ -12,6 +13,12 @@ public final class Nanos {
 
   public static long of(Duration duration) {
     return TimeUnit.NANOSECONDS.convert(duration);
+  }
+
+  /** For people: {@code 1h30m} or {@code 0.25s}. From a millisecond up, to the millisecond. */
+  public static String inWords(long nanos) {
+    Duration time = Duration.ofNanos(nanos < 1_000_000 ? nanos : nanos - nanos % 1_000_000);
+    return time.toString().substring("PT".length()).toLowerCase(Locale.ROOT);
   }
 
   /** The instant a delay after a time that is not negative. A negative delay counts as none. */

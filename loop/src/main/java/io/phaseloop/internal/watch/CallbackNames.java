@@ -83,6 +83,11 @@ public final class CallbackNames {
                 : "(" + frame.getFileName() + ":" + frame.getLineNumber() + ")");
   }
 
+  /** Whether a class is neither ours, nor the JDK's, nor a known library's. */
+  public static boolean isUsers(String className) {
+    return Origin.of(className) == Origin.USER;
+  }
+
   /** Like {@link #of(Object)}, but null with no user's code in reach. */
   static @Nullable String ofUser(Object callback) {
     if (callback instanceof Channel.Unsafe socket) {

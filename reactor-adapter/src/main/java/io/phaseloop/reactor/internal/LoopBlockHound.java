@@ -14,6 +14,7 @@ public final class LoopBlockHound implements BlockHoundIntegration {
           "internal.engine.PollPhase#await",
           "internal.engine.SpinCredit#pause",
           "internal.engine.WindDown#nap",
+          "internal.engine.Stepper#nap",
           "internal.engine.Timers#snapshot",
           "internal.engine.TimerInbox#collect",
           "internal.engine.Doorbell#awaitRingers",

@@ -21,4 +21,9 @@ public final class ReactorThreadMarker implements LoopThreads.Marker {
       }
     }
   }
+
+  @Override
+  public Runnable divertErrors() {
+    return DroppedErrors.divert();
+  }
 }

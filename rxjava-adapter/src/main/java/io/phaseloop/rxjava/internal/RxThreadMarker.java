@@ -21,6 +21,11 @@ public final class RxThreadMarker implements LoopThreads.Marker {
     }
   }
 
+  @Override
+  public Runnable divertErrors() {
+    return UndeliverableErrors.divert();
+  }
+
   private record OnLoop(@Nullable BooleanSupplier next) implements BooleanSupplier {
     @Override
     public boolean getAsBoolean() throws Throwable {

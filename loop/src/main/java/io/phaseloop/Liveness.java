@@ -1,0 +1,124 @@
+package io.phaseloop;
+
+import io.netty.channel.Channel;
+import io.netty.channel.IoHandle;
+import io.netty.channel.ServerChannel;
+import io.netty.util.NetUtil;
+import io.phaseloop.KeepAlive.Kind;
+import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.Handle;
+import io.phaseloop.internal.engine.Holders;
+import io.phaseloop.internal.engine.LoopTask;
+import io.phaseloop.internal.engine.Origins;
+import io.phaseloop.internal.io.Poller;
+import io.phaseloop.internal.util.Nanos;
+import io.phaseloop.internal.watch.CallbackNames;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Puts what keeps a loop alive into words. It is made and used on the loop's thread. */
+final class Liveness {
+  private final List<KeepAlive> entries = new ArrayList<>();
+  private final Holders holders;
+  private final @Nullable Origins origins;
+
+  private Liveness(Engine engine) {
+    this.holders = new Holders(engine);
+    this.origins = engine.origins();
+  }
+
+  /** Any thread. */
+  static CompletableFuture<List<KeepAlive>> ask(Engine engine) {
+    if (engine.inLoop()) {
+      return CompletableFuture.completedFuture(list(engine));
+    }
+    CompletableFuture<List<KeepAlive>> answer = new CompletableFuture<>();
+    LoopTask question =
+        new LoopTask() {
+          @Override
+          public void run() {
+            answer.completeAsync(() -> list(engine), Runnable::run);
+          }
+
+          @Override
+          protected void abandon() {
+            answer.complete(List.of());
+          }
+        };
+    return engine.tryExecute(question) ? answer : CompletableFuture.completedFuture(List.of());
+  }
+
+  static List<KeepAlive> list(Engine engine) {
+    return new Liveness(engine).collect();
+  }
+
+  private List<KeepAlive> collect() {
+    holders.forEachTimer(
+        (timer, leftNanos) ->
+            add(
+                Kind.TIMER,
+                timer.describe() + forCallback(timer) + ", due in " + Nanos.inWords(leftNanos),
+                timer));
+    holders
+        .immediates()
+        .forEach(each -> add(Kind.IMMEDIATE, "immediate" + forCallback(each), each));
+    holders.channels().forEach(this::addChannel);
+    holders.handles().forEach(handle -> add(kindOf(handle), handle.describe(), handle));
+    holders.forEachJob(
+        (job, description) -> add(Kind.POOL_JOB, description + forCallback(job), job));
+    addQueued(holders.tasks(), "task");
+    addQueued(holders.callbacks(), "pending or close callback");
+    return List.copyOf(entries);
+  }
+
+  private void addChannel(IoHandle handle) {
+    Channel channel = Poller.channelOf(handle);
+    if (channel == null) {
+      add(Kind.SOCKET, "Netty handle " + handle.getClass().getName(), handle);
+    } else if (channel instanceof ServerChannel) {
+      add(Kind.SERVER, "server on " + nameOf(channel.localAddress()), handle);
+    } else {
+      String ends =
+          "socket from %s to %s"
+              .formatted(nameOf(channel.localAddress()), nameOf(channel.remoteAddress()));
+      String state = channel.isOpen() ? ", connecting" : ", closing";
+      add(Kind.SOCKET, channel.isActive() ? ends : ends + state, handle);
+    }
+  }
+
+  private void addQueued(int count, String what) {
+    if (count > 0) {
+      add(Kind.QUEUED, count + " queued " + what + (count == 1 ? "" : "s"), null);
+    }
+  }
+
+  private void add(Kind kind, String description, @Nullable Object thing) {
+    StackTraceElement origin = origins == null || thing == null ? null : origins.of(thing);
+    entries.add(new KeepAlive(kind, description, Optional.ofNullable(origin)));
+  }
+
+  private static String forCallback(@Nullable Object holder) {
+    return holder == null ? "" : " for " + CallbackNames.of(holder);
+  }
+
+  private static Kind kindOf(Handle handle) {
+    return switch (handle.role()) {
+      case CHILD -> Kind.CHILD;
+      case WORKER -> Kind.WORKER;
+      case HOOK -> Kind.HOOK;
+      case WAIT -> Kind.WAIT;
+    };
+  }
+
+  private static String nameOf(@Nullable SocketAddress address) {
+    if (address instanceof InetSocketAddress inet) {
+      return NetUtil.toSocketAddressString(inet);
+    }
+    return address == null || address.toString().isEmpty() ? "no address" : address.toString();
+  }
+}

@@ -1,0 +1,57 @@
+package io.phaseloop.internal.engine;
+
+import io.netty.channel.IoHandle;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.ObjLongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** The things behind each reason in {@link Engine#isAlive}. Used on the loop's thread. */
+public record Holders(Engine engine) {
+  /** The referenced timers in the order they will fire, each with the nanoseconds it has left. */
+  public void forEachTimer(ObjLongConsumer<TimerNode> action) {
+    List<TimerNode> timers = engine.timers().snapshot();
+    long nowNanos = engine.timers().nowNanos();
+    timers.stream()
+        .filter(timer -> !timer.unreferenced && !timer.isRetired())
+        .sorted(
+            Comparator.<TimerNode>comparingLong(timer -> timer.deadlineNanos)
+                .thenComparingLong(timer -> timer.sequence))
+        .forEach(timer -> action.accept(timer, Math.max(timer.deadlineNanos - nowNanos, 0)));
+  }
+
+  public List<ImmediateNode> immediates() {
+    return engine.immediates().referenced();
+  }
+
+  public List<IoHandle> channels() {
+    return engine.poller().referencedHandles();
+  }
+
+  public List<Handle> handles() {
+    return engine.handles().open.snapshot().stream().filter(Handle::isReferenced).toList();
+  }
+
+  /** Each job with its description. Outside debug mode they are only counted, and so null. */
+  public void forEachJob(BiConsumer<@Nullable Completion, String> action) {
+    Origins origins = engine.origins();
+    if (origins != null) {
+      origins.jobs.forEach(action);
+    }
+    VirtualTime time = engine.virtualTime();
+    int unnamed =
+        (origins == null ? engine.jobs().inFlight() : 0) + (time == null ? 0 : time.errands());
+    for (int i = 0; i < unnamed; i++) {
+      action.accept(null, "pool job");
+    }
+  }
+
+  public int tasks() {
+    return engine.tasks().size();
+  }
+
+  public int callbacks() {
+    return engine.callbacks().queued();
+  }
+}

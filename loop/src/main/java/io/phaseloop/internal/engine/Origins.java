@@ -1,0 +1,66 @@
+package io.phaseloop.internal.engine;
+
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where users' code made each thing that can keep a loop alive. Only a loop in debug mode has one,
+ * so the things themselves need no field for it. Thread-safe.
+ */
+public final class Origins {
+  private static final StackWalker WALKER =
+      StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE);
+
+  /** Below these lies the code that started the loop, which made nothing. */
+  private static final Set<Class<?>> CALLERS_OF_CALLBACKS =
+      Set.of(Drain.class, PollPhase.class, Lifecycle.class, Stepper.class);
+
+  private final Map<Object, StackTraceElement> frames =
+      Collections.synchronizedMap(new WeakHashMap<>());
+
+  /** The jobs in flight, with their descriptions. The loop's thread owns it. */
+  final Map<Completion, String> jobs = new LinkedHashMap<>();
+
+  private final Predicate<String> isUsers;
+
+  Origins(Predicate<String> isUsers) {
+    this.isUsers = isUsers;
+  }
+
+  public void jobBegan(Completion job, String description) {
+    jobs.put(job, description);
+    note(job);
+  }
+
+  public void jobEnded(Completion job) {
+    jobs.remove(job);
+  }
+
+  /** Null if no code of users was on the stack. */
+  public @Nullable StackTraceElement of(Object thing) {
+    return frames.get(thing);
+  }
+
+  void note(Object thing) {
+    WALKER
+        .walk(
+            stack ->
+                stack
+                    .takeWhile(frame -> !CALLERS_OF_CALLBACKS.contains(frame.getDeclaringClass()))
+                    .filter(frame -> isUsers.test(frame.getClassName()))
+                    .findFirst())
+        .ifPresent(frame -> frames.put(thing, frame.toStackTraceElement()));
+  }
+
+  void inherit(Object thing, Object maker) {
+    StackTraceElement frame = frames.get(maker);
+    if (frame != null) {
+      frames.put(thing, frame);
+    }
+  }
+}

@@ -1,0 +1,72 @@
+package io.phaseloop.reactor.internal;
+
+import io.phaseloop.adapter.Installs;
+import io.phaseloop.internal.engine.VirtualTime;
+import java.lang.reflect.Field;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import reactor.core.Exceptions;
+import reactor.core.publisher.Hooks;
+import reactor.core.publisher.Operators;
+import reactor.util.Loggers;
+
+/**
+ * Reactor's {@code onErrorDropped} hook while test loops are open. Reactor would only log what a
+ * subscriber with no error callback throws, a failed assertion included.
+ */
+record DroppedErrors(@Nullable Consumer<? super Throwable> replaced)
+    implements Consumer<Throwable> {
+  private static final Installs<Object> TESTS =
+      new Installs<>(test -> activate(), DroppedErrors::restore);
+
+  static Runnable divert() {
+    return TESTS.push(new Object());
+  }
+
+  @Override
+  public void accept(Throwable error) {
+    VirtualTime time = VirtualTime.current();
+    if (time != null) {
+      Throwable cause = error.getCause();
+      time.fail(Exceptions.isErrorCallbackNotImplemented(error) && cause != null ? cause : error);
+    }
+    if (replaced != null) {
+      replaced.accept(error);
+    } else if (time == null) {
+      Loggers.getLogger(Operators.class).error("Operator called default onErrorDropped", error);
+    }
+  }
+
+  private static void activate() {
+    Consumer<? super Throwable> present = present();
+    if (!(present instanceof DroppedErrors)) {
+      set(new DroppedErrors(present));
+    }
+  }
+
+  /** A hook that the user has added since is left in place, and ours with it. */
+  private static void restore() {
+    if (present() instanceof DroppedErrors ours) {
+      set(ours.replaced);
+    }
+  }
+
+  private static void set(@Nullable Consumer<? super Throwable> hook) {
+    Hooks.resetOnErrorDropped();
+    if (hook != null) {
+      Hooks.onErrorDropped(hook);
+    }
+  }
+
+  /** Reactor can add a hook or drop them all, but has no call that tells what to put back. */
+  @SuppressWarnings("unchecked") // The field's declared type.
+  private static @Nullable Consumer<? super Throwable> present() {
+    try {
+      Field hook = Hooks.class.getDeclaredField("onErrorDroppedHook");
+      hook.setAccessible(true);
+      return (Consumer<? super Throwable>) hook.get(null);
+    } catch (ReflectiveOperationException e) {
+      throw new IllegalStateException("TestLoop does not know this version of Reactor", e);
+    }
+  }
+}
