@@ -16,6 +16,13 @@ final class InputStreamSource extends ReadableStream<ByteBuffer> {
 
   private final InputStream in;
   private final Executor executor;
+  private final LoopEnd loopEnd =
+      new LoopEnd(engine) {
+        @Override
+        void cutOff(Throwable reason) {
+          destroy(reason);
+        }
+      };
 
   /** Not a job's own promise: a read may never return, and must not outlive the stream's wait. */
   private @Nullable CompletableFuture<ByteBuffer> read;
@@ -31,6 +38,7 @@ final class InputStreamSource extends ReadableStream<ByteBuffer> {
 
   @Override
   protected void doRead() {
+    loopEnd.open();
     CompletableFuture<ByteBuffer> result = new CompletableFuture<>();
     read = result;
     executor.execute(
@@ -46,6 +54,7 @@ final class InputStreamSource extends ReadableStream<ByteBuffer> {
 
   @Override
   protected void doDestroy(@Nullable Throwable error, Callback done) {
+    loopEnd.release();
     if (read != null) {
       read.complete(END);
     }

@@ -14,6 +14,7 @@ final class Pipe<T> extends Outlet<T> implements Feeder {
   private final WriteSide<? super T> sink;
   private final Resolvers<Void> outcome = Promise.withResolvers();
   private final boolean endsSink;
+  private final LoopEnd loopEnd;
 
   /** Whether the sink is a stage, whose own consumer is the one to hear of a failure. */
   private final boolean intoStage;
@@ -41,6 +42,13 @@ final class Pipe<T> extends Outlet<T> implements Feeder {
     }
     this.endsSink = requireNonNull(atEnd, "atEnd must not be null") == AtEnd.END_SINK;
     this.intoStage = intoStage;
+    this.loopEnd =
+        new LoopEnd(source.engine) {
+          @Override
+          void cutOff(Throwable reason) {
+            fail(reason);
+          }
+        };
   }
 
   static <T> Promise<Void> to(
@@ -137,6 +145,7 @@ final class Pipe<T> extends Outlet<T> implements Feeder {
 
   @Override
   void settle(@Nullable Throwable error) {
+    loopEnd.release();
     stopFeeding();
     if (abort != null) {
       abort.remove();
@@ -151,6 +160,7 @@ final class Pipe<T> extends Outlet<T> implements Feeder {
   }
 
   private void start(@Nullable AbortSignal signal) {
+    loopEnd.open();
     attach();
     place = sink.addFeeder(this);
     expect();
