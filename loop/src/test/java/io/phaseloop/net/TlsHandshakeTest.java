@@ -244,7 +244,7 @@ class TlsHandshakeTest extends TlsFixture {
                             });
                     Loops.turn(loop);
                     // The client may still get the server's part of the handshake.
-                    catchIOException(() -> assertThat(receiveAll(client)).isEmpty());
+                    var unused = catchIOException(() -> assertThat(receiveAll(client)).isEmpty());
                     done.join();
                   });
             });

@@ -2,6 +2,8 @@ package io.phaseloop.tck.protocols;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
 import io.netty.handler.ssl.ClientAuth;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
@@ -105,7 +107,7 @@ class TlsPeerTest extends ProtocolSuite {
               socket.onData(
                   chunk -> {
                     client.note(chunk);
-                    echoed.write(chunk.array(), chunk.position(), chunk.remaining());
+                    echoed.writeBytes(ByteBufUtil.getBytes(Unpooled.wrappedBuffer(chunk)));
                     if (echoed.size() == MESSAGE.length) {
                       socket.end();
                     }
