@@ -12,6 +12,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
+import java.util.spi.ToolProvider;
 import java.util.stream.Collectors;
 
 /** What a main class of the tests did in a JVM of its own; both output streams are in one. */
@@ -28,8 +29,32 @@ public record ChildJvm(int status, String output) {
         Arrays.stream(System.getProperty("java.class.path").split(File.pathSeparator, -1))
             .filter(entry -> !entry.isEmpty() && !leftOut.test(new File(entry).getName()))
             .collect(Collectors.joining(File.pathSeparator));
+    return launch(List.of(), classPath, main, options);
+  }
+
+  /**
+   * Runs it with a limit on descriptors, which needs {@code sh}. With none left, a JVM loads
+   * classes only from jars that it has open, so the library's are packed into one in this
+   * directory.
+   */
+  public static ChildJvm runWithDescriptors(int limit, Path directory, Class<?> main)
+      throws IOException, InterruptedException {
+    String jar = directory.resolve("classes.jar").toString();
+    ToolProvider packer = ToolProvider.findFirst("jar").orElseThrow();
+    assertThat(packer.run(System.out, System.err, "-c0f", jar, "-C", "target/classes", "io"))
+        .isZero();
+    return launch(
+        List.of("sh", "-c", "ulimit -n " + limit + " && exec \"$@\"", "sh"),
+        jar + File.pathSeparator + System.getProperty("java.class.path"),
+        main,
+        "-Djava.io.tmpdir=" + directory);
+  }
+
+  private static ChildJvm launch(
+      List<String> launcher, String classPath, Class<?> main, String... options)
+      throws IOException, InterruptedException {
     Path log = Files.createTempFile("child", ".log");
-    List<String> command = new ArrayList<>();
+    List<String> command = new ArrayList<>(launcher);
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-XX:TieredStopAtLevel=1"));
     command.add("-Dphaseloop.stallLimit=10m"); // On a busy machine, no warning joins the output.
