@@ -40,6 +40,7 @@ abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullab
         step.fail(error);
         return;
       }
+      engine.drain().clearInterrupt();
       source = step;
       step = value == HANDLED ? null : step.fulfilAndTakeNext(value);
     }

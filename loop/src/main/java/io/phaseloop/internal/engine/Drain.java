@@ -145,7 +145,7 @@ public final class Drain {
   }
 
   /** An interrupt means nothing to a loop, and must not break the next callback or the sleep. */
-  void clearInterrupt() {
+  public void clearInterrupt() {
     if (Thread.interrupted()) {
       interrupted = true;
     }
@@ -174,6 +174,7 @@ public final class Drain {
       } catch (Throwable error) {
         uncaught(error);
       }
+      clearInterrupt();
     }
   }
 
@@ -219,6 +220,7 @@ public final class Drain {
       } catch (Throwable error) {
         uncaught(error);
       }
+      clearInterrupt();
     }
   }
 
@@ -238,6 +240,7 @@ public final class Drain {
     } catch (Throwable error) {
       uncaught(error);
     }
+    clearInterrupt();
     return true;
   }
 
@@ -248,6 +251,7 @@ public final class Drain {
     }
     for (Rejection late; (late = handledLate.poll()) != null; ) {
       tell(handledLateListeners, late.reason);
+      clearInterrupt();
     }
     // As in Node, the list is final before the first report: a listener's handler comes too late.
     Rejection rejection;
@@ -266,6 +270,7 @@ public final class Drain {
       if (!tell(unhandledListeners, rejection.reason)) {
         uncaught(rejection.reason);
       }
+      clearInterrupt();
     }
     return true;
   }
