@@ -4,6 +4,6 @@ package io.phaseloop.internal.engine;
 public abstract class LoopTask implements Runnable {
   protected LoopTask() {}
 
-  /** Called in place of {@link #run()} when the loop has ended. Must not throw. */
+  /** Called in place of {@link #run()} when the loop has ended. */
   protected void abandon() {}
 }

@@ -130,7 +130,11 @@ final class Tasks {
     for (int left = size(); left > 0; left--) {
       Object task = next(local);
       if (task instanceof LoopTask known) {
-        known.abandon();
+        try {
+          known.abandon();
+        } catch (Throwable error) {
+          faults.uncaught(error); // From a subscriber or a publisher that was told of the end.
+        }
       } else if (task instanceof Future<?> submitted) {
         submitted.cancel(false);
       }
