@@ -12,10 +12,10 @@ import io.phaseloop.SystemException;
 import io.phaseloop.Timer;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.io.IoDriver;
+import io.phaseloop.internal.util.Logging;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.time.Duration;
-import java.time.ZoneId;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -32,9 +32,7 @@ final class Acceptor extends ChannelInboundHandlerAdapter implements Port {
   private static final Duration SHORTAGE = Duration.ofSeconds(10);
 
   static {
-    // A log record's time stamp reads a file at first use. With no descriptor left for that, the
-    // JDK's time zones would stay broken for good.
-    Object unused = ZoneId.systemDefault().getRules();
+    Logging.prepare(); // A shortage of descriptors is logged.
   }
 
   private final Engine engine;

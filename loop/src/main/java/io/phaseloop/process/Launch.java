@@ -1,6 +1,7 @@
 package io.phaseloop.process;
 
 import io.phaseloop.SystemException;
+import io.phaseloop.internal.io.Descriptors;
 import java.io.Closeable;
 import java.io.File;
 import java.io.FileNotFoundException;
@@ -22,6 +23,12 @@ import java.util.function.Consumer;
  * methods block, and are for the pool.
  */
 record Launch(Process process, OutputStream stdin, InputStream stdout, InputStream stderr) {
+  /**
+   * The JDK takes seven descriptors to start a child; the rest is for other threads meanwhile. If
+   * JDK 17 runs out half-way, it leaks a pipe and closes descriptor 0, whoever has that.
+   */
+  private static final int ROOM_TO_START = 10;
+
   static Launch start(Command command) throws SystemException {
     if (command.directory != null && !command.directory.isDirectory()) {
       // The JDK would blame the program.
@@ -107,6 +114,7 @@ record Launch(Process process, OutputStream stdin, InputStream stdout, InputStre
       if (builder.redirectError().equals(Redirect.PIPE)) {
         stderr = Channels.newInputStream(FileChannel.open(newPipe(pipes, builder::redirectError)));
       }
+      Descriptors.checkRoom(ROOM_TO_START);
       return new Launch(builder.start(), stdin, stdout, stderr);
     } catch (IOException | RuntimeException e) {
       closeAll(List.of(stdin, stdout, stderr));

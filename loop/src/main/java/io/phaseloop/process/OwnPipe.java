@@ -32,7 +32,10 @@ final class OwnPipe implements Closeable {
   /** What has been opened by the name stays open. */
   @Override
   public void close() throws IOException {
-    ends[0].close();
-    ends[1].close();
+    try {
+      ends[0].close();
+    } finally {
+      ends[1].close();
+    }
   }
 }

@@ -1,6 +1,7 @@
 package io.phaseloop.internal.engine;
 
 import io.phaseloop.internal.util.Listeners;
+import io.phaseloop.internal.util.Logging;
 import java.lang.System.Logger.Level;
 import java.util.Map;
 import java.util.WeakHashMap;
@@ -22,6 +23,9 @@ public final class Faults {
   Faults(String loopName, boolean fatal) {
     this.loopName = loopName;
     this.fatal = fatal;
+    if (!fatal) {
+      Logging.prepare();
+    }
   }
 
   public Listeners<Throwable> uncaughtListeners() {
@@ -104,8 +108,7 @@ public final class Faults {
       return;
     }
     if (!fatal) {
-      System.getLogger("io.phaseloop")
-          .log(Level.ERROR, "Unhandled error on loop " + loopName + ", which carries on", error);
+      log(error);
       return;
     }
     if (failure == null) {
@@ -116,6 +119,21 @@ public final class Faults {
     if (halts) {
       halts = false;
       throw new Halt();
+    }
+  }
+
+  /** A log that fails must not end the loop, nor lose the error. */
+  private void log(Throwable error) {
+    String message = "Unhandled error on loop " + loopName + ", which carries on";
+    try {
+      System.getLogger("io.phaseloop").log(Level.ERROR, message, error);
+    } catch (Throwable fromLog) {
+      try {
+        System.err.println(message + ". Logging it failed with " + fromLog);
+        error.printStackTrace();
+      } catch (Throwable unprintable) {
+        // There is nobody left to tell.
+      }
     }
   }
 

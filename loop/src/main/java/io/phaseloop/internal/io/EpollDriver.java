@@ -31,7 +31,7 @@ public final class EpollDriver implements IoDriver {
 
   @Override
   public IoHandlerFactory handlerFactory() {
-    return EpollIoHandler.newFactory();
+    return Descriptors.withRoom(3, EpollIoHandler.newFactory());
   }
 
   @Override

@@ -33,7 +33,7 @@ public final class IoUringDriver implements IoDriver {
 
   @Override
   public IoHandlerFactory handlerFactory() {
-    return IoUringIoHandler.newFactory();
+    return Descriptors.withRoom(2, IoUringIoHandler.newFactory());
   }
 
   @Override

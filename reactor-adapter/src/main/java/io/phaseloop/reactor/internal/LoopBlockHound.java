@@ -23,6 +23,7 @@ public final class LoopBlockHound implements BlockHoundIntegration {
           "Transport#unavailabilityCause",
           "internal.io.Poller#register",
           "internal.engine.CpuQuota#applies",
+          "internal.util.Logging#prepare",
           "crypto.Algorithms#digest",
           "crypto.Algorithms#hmac",
           // Logging.
