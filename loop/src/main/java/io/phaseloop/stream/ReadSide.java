@@ -203,10 +203,10 @@ final class ReadSide<T> implements Runnable {
   /** With the last consumer gone the stream pauses, where Node would lose chunks (case 22). */
   void consumersChanged() {
     stream.endTransfer();
-    List<Outlet<T>> all = outlets();
+    int count = outlets == null ? 0 : outlets.size();
     boolean listened = dataListeners != null && !dataListeners.isEmpty();
-    soleOutlet = all.size() == 1 && !listened ? all.get(0) : null;
-    if (all.isEmpty() && !listened) {
+    soleOutlet = count == 1 && !listened ? outlets().get(0) : null;
+    if (count == 0 && !listened) {
       stopFlowing();
     }
   }
