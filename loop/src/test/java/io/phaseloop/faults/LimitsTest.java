@@ -1,0 +1,217 @@
+package io.phaseloop.faults;
+
+import static java.time.Duration.ofMillis;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.phaseloop.Loop;
+import io.phaseloop.Promise;
+import io.phaseloop.ThrowingSupplier;
+import io.phaseloop.crypto.Crypto;
+import io.phaseloop.fs.Fs;
+import io.phaseloop.process.Command;
+import io.phaseloop.stream.ByteStreams;
+import io.phaseloop.stream.HighWaterMark;
+import io.phaseloop.stream.ReadableStream;
+import io.phaseloop.stream.StreamException;
+import io.phaseloop.stream.TextStreams;
+import io.phaseloop.stream.WritableStream;
+import io.phaseloop.testing.ChildJvm;
+import io.phaseloop.testing.Leaks;
+import io.phaseloop.zlib.Compressor;
+import io.phaseloop.zlib.Zlib;
+import io.phaseloop.zlib.ZlibOptions;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.OS;
+import org.reactivestreams.Subscription;
+
+/** Input past each stated limit, in a heap far smaller than that input. */
+class LimitsTest {
+  @Test
+  void eachLimitRefusesByNameHavingTakenLittleMore() throws Exception {
+    ChildJvm child = ChildJvm.runInHeap("48m", SmallHeap.class);
+
+    assertThat(child.output()).isEmpty();
+    assertThat(child.status()).isZero();
+  }
+
+  static final class SmallHeap {
+    private static final int MIB = 1 << 20;
+
+    private final Loop loop;
+    private final AtomicLong taken = new AtomicLong();
+
+    private SmallHeap(Loop loop) {
+      this.loop = loop;
+    }
+
+    public static void main(String[] args) throws Exception {
+      Path file = Files.createTempFile("limits", null);
+      try {
+        Leaks.check(
+            loop -> {
+              SmallHeap limits = new SmallHeap(loop);
+              limits.streams();
+              limits.files(file);
+              limits.zlib();
+              limits.crypto();
+              if (!OS.WINDOWS.isCurrentOs()) {
+                limits.children();
+              }
+            });
+      } finally {
+        Files.delete(file);
+      }
+    }
+
+    private void streams() throws Exception {
+      refuses(
+          "ERR_STREAM_LINE_TOO_LONG",
+          MIB,
+          () -> endless(4096).pipeThrough(TextStreams.lines()).toList());
+      refuses(
+          "ERR_STREAM_LINE_TOO_LONG",
+          MIB,
+          () -> endless(4096).pipeThrough(TextStreams.lineBatches()).toList());
+      refuses("ERR_BUFFER_TOO_LARGE", 4 * MIB, () -> ByteStreams.readAll(endless(4096), 4 * MIB));
+      refuses(
+          "ERR_STREAM_DEMAND_EXCEEDED",
+          0,
+          () ->
+              stuck()
+                  .pipeFrom(
+                      subscriber -> {
+                        subscriber.onSubscribe(new Deaf());
+                        for (int i = 0; i < 1000; i++) {
+                          subscriber.onNext(ByteBuffer.allocate(100_000));
+                        }
+                      }));
+      holdsBack(0, () -> endless(0));
+      holdsBack(0, () -> endless(4096).pipeThrough(TextStreams.decode()));
+    }
+
+    private void files(Path file) throws Exception {
+      // A sparse file, which takes no room. Windows would fill it.
+      for (long size :
+          OS.WINDOWS.isCurrentOs() ? List.of(25L * MIB) : List.of(25L * MIB, 1L << 31)) {
+        loop.call(() -> Fs.truncate(file, size)).join();
+        refuses("ERR_FS_FILE_TOO_LARGE", 0, () -> Fs.readFile(file));
+        refuses("ERR_FS_FILE_TOO_LARGE", 0, () -> Fs.readText(file));
+      }
+      holdsBack(0, () -> Fs.createReadStream(file));
+      if (OS.LINUX.isCurrentOs()) {
+        refuses("ERR_FS_FILE_TOO_LARGE", 0, () -> Fs.readFile(Path.of("/dev/zero")));
+      }
+    }
+
+    private void zlib() throws Exception {
+      ByteBuffer member = loop.call(() -> Zlib.gzip(ByteBuffer.allocate(MIB))).join();
+      ByteBuffer members = ByteBuffer.allocate(100 * member.remaining());
+      while (members.hasRemaining()) {
+        members.put(member.duplicate());
+      }
+      refuses("ERR_BUFFER_TOO_LARGE", 0, () -> Zlib.gunzip(members.flip()));
+      refuses(
+          "ERR_BUFFER_TOO_LARGE", 0, () -> bomb(Zlib.createDeflate()).thenCompose(Zlib::inflate));
+      refuses(
+          "ERR_BUFFER_TOO_LARGE",
+          0,
+          () -> bomb(Zlib.createDeflateRaw()).thenCompose(Zlib::inflateRaw));
+      holdsBack(
+          0,
+          () ->
+              ReadableStream.from(Collections.nCopies(Integer.MAX_VALUE, member))
+                  .pipeThrough(Zlib.createGunzip()));
+      holdsBack(
+          4 * MIB,
+          () -> endless(4096).pipeThrough(Zlib.createGzip(ZlibOptions.defaults().level(0))));
+    }
+
+    private void crypto() throws Exception {
+      holdsBack(2 * MIB, () -> endless(4096).pipeThrough(Crypto.createHash("sha256")));
+      // These have no limit but the heap's.
+      assertThat(Outcomes.of(loop, () -> Crypto.randomBytes(1 << 30))).contains("OutOfMemoryError");
+      assertThat(
+              Outcomes.of(
+                  loop, () -> Crypto.pbkdf2(new byte[1], new byte[1], 1, 1 << 30, "sha256")))
+          .contains("OutOfMemoryError");
+    }
+
+    private void children() throws Exception {
+      for (String script : List.of("exec yes", "exec yes >&2")) {
+        refuses(
+            "ERR_CHILD_PROCESS_STDIO_MAXBUFFER",
+            0,
+            () -> Command.shell(script).grace(ofMillis(20)).run());
+      }
+    }
+
+    private void refuses(String code, long limit, ThrowingSupplier<Promise<?>> operation)
+        throws Exception {
+      taken.set(0);
+      assertThat(Outcomes.of(loop, operation)).isEqualTo(code);
+      assertThat(taken.get()).as("bytes taken before %s", code).isLessThan(limit + MIB / 4);
+    }
+
+    /** A sink that takes nothing stops an endless source: the loop runs out of work. */
+    private void holdsBack(long limit, Supplier<ReadableStream<?>> source) {
+      taken.set(0);
+      AtomicBoolean stopped = new AtomicBoolean();
+      Leaks.builder()
+          .run(
+              own -> {
+                WritableStream<Object> sink = stuck();
+                source.get().pipeTo(sink).catchError(StreamException.class, closedEarly -> null);
+                own.onBeforeExit(
+                    () -> {
+                      stopped.compareAndSet(false, sink.isWritable());
+                      sink.destroy();
+                    });
+              });
+      assertThat(stopped).isTrue();
+      assertThat(taken.get())
+          .as("bytes taken for a sink that is stuck")
+          .isLessThan(limit + MIB / 4);
+    }
+
+    private ReadableStream<ByteBuffer> endless(int chunkBytes) {
+      return ReadableStream.from(
+          () ->
+              Stream.generate(
+                      () -> {
+                        taken.addAndGet(Math.max(chunkBytes, 1));
+                        return ByteBuffer.allocate(chunkBytes);
+                      })
+                  .iterator());
+    }
+
+    private static <T> WritableStream<T> stuck() {
+      return WritableStream.ofAsync(
+          HighWaterMark.objects(1), chunk -> Promise.withResolvers().promise());
+    }
+
+    /** Past the limit, which is a quarter of the heap. */
+    private static Promise<ByteBuffer> bomb(Compressor compressor) {
+      return ByteStreams.readAll(
+          ReadableStream.from(Collections.nCopies(13, ByteBuffer.allocate(MIB)))
+              .pipeThrough(compressor),
+          MIB);
+    }
+  }
+
+  private static final class Deaf implements Subscription {
+    @Override
+    public void request(long n) {}
+
+    @Override
+    public void cancel() {}
+  }
+}
