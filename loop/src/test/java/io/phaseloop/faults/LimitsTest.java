@@ -37,7 +37,7 @@ import org.reactivestreams.Subscription;
 class LimitsTest {
   @Test
   void eachLimitRefusesByNameHavingTakenLittleMore() throws Exception {
-    ChildJvm child = ChildJvm.runInHeap("48m", SmallHeap.class);
+    ChildJvm child = ChildJvm.run(SmallHeap.class, "-Xmx48m");
 
     assertThat(child.output()).isEmpty();
     assertThat(child.status()).isZero();

@@ -42,6 +42,7 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -256,8 +257,13 @@ class ShutdownTest {
         });
 
     assertThat(ended).hasSizeGreaterThanOrEqualTo(10_000);
-    // Netty's own caches may hold the latest few.
-    assertThat(Loops.survivors(ended, shared)).isLessThan(10);
+    // The watchdog lets go at its next look, and Netty's own caches may hold the latest few.
+    assertThat(
+            LongStream.generate(() -> Loops.survivors(ended, shared))
+                .limit(50)
+                .anyMatch(left -> left < 10))
+        .as("the loops are collected")
+        .isTrue();
   }
 
   private record Cancellation(Runnable callback) implements Subscription {
