@@ -1,5 +1,7 @@
 package io.phaseloop.internal.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import io.phaseloop.internal.engine.Probe.Kind;
 import io.phaseloop.internal.util.Listeners;
 import io.phaseloop.internal.util.Ring;
@@ -13,6 +15,9 @@ public final class Drain {
   /** Some thousand frames, which a small stack has room for. */
   private static final int DEEPEST_NESTING = 64;
 
+  /** A test for probes before each tick would add a tenth to its cost. */
+  private static final int TICKS_PER_LOOK = 1024;
+
   private final Ring<Runnable> ticks = new Ring<>();
   private final Ring<Runnable> microtasks = new Ring<>();
   private final Ring<Runnable> last = new Ring<>();
@@ -24,7 +29,7 @@ public final class Drain {
   private final Probes prober;
 
   // Null unless a probe is attached. Probes writes them on any thread; they are here because the
-  // loop reads one before every callback, tick and microtask.
+  // loop reads one before every callback and microtask, and every stride of tasks or ticks.
   volatile Probe @Nullable [] probes;
   volatile Probe @Nullable [] drainProbes;
 
@@ -85,6 +90,11 @@ public final class Drain {
     return microtasks.isEmpty() && !probingMicrotask;
   }
 
+  /** Changes with every step of a drain. Any thread. */
+  public int progress() {
+    return ticks.progress() + microtasks.progress() + last.progress();
+  }
+
   int estimatedTicks() {
     return ticks.estimatedSize();
   }
@@ -120,12 +130,16 @@ public final class Drain {
 
   /** Runs one callback of a phase, and its drain. */
   void call(Runnable callback) {
+    call(Kind.CALLBACK, callback);
+  }
+
+  void call(Kind kind, Runnable callback) {
     try {
       Probe[] following = probes;
       if (following == null) {
         callback.run();
       } else {
-        prober.run(following, Kind.CALLBACK, callback);
+        prober.run(following, kind, callback);
       }
     } catch (Throwable error) {
       faults.uncaught(error);
@@ -137,11 +151,22 @@ public final class Drain {
     return prober;
   }
 
-  void run() {
+  /** Returns whether something was queued, or another thread asked for {@link #attention()}. */
+  boolean run() {
     clearInterrupt();
-    if (due) {
-      runQueued();
+    if (!due) {
+      return false;
     }
+    runQueued();
+    return true;
+  }
+
+  /**
+   * Makes a run of tasks look for probes after the present one. Any thread. The end of a drain may
+   * overwrite the request, which delays that look by a stride of tasks, or until the next request.
+   */
+  public void attention() {
+    due = true;
   }
 
   /** An interrupt means nothing to a loop, and must not break the next callback or the sleep. */
@@ -209,18 +234,33 @@ public final class Drain {
   }
 
   private void runTicks() {
-    for (Runnable tick; (tick = ticks.poll()) != null; ) {
+    while (!ticks.isEmpty()) {
+      Probe[] following = drainProbes;
+      if (following == null) {
+        runStrideOfTicks();
+      } else {
+        runProbedTick(following);
+      }
+    }
+  }
+
+  private void runStrideOfTicks() {
+    Runnable tick;
+    for (int left = TICKS_PER_LOOK; left > 0 && (tick = ticks.poll()) != null; left--) {
       try {
-        Probe[] following = drainProbes;
-        if (following == null) {
-          tick.run();
-        } else {
-          prober.run(following, Kind.TICK, tick);
-        }
+        tick.run();
       } catch (Throwable error) {
         uncaught(error);
       }
       clearInterrupt();
+    }
+  }
+
+  private void runProbedTick(Probe[] following) {
+    try {
+      prober.run(following, Kind.TICK, requireNonNull(ticks.poll()));
+    } catch (Throwable error) {
+      uncaught(error);
     }
   }
 

@@ -6,8 +6,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A loop's {@link Probe}s. With none, each callback pays for one test of a field in {@link Drain}.
- * Any thread may attach and detach; the rest belongs to the loop's.
+ * A loop's {@link Probe}s. With none, a callback pays for at most one test of a field in {@link
+ * Drain}. Any thread may attach and detach; the rest belongs to the loop's.
  */
 public final class Probes {
   private final List<Probe> attached = new ArrayList<>();
@@ -17,7 +17,10 @@ public final class Probes {
     this.engine = engine;
   }
 
-  /** Takes effect with the next callback, and does not wake the loop. A second time is ignored. */
+  /**
+   * Takes effect with the next callback, or a little later amid a run of tasks or ticks. It does
+   * not wake the loop. A second time is ignored.
+   */
   public synchronized void attach(Probe probe) {
     if (!attached.contains(probe)) {
       attached.add(probe);
@@ -43,6 +46,7 @@ public final class Probes {
     }
     engine.drain().probes = orNull(attached);
     engine.drain().drainProbes = orNull(inDrain);
+    engine.drain().attention();
   }
 
   private static Probe @Nullable [] orNull(List<Probe> probes) {

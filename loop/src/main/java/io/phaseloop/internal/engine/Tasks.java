@@ -145,20 +145,15 @@ final class Tasks {
     // In locals, because the compiler would read the fields again after each volatile access.
     Ring<Object> own = local;
     Drain after = drain;
+    if (after.probes != null) {
+      return runProbed(limit);
+    }
     int ran = 0;
-    for (Object task; ran < limit && (task = next(own)) != null; ran++) {
+    for (Object task; ran < limit && (task = next(own)) != null; ) {
       try {
-        Probe[] following = after.probes;
-        if (following != null) {
-          after
-              .prober()
-              .run(
-                  following,
-                  Probe.Kind.TASK,
-                  task instanceof LoopTask known ? known : (Runnable) task);
-        } else if (task instanceof LoopTask known) {
-          // A class check first: before JDK 23, casting to one interface here and to another
-          // (Disposable) on the producer's thread makes both write to the same class metadata.
+        // A class check first: before JDK 23, casting to one interface here and to another
+        // (Disposable) on the producer's thread makes both write to the same class metadata.
+        if (task instanceof LoopTask known) {
           known.run();
         } else {
           ((Runnable) task).run();
@@ -166,7 +161,19 @@ final class Tasks {
       } catch (Throwable error) {
         faults.uncaught(error);
       }
-      after.run();
+      ran++;
+      if (after.run() && after.probes != null) {
+        return ran + runProbed(limit - ran);
+      }
+    }
+    return ran;
+  }
+
+  /** Apart, because a test for probes before each task shows in a task's few nanoseconds. */
+  private int runProbed(int limit) {
+    int ran = 0;
+    for (Object task; ran < limit && (task = next(local)) != null; ran++) {
+      drain.call(Probe.Kind.TASK, task instanceof LoopTask known ? known : (Runnable) task);
     }
     return ran;
   }

@@ -58,6 +58,11 @@ public final class Ring<T> {
     return Math.max(Math.min(size(), items.length - 1), 0);
   }
 
+  /** Changes with every item that is taken. Another thread may ask, and get a stale answer. */
+  public int progress() {
+    return head;
+  }
+
   public boolean isEmpty() {
     return tail == head;
   }

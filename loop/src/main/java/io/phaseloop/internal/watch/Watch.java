@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The watch over one loop. The loop records nothing for it. Instead each look leaves a question, a
  * probe that the loop answers and removes as it next starts a callback, polls or sleeps. A question
- * that stays open means a stall, and a second probe then tells one slow callback from endless
+ * that stays open means a stall, and the drain's progress then tells one slow callback from endless
  * ticks.
  *
  * <p>The watchdog's thread owns it, except for the probes and the volatile fields.
@@ -36,7 +36,7 @@ final class Watch {
   private boolean over;
   private boolean wasIdle = true;
   private boolean followingDrain;
-  private long stepsSeen;
+  private int stepsSeen;
 
   /** Since when one callback, tick or microtask has been running, at the least. */
   private Moment callbackSince = new Moment(0, 0);
@@ -126,11 +126,13 @@ final class Watch {
   private void examine(Engine loop, Thread own, Moment now) {
     if (!followingDrain) {
       followingDrain = true;
-      stepsSeen = steps.count;
+      stepsSeen = loop.drain().progress();
+      steps.kind = Probe.Kind.TICK;
       steps.culprit = null;
       loop.probes().attach(steps);
     }
-    long count = steps.count;
+    loop.drain().attention();
+    int count = loop.drain().progress();
     boolean draining = count != stepsSeen;
     stepsSeen = count;
     if (draining) {
@@ -171,7 +173,7 @@ final class Watch {
     for (int i = 1; draining && i < TRIES_FOR_A_TICK && CallbackNames.of(stack) == null; i++) {
       stack = own.getStackTrace();
     }
-    if (!heldOff && (question.answered || (!draining && steps.count != stepsSeen))) {
+    if (!heldOff && (question.answered || (!draining && loop.drain().progress() != stepsSeen))) {
       return; // It has just ended, and the stack may be of an innocent callback.
     }
     String callback = CallbackNames.of(stack);
@@ -255,9 +257,8 @@ final class Watch {
 
   private record Culprit(Probe.Kind kind, String name) {}
 
-  /** Counts the steps of a drain, and names one of them between two looks. */
+  /** Names one step of a drain between two looks. */
   private static final class Steps extends Probe {
-    volatile long count;
     volatile Kind kind = Kind.TICK;
     volatile @Nullable Culprit culprit;
 
@@ -274,8 +275,6 @@ final class Watch {
           culprit = new Culprit(begun, name);
         }
       }
-      long before = count; // The loop is the only writer.
-      count = before + 1;
     }
   }
 }

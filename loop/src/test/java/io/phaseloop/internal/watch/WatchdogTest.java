@@ -163,11 +163,32 @@ class WatchdogTest {
   }
 
   @Test
+  void ticksThatEachTakeAWhileAreNotTakenForOne() {
+    Loop loop = watched();
+    loop.execute(
+        () -> {
+          for (int i = 0; i < 20; i++) {
+            loop.nextTick(this::slowCall);
+          }
+        });
+    for (int i = 0; i < 20; i++) {
+      entered.acquireUninterruptibly();
+      look(2);
+      release.release();
+    }
+    assertThat(messages()).singleElement().asString().contains("by ticks", HERE + ".slowCall(");
+  }
+
+  @Test
   void aLoopThatIsBusyWithShortCallbacksIsNotBlocked() {
     Loop loop = watched();
-    for (int i = 0; i < 5; i++) {
-      loop.execute(this::slowCall);
-    }
+    // Behind quick ones, which make the loop take tasks in long strides.
+    loop.execute(
+        () -> {
+          for (int i = 0; i < 305; i++) {
+            loop.execute(i < 300 ? () -> {} : this::slowCall);
+          }
+        });
     for (int i = 0; i < 5; i++) {
       entered.acquireUninterruptibly();
       look(9);
@@ -332,6 +353,7 @@ class WatchdogTest {
   private Loop watch(Loop loop) {
     loops.add(loop);
     watchdog.add(Loops.engine(loop), LIMIT.toNanos());
+    Loops.turn(loop);
     return loop;
   }
 
@@ -356,7 +378,7 @@ class WatchdogTest {
   private void lookWhileRoundsGoOn(int times) {
     for (int i = 0; i < times; i++) {
       long before = rounds.get();
-      await(() -> rounds.get() > before + 2);
+      await(() -> rounds.get() > before + 2000);
       look(1);
     }
   }
