@@ -262,6 +262,7 @@ public final class Drain {
     } catch (Throwable error) {
       uncaught(error);
     }
+    clearInterrupt();
   }
 
   /** Runs one step, if there is one. What it queues is drained before the next. */

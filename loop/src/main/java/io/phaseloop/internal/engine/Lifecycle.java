@@ -142,11 +142,11 @@ public final class Lifecycle {
       if (isClosing()) {
         return;
       }
+      stage = Stage.BEFORE_EXIT;
       engine.drain().call(whenIdle);
       if (engine.isAlive()) {
         continue;
       }
-      stage = Stage.BEFORE_EXIT;
       engine.drain().call(() -> beforeExit.emit(engine));
     } while (engine.isAlive() || !(isClosing() || gate.shutIf(this::sealIfIdle)));
   }
