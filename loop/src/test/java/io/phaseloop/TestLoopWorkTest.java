@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.phaseloop.fs.Fs;
+import io.phaseloop.http.Http;
 import io.phaseloop.net.Net;
 import io.phaseloop.net.Server;
 import io.phaseloop.net.Socket;
@@ -188,6 +189,17 @@ class TestLoopWorkTest {
     try (TestLoop test = TestLoop.create()) {
       Server server = Net.createServer(socket -> Promise.reject(bug));
       Net.connect(test.await(server.listen(ANY_PORT))).onError(reset -> {});
+
+      assertThatThrownBy(test::runUntilIdle).isSameAs(bug);
+    }
+  }
+
+  @Test
+  void whatAnHttpHandlerThrowsReachesTheTest() {
+    IllegalStateException bug = new IllegalStateException("in the handler");
+    try (TestLoop test = TestLoop.create()) {
+      Server server = Http.createAsyncServer((request, response) -> Promise.reject(bug));
+      Net.connect(test.await(server.listen(ANY_PORT))).write("GET / HTTP/1.1\r\nHost: a\r\n\r\n");
 
       assertThatThrownBy(test::runUntilIdle).isSameAs(bug);
     }

@@ -126,6 +126,7 @@ public final class HttpServer extends Server {
         () -> {
           if (!failureListeners.emit(new Failure(request, error))) {
             log(request, error);
+            engine.faults().overlooked(error);
           }
         });
   }
