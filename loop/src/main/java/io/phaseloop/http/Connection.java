@@ -233,6 +233,7 @@ final class Connection implements Line.Reader, Runnable {
         exchange = started;
         started.callHandler();
       } else {
+        started.answered();
         handOver(started.request, taker);
       }
     } finally {

@@ -2,6 +2,7 @@ package io.phaseloop.http;
 
 import static io.netty.handler.codec.http.HttpHeaderNames.CONTENT_LENGTH;
 import static io.netty.handler.codec.http.HttpHeaderNames.TRANSFER_ENCODING;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.handler.codec.http.DefaultHttpHeadersFactory;
@@ -80,10 +81,9 @@ public final class Headers {
     if (requireNonNull(name, "name must not be null").isEmpty()) {
       throw new IllegalArgumentException("A header name must not be empty");
     }
-    int bad = HttpHeaderValidationUtil.validateToken(name);
-    for (int i = 0; i < name.length() && bad < 0; i++) {
-      bad = name.charAt(i) > '~' ? i : -1;
-    }
+    // A character outside Latin-1 becomes a question mark, which no token has.
+    int bad =
+        HttpHeaderValidationUtil.validateToken(new AsciiString(name.getBytes(ISO_8859_1), false));
     if (bad >= 0) {
       throw new IllegalArgumentException(
           "A header name must be an HTTP token, but has U+%04X after \"%s\""
@@ -94,8 +94,9 @@ public final class Headers {
 
   /** Refuses what would not stay text on one line of a head. */
   static void checkText(String name, String text) {
-    for (int i = 0; i < text.length(); i++) {
-      char c = text.charAt(i);
+    char[] chars = text.toCharArray();
+    for (int i = 0; i < chars.length; i++) {
+      char c = chars[i];
       if ((c < ' ' && c != '\t') || c == 0x7f || c > 0xff) {
         throw new IllegalArgumentException(
             ("The value of %s has U+%04X at index %d. It must be Latin-1 with no line break or"

@@ -20,8 +20,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * A request, and its body as a stream: Node's {@code http.IncomingMessage}. It belongs to its loop.
  *
- * <p>A full buffer stops the client. A body that has no consumer when the response ends is dropped,
- * as in Node. Unlike in Node, destroying the request leaves the response open, to say what failed.
+ * <p>A full buffer stops the client. A body that has no consumer when the response ends may be
+ * dropped, and a late reader then fails with {@code ERR_HTTP_BODY_DROPPED}. Unlike in Node,
+ * destroying the request leaves the response open, to say what failed.
  */
 public final class IncomingMessage extends ReadableStream<ByteBuffer> {
   static final String TOO_LARGE = "ERR_BUFFER_TOO_LARGE";
@@ -29,6 +30,7 @@ public final class IncomingMessage extends ReadableStream<ByteBuffer> {
   private final Exchange exchange;
   private final RequestHead head;
   private Headers trailers = Headers.NONE;
+  private @Nullable Throwable dropped;
   private boolean complete;
   private boolean asked;
   private boolean full;
@@ -136,8 +138,11 @@ public final class IncomingMessage extends ReadableStream<ByteBuffer> {
   }
 
   @Override
+  @SuppressWarnings("ReferenceEquality") // That very error is a failure only to a late reader.
   protected void unhandledError(Throwable error) {
-    exchange.fail(error);
+    if (error != dropped) {
+      exchange.fail(error);
+    }
   }
 
   /** A destroyed request takes any amount, and drops it. */
@@ -169,12 +174,25 @@ public final class IncomingMessage extends ReadableStream<ByteBuffer> {
     }
   }
 
-  /** Drops a body that nobody reads, and returns whether ticks will follow from that. */
+  /**
+   * Closes a request that nobody reads, if the connection or a listener waits for that, and returns
+   * whether it did. Skipping a body would pass it off as empty to a late reader.
+   */
   boolean skipIfUnread() {
-    if (hasConsumer() || isDestroyed() || !(head.hasBody || isObserved())) {
+    if (hasConsumer() || isDestroyed() || (complete && !isObserved())) {
       return false;
     }
-    resume();
+    if (head.hasBody) {
+      dropped =
+          SystemException.of(
+              "ERR_HTTP_BODY_DROPPED",
+              "nothing was reading the body when the response was over. Read it before that",
+              "read",
+              null);
+      destroy(dropped);
+    } else {
+      resume();
+    }
     return true;
   }
 }

@@ -245,7 +245,7 @@ class ExchangeTest extends HttpFixture {
   }
 
   @EachTransport
-  void skipsABodyThatNobodyReadsAndEndsBothStreams(Transport transport) throws IOException {
+  void skipsABodyThatNobodyReadsAndClosesBothStreams(Transport transport) throws IOException {
     serve(
         transport,
         (request, response) -> {
@@ -259,9 +259,33 @@ class ExchangeTest extends HttpFixture {
     RawClient client = connect().send(post("/a", MIB)).send(random(MIB)).send(get("/b"));
 
     assertThat(client.response() + client.response()).isEqualTo(ok("/a") + ok("/b"));
-    await(() -> seen.size() == 8);
-    assertThat(String.join(", ", seen) + ", ")
-        .isEqualTo("finish, response close, end, request close, ".repeat(2));
+    await(() -> seen.size() == 7);
+    assertThat(String.join(", ", seen))
+        .isEqualTo(
+            "finish, response close, request close, finish, response close, end, request close");
+    assertThat(requestErrors).isEmpty();
+  }
+
+  @EachTransport
+  void neverShowsALateReaderPartOfABodyAsTheWhole(Transport transport) throws IOException {
+    List<IncomingMessage> requests = new ArrayList<>();
+    serve(
+        transport,
+        (request, response) -> {
+          requests.add(request);
+          if (!request.url().equals("/left")) {
+            response.end("a");
+          }
+        });
+    connect().send(post("/large", MIB)).send(random(MIB)).response();
+    connect().send(post("/left", 5) + "whole").close();
+    await(() -> requests.size() == 2 && requests.get(0).isComplete() && server.connections() == 1);
+
+    Loops.tell(loop, () -> requests.forEach(late -> late.readText(MIB).thenAccept(seen::add)));
+
+    await(() -> !seen.isEmpty() && !requestErrors.isEmpty());
+    assertThat(seen).containsExactly("whole");
+    assertThat(requestErrors).containsExactly("ERR_HTTP_BODY_DROPPED");
   }
 
   @EachTransport
