@@ -52,7 +52,7 @@ final class Connection implements Line.Reader, Runnable {
     this.socket = socket;
     this.line = Line.take(socket, this);
     this.inbox = new Inbox(line.channel(), server.spareDecoder);
-    this.outbox = new Outbox(line, this);
+    this.outbox = new Outbox(line, this, server);
     this.place = server.open.add(this);
   }
 
@@ -116,7 +116,7 @@ final class Connection implements Line.Reader, Runnable {
     if (again) {
       schedule();
     } else {
-      rest();
+      restOrFail();
     }
   }
 
@@ -257,6 +257,14 @@ final class Connection implements Line.Reader, Runnable {
     }
   }
 
+  private void restOrFail() {
+    try {
+      rest();
+    } catch (OutOfMemoryError noDirectMemory) {
+      socket.destroy(noDirectMemory);
+    }
+  }
+
   /** There is nothing more to do before the next event. */
   private void rest() {
     outbox.flush();
@@ -286,7 +294,7 @@ final class Connection implements Line.Reader, Runnable {
     refusal = refused.error;
     Exchange current = exchange;
     if (current == null || !(current.isAnswered() || current.response.headersSent())) {
-      server.headWriter.write(outbox.buffer(), refused.status, null, null, false, 0);
+      server.headWriter.write(outbox.buffer(), refused.status, null, new Fields(), false, 0);
     }
     if (current != null && !current.isAnswered()) {
       cut(current.response);

@@ -1,6 +1,5 @@
 package io.phaseloop.http;
 
-import io.netty.handler.codec.http.HttpHeaders;
 import io.phaseloop.AbortController;
 import io.phaseloop.AbortSignal;
 import io.phaseloop.CodedError;
@@ -82,16 +81,11 @@ final class Exchange {
   void askForBody() {
     if (owesContinue) {
       owesContinue = false;
-      connection.outbox.buffer().writeBytes(HeadWriter.CONTINUE);
+      connection.outbox.buffer().add(HeadWriter.CONTINUE);
     }
   }
 
-  void sendHead(
-      int status,
-      @Nullable String reason,
-      @Nullable HttpHeaders headers,
-      boolean closes,
-      long length) {
+  void sendHead(int status, @Nullable String reason, Fields headers, boolean closes, long length) {
     if (owesContinue && !request.isDestroyed() && (status < 300 || request.hasConsumer())) {
       askForBody();
     }
@@ -126,7 +120,7 @@ final class Exchange {
     Throwable cause = error != null ? error : Connection.aborted();
     cutOff(cause);
     if (error != null && !response.headersSent()) {
-      sendHead(isTooLarge(error) ? 413 : 500, null, null, false, 0);
+      sendHead(isTooLarge(error) ? 413 : 500, null, new Fields(), false, 0);
     } else {
       connection.cut(response);
     }

@@ -1,20 +1,14 @@
 package io.phaseloop.http;
 
-import static io.netty.handler.codec.http.HttpHeaderNames.CONNECTION;
-import static io.netty.handler.codec.http.HttpHeaderNames.DATE;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import io.netty.buffer.ByteBuf;
 import io.netty.handler.codec.DateFormatter;
-import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.phaseloop.Loop;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.util.Scope;
 import java.time.Duration;
 import java.util.Date;
-import java.util.Iterator;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Writes the heads of a server's responses, mostly from ready bytes. The loop's thread owns it. */
@@ -32,7 +26,7 @@ final class HeadWriter {
   private static final byte[] KEEP_ALIVE = bytes("Connection: keep-alive\r\n");
   private static final byte[] LENGTH = bytes("Content-Length: ");
   private static final byte[] CHUNKING = bytes("Transfer-Encoding: chunked\r\n\r\n");
-  private static final byte[] COLON = bytes(": ");
+
   private static final byte[] HEAD_END = bytes("\r\n\r\n");
 
   private final Loop loop;
@@ -50,44 +44,28 @@ final class HeadWriter {
             : bytes("Connection: keep-alive\r\nKeep-Alive: timeout=" + seconds + "\r\n");
   }
 
-  /** The headers have been checked. The length is a number of bytes or one of the constants. */
+  /** The length is a number of bytes or one of the constants. */
   void write(
-      ByteBuf out,
+      Batch out,
       int status,
       @Nullable String reason,
-      @Nullable HttpHeaders headers,
+      Fields headers,
       boolean keepAlive,
       long length) {
-    out.writeBytes(status == 200 && reason == null ? OK : statusLine(status, reason));
-    if (headers != null) {
-      writeFields(out, headers, keepAlive);
-    }
-    if (headers == null || !headers.contains(DATE)) {
-      out.writeBytes(date());
+    out.add(status == 200 && reason == null ? OK : statusLine(status, reason));
+    headers.writeTo(out, keepAlive ? Field.FRAMING : Field.FRAMING | Field.CONNECTION);
+    if (!headers.has(Field.DATE)) {
+      out.add(date());
     }
     if (!keepAlive) {
-      out.writeBytes(CLOSE);
-    } else if (headers == null || !headers.contains(CONNECTION)) {
-      boolean stated = headers != null && headers.contains(Headers.KEEP_ALIVE);
-      out.writeBytes(stated ? KEEP_ALIVE : keepAliveWithTimeout);
+      out.add(CLOSE);
+    } else if (!headers.has(Field.CONNECTION)) {
+      out.add(headers.has(Field.KEEP_ALIVE) ? KEEP_ALIVE : keepAliveWithTimeout);
     }
     if (length >= 0) {
-      out.writeBytes(LENGTH).writeBytes(bytes(Long.toString(length))).writeBytes(HEAD_END);
+      out.add(LENGTH).addDecimal(length).add(HEAD_END);
     } else {
-      out.writeBytes(length == CHUNKED ? CHUNKING : Outbox.LINE_END);
-    }
-  }
-
-  /** Leaves out those that frame the message, which the server writes itself. */
-  static void writeFields(ByteBuf out, HttpHeaders headers, boolean keepAlive) {
-    Iterator<Map.Entry<CharSequence, CharSequence>> all = headers.iteratorCharSequence();
-    while (all.hasNext()) {
-      Map.Entry<CharSequence, CharSequence> field = all.next();
-      String name = field.getKey().toString();
-      if (!Headers.isFraming(name) && (keepAlive || !CONNECTION.contentEqualsIgnoreCase(name))) {
-        out.writeBytes(bytes(name)).writeBytes(COLON);
-        out.writeBytes(bytes(field.getValue().toString())).writeBytes(Outbox.LINE_END);
-      }
+      out.add(length == CHUNKED ? CHUNKING : Outbox.LINE_END);
     }
   }
 

@@ -29,6 +29,10 @@ public final class HttpServer extends Server {
   final Connections open;
   final HeadWriter headWriter;
   final RequestDecoder.Spare spareDecoder;
+  final Field.Cache fieldCache = new Field.Cache();
+
+  /** A connection has a batch only until its flush, so they take turns with one. */
+  @Nullable Batch spareBatch;
 
   /** What each handler starts with, whatever an earlier request has set. */
   final @Nullable Scope scope = Scope.current();

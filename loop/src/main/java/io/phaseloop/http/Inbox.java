@@ -116,7 +116,7 @@ final class Inbox {
 
   /** Some clients send one after a body. It does not begin a request. */
   private void skipEmptyLines() {
-    if (bytes != null) {
+    if (bytes != null && bytes.getByte(bytes.readerIndex()) <= '\r') {
       int first = bytes.forEachByte(ByteProcessor.FIND_NON_CRLF);
       if (first < 0) {
         release();

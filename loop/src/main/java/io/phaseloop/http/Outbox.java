@@ -3,34 +3,31 @@ package io.phaseloop.http;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufUtil;
 import io.phaseloop.fs.FileReadStream;
 import io.phaseloop.net.internal.Line;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.ReadableStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What a connection has yet to send. Heads and small bodies, of any number of responses, gather in
- * one pooled buffer and leave in one system call. The loop's thread owns it.
+ * one batch and leave in one system call. The loop's thread owns it.
  */
 final class Outbox implements Callback {
   /** A write that would take the buffer past this goes to the kernel, and waits for it. */
   private static final int GATHER_BYTES = 16 * 1024;
 
-  private static final int LEAST_CAPACITY = 256;
   static final byte[] LINE_END = {'\r', '\n'};
 
   private final Line line;
   private final Connection connection;
-  private @Nullable ByteBuf gathered;
-
-  /** The next batch is most likely as large as the last. */
-  private int capacity = LEAST_CAPACITY;
+  private final HttpServer server;
+  private @Nullable Batch gathered;
 
   /** How many buffers the kernel has not taken yet. */
   private int sending;
@@ -43,16 +40,18 @@ final class Outbox implements Callback {
   /** What a chunk still lacks, whose file was taken back while it was being sent. */
   private long owedBytes;
 
-  Outbox(Line line, Connection connection) {
+  Outbox(Line line, Connection connection, HttpServer server) {
+    this.server = server;
     this.line = line;
     this.connection = connection;
   }
 
   /** The buffer to add to. It is flushed at the end of this drain. */
-  ByteBuf buffer() {
-    ByteBuf buffer = gathered;
+  Batch buffer() {
+    Batch buffer = gathered;
     if (buffer == null) {
-      buffer = line.channel().alloc().directBuffer(capacity);
+      buffer = server.spareBatch != null ? server.spareBatch : new Batch();
+      server.spareBatch = null;
       gathered = buffer;
       connection.schedule();
     }
@@ -69,21 +68,20 @@ final class Outbox implements Callback {
       startChunk(size);
     }
     if (size + gatheredBytes() <= GATHER_BYTES) {
-      ByteBuf buffer = buffer();
+      Batch buffer = buffer();
       for (int i = 0; i < pieces.size(); i++) {
-        buffer.writeBytes(pieces.get(i));
+        buffer.add(pieces.get(i));
       }
       if (chunked) {
-        buffer.writeBytes(LINE_END);
+        buffer.add(LINE_END);
       }
       done.done();
       return;
     }
     List<ByteBuffer> all = new ArrayList<>(pieces.size() + 2);
     if (gathered != null) {
-      all.add(ByteBuffer.wrap(ByteBufUtil.getBytes(gathered)));
-      gathered.release();
-      gathered = null;
+      int length = gathered.size();
+      all.add(ByteBuffer.wrap(Arrays.copyOf(take(gathered), length)));
     }
     all.addAll(pieces);
     if (chunked) {
@@ -126,10 +124,11 @@ final class Outbox implements Callback {
 
   /** Sends what has gathered ahead of whatever is written to the socket next. */
   void flushNow() {
-    ByteBuf batch = gathered;
-    if (batch != null) {
-      gathered = null;
-      capacity = Math.max(LEAST_CAPACITY, Math.min(batch.readableBytes(), GATHER_BYTES));
+    if (gathered != null) {
+      int length = gathered.size();
+      byte[] bytes = take(gathered);
+      ByteBuf batch =
+          line.channel().alloc().directBuffer(length, length).writeBytes(bytes, 0, length);
       sending++;
       flushing = true;
       try {
@@ -164,14 +163,20 @@ final class Outbox implements Callback {
     return streaming;
   }
 
+  private byte[] take(Batch batch) {
+    gathered = null;
+    server.spareBatch = batch;
+    return batch.take();
+  }
+
   private void startChunk(long size) {
-    buffer().writeBytes(Long.toHexString(size).getBytes(ISO_8859_1)).writeBytes(LINE_END);
+    buffer().add(Long.toHexString(size).getBytes(ISO_8859_1)).add(LINE_END);
   }
 
   private void endChunk(long lacking) {
     owedBytes = lacking;
     if (lacking == 0) {
-      buffer().writeBytes(LINE_END);
+      buffer().add(LINE_END);
     }
   }
 
@@ -206,6 +211,6 @@ final class Outbox implements Callback {
   }
 
   private int gatheredBytes() {
-    return gathered == null ? 0 : gathered.readableBytes();
+    return gathered == null ? 0 : gathered.size();
   }
 }

@@ -1,17 +1,10 @@
 package io.phaseloop.http;
 
-import static io.netty.handler.codec.http.HttpHeaderNames.CONNECTION;
-import static io.netty.handler.codec.http.HttpHeaderNames.CONTENT_LENGTH;
-import static io.netty.handler.codec.http.HttpHeaderNames.TRAILER;
-import static io.netty.handler.codec.http.HttpHeaderNames.TRANSFER_ENCODING;
 import static io.phaseloop.http.HeadWriter.CHUNKED;
 import static io.phaseloop.http.HeadWriter.UNSTATED;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import io.netty.buffer.ByteBuf;
-import io.netty.handler.codec.http.HttpHeaderValues;
-import io.netty.handler.codec.http.HttpHeaders;
 import io.phaseloop.Loop;
 import io.phaseloop.SystemException;
 import io.phaseloop.fs.FileReadStream;
@@ -39,14 +32,11 @@ import org.jspecify.annotations.Nullable;
 public final class ServerResponse extends AbstractWritableStream<ByteBuffer> {
   private static final byte[] LAST_CHUNK = {'0', '\r', '\n'};
 
-  /** As many as always fit a {@code long}. */
-  private static final int MOST_LENGTH_DIGITS = 18;
-
   private final Exchange exchange;
   private int status = 200;
   private @Nullable String reason;
-  private @Nullable HttpHeaders headers;
-  private @Nullable HttpHeaders trailers;
+  private final Fields headers = new Fields();
+  private @Nullable Fields trailers;
 
   /** The size of the whole body, if that has become known before the head left. */
   private long wholeSize = UNSTATED;
@@ -83,7 +73,7 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> {
 
   /** Like {@link #setStatus(int)}, with a reason phrase in place of the usual one. */
   public ServerResponse setStatus(int code, String message) {
-    Headers.checkText("the status message", requireNonNull(message, "message must not be null"));
+    Field.checkText("the status message", requireNonNull(message, "message must not be null"));
     setStatus(code);
     reason = message;
     return this;
@@ -103,31 +93,31 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> {
    *     not Latin-1, or the header would leave the length of the body unclear
    */
   public ServerResponse setHeader(String name, String value) {
-    headersFor("setHeader", name, value).set(name, value);
+    Field field = header("setHeader", name, value);
+    headers.remove(name);
+    headers.add(field);
     return this;
   }
 
   /** Like {@link #setHeader}, but adds a line, as {@code Set-Cookie} needs. */
   public ServerResponse appendHeader(String name, String value) {
-    HttpHeaders fields = headersFor("appendHeader", name, value);
-    if (Headers.isFraming(name) && fields.contains(name)) {
+    Field field = header("appendHeader", name, value);
+    if (headers.has(field.kind & Field.FRAMING)) {
       throw new IllegalArgumentException("A response can have only one " + name);
     }
-    fields.add(name, value);
+    headers.add(field);
     return this;
   }
 
   public ServerResponse removeHeader(String name) {
     checkHeadOpen("removeHeader");
-    if (headers != null) {
-      headers.remove(name);
-    }
+    headers.remove(requireNonNull(name, "name must not be null"));
     return this;
   }
 
   /** The headers that have been set by now, without those that the server adds. */
   public Headers headers() {
-    return headers == null ? Headers.NONE : new Headers(headers.copy());
+    return headers.toHeaders();
   }
 
   public boolean headersSent() {
@@ -138,7 +128,7 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> {
   public void flushHeaders() {
     exchange.server.engine.checkThread("flushHeaders");
     if (!headSent && !isDestroyed()) {
-      sendHead(declaredLength());
+      sendHead(headers.length());
     }
   }
 
@@ -149,16 +139,16 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> {
    */
   public ServerResponse addTrailer(String name, String value) {
     exchange.server.engine.checkThread("addTrailer");
-    Headers.checkField(name, value);
-    if (Headers.isFraming(name)) {
+    Field field = exchange.server.fieldCache.of(name, value);
+    if ((field.kind & Field.FRAMING) != 0) {
       throw new IllegalArgumentException(name + " cannot be a trailer");
     }
-    if (isWritableEnded() || declaredLength() >= 0) {
+    if (isWritableEnded() || headers.length() >= 0) {
       throw new IllegalStateException(
           "addTrailer must come before end, in a response without a Content-Length");
     }
-    trailers = trailers == null ? Headers.newFields() : trailers;
-    trailers.add(name, value);
+    trailers = trailers == null ? new Fields() : trailers;
+    trailers.add(field);
     return this;
   }
 
@@ -242,11 +232,11 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> {
           "ECANCELED", "the response was ended in the middle of a file", "sendfile", null);
     }
     if (!dropsBody && length == CHUNKED) {
-      ByteBuf out = exchange.connection.outbox.buffer().writeBytes(LAST_CHUNK);
+      Batch out = exchange.connection.outbox.buffer().add(LAST_CHUNK);
       if (trailers != null) {
-        HeadWriter.writeFields(out, trailers, true);
+        trailers.writeTo(out, 0);
       }
-      out.writeBytes(Outbox.LINE_END);
+      out.add(Outbox.LINE_END);
     }
     exchange.answered();
     done.done();
@@ -288,7 +278,7 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> {
   /** Counts bytes of the body, and sends the head before the first if they agree with it. */
   private void admit(long size) throws SystemException {
     if (!headSent) {
-      long declared = declaredLength();
+      long declared = headers.length();
       boolean disagrees = wholeSize >= 0 ? wholeSize != declared : size > declared;
       if (declared >= 0 && disagrees && !isBodiless()) {
         throw mismatch(declared, Math.max(wholeSize, size));
@@ -305,9 +295,7 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> {
     headSent = true;
     dropsBody = isBodiless();
     length = chooseLength(declared);
-    boolean closes =
-        endsWithConnection()
-            || (headers != null && headers.containsValue(CONNECTION, HttpHeaderValues.CLOSE, true));
+    boolean closes = endsWithConnection() || headers.has(Field.CLOSE);
     exchange.sendHead(status, reason, headers, closes, length);
   }
 
@@ -318,10 +306,7 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> {
     if (declared >= 0 || status == 304) {
       return declared;
     }
-    boolean wantsChunks =
-        trailers != null
-            || (headers != null
-                && (headers.contains(TRANSFER_ENCODING) || headers.contains(TRAILER)));
+    boolean wantsChunks = trailers != null || headers.has(Field.CODING | Field.TRAILER);
     boolean mayChunk = exchange.head.isHttp11 && !dropsBody;
     return mayChunk && (wantsChunks || wholeSize < 0) ? CHUNKED : wholeSize;
   }
@@ -330,29 +315,16 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> {
     return status == 204 || status == 304 || exchange.head.isHead();
   }
 
-  private long declaredLength() {
-    String value = headers == null ? null : headers.get(CONTENT_LENGTH);
-    return value == null ? UNSTATED : Long.parseLong(value);
-  }
-
-  private HttpHeaders headersFor(String operation, String name, String value) {
+  private Field header(String operation, String name, String value) {
     checkHeadOpen(operation);
-    Headers.checkField(name, value);
-    HttpHeaders fields = headers == null ? Headers.newFields() : headers;
-    headers = fields;
-    if (CONTENT_LENGTH.contentEqualsIgnoreCase(name)) {
-      if (!isLength(value)) {
-        throw new IllegalArgumentException("Content-Length must be a number, not \"" + value + '"');
-      }
-      checkOneFraming(fields.contains(TRANSFER_ENCODING) || trailers != null);
-    } else if (TRANSFER_ENCODING.contentEqualsIgnoreCase(name)) {
-      if (!value.equalsIgnoreCase("chunked")) {
-        throw new IllegalArgumentException(
-            "Transfer-Encoding can only be chunked, not \"" + value + "\". Use Content-Encoding");
-      }
-      checkOneFraming(fields.contains(CONTENT_LENGTH));
+    Field field = exchange.server.fieldCache.of(name, value);
+    boolean chunked = trailers != null || headers.has(Field.CODING);
+    if ((field.kind == Field.LENGTH && chunked)
+        || (field.kind == Field.CODING && headers.has(Field.LENGTH))) {
+      throw new IllegalArgumentException(
+          "A response cannot both have a Content-Length and be chunked. Remove one of the two");
     }
-    return fields;
+    return field;
   }
 
   private void checkHeadOpen(String operation) {
@@ -360,21 +332,6 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> {
     if (headSent) {
       throw new IllegalStateException(
           operation + " came after the head was sent. Call it before the first write or end");
-    }
-  }
-
-  private static boolean isLength(String value) {
-    boolean digits = !value.isEmpty() && value.length() <= MOST_LENGTH_DIGITS;
-    for (int i = 0; i < value.length(); i++) {
-      digits &= value.charAt(i) >= '0' && value.charAt(i) <= '9';
-    }
-    return digits;
-  }
-
-  private static void checkOneFraming(boolean hasOther) {
-    if (hasOther) {
-      throw new IllegalArgumentException(
-          "A response cannot both have a Content-Length and be chunked. Remove one of the two");
     }
   }
 

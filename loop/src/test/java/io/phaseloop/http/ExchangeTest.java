@@ -49,6 +49,26 @@ class ExchangeTest extends HttpFixture {
   }
 
   @EachTransport
+  void sendsEachResponsesOwnValuesInPlaceOfTheServers(Transport transport) throws IOException {
+    serve(
+        transport,
+        (request, response) -> {
+          String value = request.url().substring(1);
+          response
+              .setHeader("date", "then")
+              .setHeader("DATE", value)
+              .setHeader("Connection", value);
+          response.end(response.headers().get("Date"));
+        });
+
+    assertThat(connect().send(get("/keep-alive") + get("/close")).rest())
+        .isEqualTo(
+            "HTTP/1.1 200 OK\nDATE: keep-alive\nConnection: keep-alive\nContent-Length: 10\n\n"
+                + "keep-alive"
+                + last("200 OK\nDATE: close", "close"));
+  }
+
+  @EachTransport
   void showsRequestHeadersInAnyCase(Transport transport) throws IOException {
     serve(
         transport,
