@@ -32,7 +32,7 @@ public final class IncomingMessage extends ReadableStream<ByteBuffer> {
   private Headers trailers = Headers.NONE;
   private @Nullable Throwable dropped;
   private boolean complete;
-  private boolean asked;
+
   private boolean full;
 
   IncomingMessage(Exchange exchange, RequestHead head) {
@@ -118,7 +118,7 @@ public final class IncomingMessage extends ReadableStream<ByteBuffer> {
 
   @Override
   protected void doRead() {
-    asked = true;
+
     exchange.askForBody();
     if (full) {
       full = false;
@@ -151,7 +151,7 @@ public final class IncomingMessage extends ReadableStream<ByteBuffer> {
   }
 
   boolean hasConsumer() {
-    return (asked || isFlowing()) && !isDestroyed();
+    return isConsumed() && !isDestroyed();
   }
 
   /** Takes a piece of the body, and releases it. Consumers may run inside the call. */

@@ -40,6 +40,9 @@ final class ReadSide<T> implements Runnable {
   /** Whether {@code doRead} has been called and not answered by a push. */
   private boolean reading;
 
+  /** Whether {@code read} has been called. */
+  private boolean pulled;
+
   private boolean touched;
   private boolean pumping;
   private boolean delivering;
@@ -134,6 +137,7 @@ final class ReadSide<T> implements Runnable {
 
   /** Reads up to the mark, and ends a stream that has nothing left. */
   void fill() {
+    pulled = true;
     if (flowing) {
       start();
     } else {
@@ -257,6 +261,10 @@ final class ReadSide<T> implements Runnable {
 
   boolean isFlowing() {
     return flowing && blocked == 0;
+  }
+
+  boolean hasConsumer() {
+    return flowing || pausedByUser || pulled || wantsReadableEvent;
   }
 
   boolean isEndPushed() {

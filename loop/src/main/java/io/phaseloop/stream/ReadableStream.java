@@ -150,6 +150,11 @@ public abstract non-sealed class ReadableStream<T> extends AbstractStream {
    */
   protected abstract void doRead() throws Exception;
 
+  /** Whether something takes chunks, or has paused the stream in order to take them later. */
+  protected final boolean isConsumed() {
+    return readSide.hasConsumer();
+  }
+
   /** Runs after the end event. */
   protected void afterEnd() {}
 

@@ -72,6 +72,31 @@ class FlowTest extends HttpFixture {
   }
 
   @EachTransport
+  void goesOnPastAnUnreadUploadThatHasFilledItsBuffer(Transport transport) throws IOException {
+    CompletableFuture<IncomingMessage> arrived = new CompletableFuture<>();
+    CompletableFuture<ServerResponse> answer = new CompletableFuture<>();
+    serve(
+        transport,
+        (request, response) -> {
+          if (answer.complete(response)) {
+            arrived.complete(request);
+          } else {
+            response.end("next");
+          }
+        });
+    RawClient client = connect().send(post("/", MIB));
+    CompletableFuture<Void> sent = sendAside(client, new byte[MIB]);
+    IncomingMessage request = arrived.join();
+    await(() -> request.readableLength() >= 64 * KIB);
+
+    Loops.tell(loop, () -> answer.getNow(null).end("unread"));
+
+    sent.join();
+    assertThat(client.send(get("/")).response() + client.response())
+        .isEqualTo(ok("unread") + ok("next"));
+  }
+
+  @EachTransport
   void holdsASourceBackUntilTheClientReads(Transport transport) throws IOException {
     AtomicInteger made = new AtomicInteger();
     serveAsync(
