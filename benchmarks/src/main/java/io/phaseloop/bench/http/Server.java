@@ -11,6 +11,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 
 /**
  * A server in a process of its own, so that its CPU time can be told from the load's. It listens on
@@ -21,12 +23,24 @@ public final class Server implements AutoCloseable {
   /** Bytes in use after a full collection: on the heap, and in buffers outside it. */
   public record Memory(long heap, long buffers) {}
 
+  private static final int START_SECONDS = 30;
+
   private final Process process;
   private final int port;
 
   public Server(List<String> command) throws IOException {
     process = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
+    // One whose main method has failed may be kept alive by its threads.
+    CompletableFuture<Boolean> listens = new CompletableFuture<>();
+    CompletableFuture.delayedExecutor(START_SECONDS, TimeUnit.SECONDS)
+        .execute(
+            () -> {
+              if (!listens.isDone()) {
+                process.destroyForcibly();
+              }
+            });
     String line = process.inputReader(UTF_8).readLine();
+    listens.complete(true);
     if (line == null) {
       throw new IOException("The server ended before it listened: " + command);
     }

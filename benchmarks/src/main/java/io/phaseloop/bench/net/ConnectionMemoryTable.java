@@ -56,7 +56,7 @@ final class ConnectionMemoryTable implements Suite {
           NAME, "|---".repeat(6));
     }
     for (Row row : rows) {
-      for (Entrant entrant : Entrant.chosen(settings, false)) {
+      for (Entrant entrant : Entrant.chosen(settings)) {
         List<SocketChannel> clients = new ArrayList<>();
         // The server goes first, or it would log each client that leaves.
         try (Server server = entrant.start(row.service(), false)) {

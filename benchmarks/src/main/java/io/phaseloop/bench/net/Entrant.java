@@ -33,11 +33,10 @@ enum Entrant {
     this.main = main;
   }
 
-  /** Ours, and then the peers that the settings select and that have the transport. */
-  static List<Entrant> chosen(Settings settings, boolean ioUring) {
+  /** Ours, and then the peers that the settings select. */
+  static List<Entrant> chosen(Settings settings) {
     return Arrays.stream(values())
         .filter(each -> each == PHASELOOP || settings.peers().matcher(each.title).find())
-        .filter(each -> !ioUring || each != NODE)
         .toList();
   }
 

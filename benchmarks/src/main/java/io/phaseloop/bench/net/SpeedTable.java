@@ -55,7 +55,7 @@ final class SpeedTable implements Suite {
           new Heat(
               Service.HELLO,
               false,
-              8,
+              12,
               List.of(
                   new Row("HTTP hello, no pipelining", "k", PLAIN, 1.4, 1),
                   new Row("HTTP hello, 16 deep", "k", DEEP, 7, 1))),
@@ -67,18 +67,18 @@ final class SpeedTable implements Suite {
                   new Row("All on io_uring: hello, no pipelining", "k", PLAIN, 0, 0),
                   new Row("All on io_uring: hello, 16 deep", "k", DEEP, 0, 0))),
           new Heat(
-              Service.HELLO_TLS, false, 10, List.of(new Row("Hello over TLS", "k", SECURE, 0, 0))),
+              Service.HELLO_TLS, false, 20, List.of(new Row("Hello over TLS", "k", SECURE, 0, 0))),
           new Heat(
               Service.ECHO,
               false,
-              4,
+              6,
               List.of(
                   new Row("TCP echo of 64 bytes", "k", ECHO, 1, 1),
                   transfer("TCP echo of 1 GiB", Clients::bulk))),
           new Heat(
               Service.TRANSFER,
               false,
-              3,
+              6,
               List.of(
                   transfer("Download of a 1 GiB file", server -> Clients.download(server, "/file")),
                   transfer(
@@ -105,7 +105,14 @@ final class SpeedTable implements Suite {
   }
 
   private static void run(Heat heat, List<Row> rows, Settings settings) throws Exception {
-    List<Entrant> entrants = Entrant.chosen(settings, heat.ioUring());
+    List<Entrant> entrants = new ArrayList<>(Entrant.chosen(settings));
+    if (heat.ioUring()) {
+      entrants.remove(Entrant.NODE);
+    }
+    if (heat.ioUring() || heat.service() == Service.HELLO_TLS) {
+      // The plain rows show the ceiling. These have no target, and the run must stay short.
+      entrants.remove(Entrant.NETTY);
+    }
     List<Server> servers = new ArrayList<>();
     try {
       for (Entrant entrant : entrants) {
@@ -118,7 +125,9 @@ final class SpeedTable implements Suite {
           System.out.printf("| %s did not start on io_uring | | | | | |%n", entrant.title);
           return;
         }
-        warmUp(servers.get(servers.size() - 1), heat, rows, settings);
+        // Node's hot paths are compiled ahead of time, or within moments.
+        int share = (settings.quick() ? 2 : 1) * (entrant == Entrant.NODE ? 2 : 1);
+        warmUp(servers.get(servers.size() - 1), heat, rows, heat.warmUpSeconds() / share);
       }
       for (Row row : rows) {
         // The rows that move 1 GiB run on until the transfer under way is complete.
@@ -130,15 +139,14 @@ final class SpeedTable implements Suite {
     }
   }
 
-  private static void warmUp(Server server, Heat heat, List<Row> rows, Settings settings)
+  private static void warmUp(Server server, Heat heat, List<Row> rows, int seconds)
       throws Exception {
     if (heat.service() == Service.HELLO) {
       try (SocketChannel channel = SocketChannel.open(Clients.addressOf(server))) {
         Clients.hello(channel);
       }
     }
-    int seconds = Math.max(rows.size(), heat.warmUpSeconds() / (settings.quick() ? 2 : 1));
-    for (int second = 0; second < seconds; second++) {
+    for (int second = 0; second < Math.max(rows.size(), seconds); second++) {
       rows.get(second % rows.size()).load().on(server, 1);
     }
   }
