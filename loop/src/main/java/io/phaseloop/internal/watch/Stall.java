@@ -18,6 +18,16 @@ record Stall(
     StackTraceElement[] stack,
     long sinceNanos) {
 
+  /** Tells two lambdas of one method apart, but not the lines on which a computation is caught. */
+  String cause() {
+    int frame = CallbackNames.callbackFrame(stack);
+    return queue
+        + " "
+        + (frame < 0
+            ? culprit()
+            : stack[frame].getClassName() + "." + stack[frame].getMethodName());
+  }
+
   String culprit() {
     return callback != null ? callback : "library code";
   }

@@ -37,9 +37,7 @@ final class Warnings {
     String message =
         "Loop \"%s\" has been blocked for %s in the %s phase %s"
             .formatted(stall.loop(), millis(nowNanos - stall.sinceNanos()), stall.phase(), what);
-    // A computation is caught on another line each time.
-    String cause = stall.queue() + " " + stall.culprit().replaceFirst(":\\d+\\)$", "");
-    if (warn(cause, message, new BlockedHere(stall), nowNanos)) {
+    if (warn(stall.cause(), message, new BlockedHere(stall), nowNanos)) {
       open.add(stall);
     }
   }

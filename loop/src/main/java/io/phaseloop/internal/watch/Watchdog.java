@@ -83,7 +83,8 @@ public final class Watchdog {
     dormant = false;
     for (Watch watch : watches) {
       watch.record(recording);
-      anyAwake |= watch.look(nowNanos, runningNanos);
+      // A fresh reading, since logging the last loop's stall may have taken long.
+      anyAwake |= watch.look(clock.getAsLong(), runningNanos);
       shortestLimitNanos = Math.min(shortestLimitNanos, watch.limitNanos);
     }
     watches.removeIf(Watch::isOver);

@@ -267,6 +267,20 @@ class WatchdogTest {
   }
 
   @Test
+  void aKnownCulpritDoesNotSilenceItsNeighbour() {
+    Loop loop = watched();
+    @SuppressWarnings("UnnecessaryLambda") // A method reference has no frame of its own.
+    Runnable known = () -> slowCall();
+    for (Runnable callback : List.of(known, known, known, known, () -> slowCall())) {
+      loop.execute(callback);
+      entered.acquireUninterruptibly();
+      look(11);
+      unblock(loop);
+    }
+    assertThat(messages()).filteredOn(text -> text.contains("blocked for")).hasSize(4);
+  }
+
+  @Test
   void manyCulpritsShareTenWarningsAMinute() {
     Ration ration = new Ration();
     List<Integer> allowed = new ArrayList<>();
