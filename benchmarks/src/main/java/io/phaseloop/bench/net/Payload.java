@@ -13,12 +13,12 @@ import org.jspecify.annotations.Nullable;
  * What the servers send, and their key. A download is one random block, over and over. Each file is
  * made at its first use, and deleted when the JVM ends.
  */
-final class Payload {
+public final class Payload {
   static final String HELLO = "Hello, World!";
   static final int BLOCK_BYTES = 64 << 10;
   static final int BLOCKS = 16 << 10;
   static final long BYTES = (long) BLOCKS * BLOCK_BYTES;
-  static final String PASSWORD = "benchmark";
+  public static final String PASSWORD = "benchmark";
 
   private static @Nullable Path file;
   private static @Nullable Path keyStore;
@@ -59,7 +59,7 @@ final class Payload {
   }
 
   /** A PKCS#12 store with an RSA key and a certificate signed by it. */
-  static Path keyStore() throws IOException, InterruptedException {
+  public static Path keyStore() throws IOException, InterruptedException {
     if (keyStore == null) {
       keyStore = temporary(".p12");
       Files.delete(keyStore);
