@@ -38,6 +38,8 @@
     <spring-boot.version>4.2.0</spring-boot.version>
     <spring.version>7.1.0</spring.version>
     <blockhound.version>1.0.17.RELEASE</blockhound.version>
+    <micrometer.version>1.18.0</micrometer.version>
+    <jackson.version>2.23.0</jackson.version>
     <jmh.version>1.37</jmh.version>
     <errorprone.flags>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.* -XepOpt:NullAway:OnlyNullMarked=true</errorprone.flags>
     <doclint.flag>-Xdoclint:none</doclint.flag>

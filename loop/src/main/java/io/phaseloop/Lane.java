@@ -25,6 +25,7 @@ public final class Lane implements Executor {
 
   Lane(Crew crew) {
     this.crew = crew;
+    crew.setFront(this);
   }
 
   /**

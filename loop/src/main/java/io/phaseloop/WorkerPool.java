@@ -21,12 +21,14 @@ public final class WorkerPool {
   private static final String SIZE_VARIABLE = "UV_THREADPOOL_SIZE";
   private static volatile @Nullable WorkerPool shared;
 
+  private final String name;
   private final Lane files;
   private final Lane cpu;
   private final Lane lookups;
   private final Lane blocking;
 
   private WorkerPool(Builder options) {
+    name = options.name;
     int cores = Math.min(Runtime.getRuntime().availableProcessors(), MAX_THREADS);
     files = options.lane("files", options.fileThreads, 4, true);
     cpu = options.lane("cpu", options.cpuThreads, cores, true);
@@ -78,6 +80,11 @@ public final class WorkerPool {
   /** Starts from the default options. */
   public static Builder builder() {
     return new Builder(System.getenv(SIZE_VARIABLE));
+  }
+
+  /** What its threads' names begin with: {@code phaseloop} for the shared pool. */
+  public String name() {
+    return name;
   }
 
   /** The lane for the file system: 4 threads by default. */

@@ -46,6 +46,7 @@ public final class Main {
         new PoolSuite(),
         NetSuites.speed(),
         NetSuites.memory(),
+        NetSuites.timeline(),
         SwapInSuite.reactorNetty(),
         SwapInSuite.webFlux(),
         SwapInSuite.oneCore());

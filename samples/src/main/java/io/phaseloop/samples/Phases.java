@@ -8,13 +8,20 @@ import io.phaseloop.Promise;
 import io.phaseloop.ThrowingConsumer;
 import io.phaseloop.net.Net;
 import io.phaseloop.net.Server;
+import java.io.IOException;
 import java.io.PrintStream;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Executor;
 import java.util.concurrent.locks.LockSupport;
 
-/** {@code ./demo phases}: the classic ordering puzzles, with the phase that ran each callback. */
+/**
+ * {@code ./demo phases}: the classic ordering puzzles, with the phase that ran each callback, and a
+ * picture of a {@link Tour}.
+ */
 public final class Phases {
   private static final int DEPTH = 3;
 
@@ -35,7 +42,24 @@ public final class Phases {
   }
 
   public static void main(String[] args) {
-    new Phases(System.out, new RealClock()).run();
+    System.exit(new Phases(System.out, new RealClock()).run(List.of(args), System.err));
+  }
+
+  /** Prints the puzzles and draws the picture, and returns the exit status. */
+  int run(List<String> args, PrintStream err) {
+    if (args.size() > 1 || args.contains("")) {
+      return Console.fail(err, "usage: ./demo phases [FILE]");
+    }
+    run();
+    Tour.record(clock); // The first time, loading classes would show in the picture.
+    String file = args.isEmpty() ? "phases-timeline.svg" : args.get(0);
+    try {
+      Tour.record(clock).writeSvg(Path.of(file));
+    } catch (IOException | InvalidPathException e) {
+      return Console.fail(err, "cannot write " + file + ": " + e);
+    }
+    out.println("Drew the timeline of a small program. Open " + Console.printable(file));
+    return 0;
   }
 
   void run() {

@@ -6,8 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class PhasesTest {
   @Test
@@ -48,6 +51,19 @@ class PhasesTest {
             """
                 .lines()
                 .toList());
+  }
+
+  @Test
+  void drawsThePictureOrSaysWhyNot(@TempDir Path directory) {
+    ByteArrayOutputStream printed = new ByteArrayOutputStream();
+    PrintStream out = new PrintStream(printed, true, UTF_8);
+    Phases demo = new Phases(out, new VirtualClock());
+    Path file = directory.resolve("picture.svg");
+
+    assertThat(demo.run(List.of(file.toString()), out)).isZero();
+    assertThat(file).content(UTF_8).contains("Pool threads", "phaseloop-files-");
+    assertThat(demo.run(List.of(directory.toString()), out)).isOne();
+    assertThat(printed.toString(UTF_8)).contains("demo: cannot write " + directory);
   }
 
   private static final class VirtualClock implements Phases.Clock {

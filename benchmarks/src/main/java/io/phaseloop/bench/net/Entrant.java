@@ -23,7 +23,7 @@ enum Entrant {
   NETTY("bare Netty", NettyServer.class);
 
   /** Vert.x turns Netty's leak sampling off by itself, so it is off for all. */
-  private static final List<String> FLAGS = List.of("-Dio.netty.leakDetection.level=disabled");
+  static final List<String> FLAGS = List.of("-Dio.netty.leakDetection.level=disabled");
 
   final String title;
   private final @Nullable Class<?> main;

@@ -10,6 +10,10 @@ public final class NetSuites {
     return new SpeedTable();
   }
 
+  public static Suite timeline() {
+    return new TimelineTable();
+  }
+
   public static Suite memory() {
     return new ConnectionMemoryTable();
   }

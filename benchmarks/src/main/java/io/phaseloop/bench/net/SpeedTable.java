@@ -23,7 +23,7 @@ final class SpeedTable implements Suite {
   private static final int DEPTH = 16;
 
   /** Loads a server for about this long, and returns the work done, in the row's unit. */
-  private interface Load {
+  interface Load {
     double on(Server server, int seconds) throws Exception;
   }
 
@@ -31,7 +31,7 @@ final class SpeedTable implements Suite {
     void once(Server server) throws Exception;
   }
 
-  private record Row(String title, String unit, Load load, double overNode, double overVertx) {
+  record Row(String title, String unit, Load load, double overNode, double overVertx) {
     double target(Entrant peer) {
       return switch (peer) {
         case NODE -> overNode;
@@ -50,15 +50,14 @@ final class SpeedTable implements Suite {
       (server, seconds) -> Wrk.run(server.url("/").replace("http:", "https:"), seconds) / 1e3;
   private static final Load ECHO = (server, seconds) -> Clients.echo(server, seconds) / 1e3;
 
+  static final List<Row> HELLO_ROWS =
+      List.of(
+          new Row("HTTP hello, no pipelining", "k", PLAIN, 1.4, 1),
+          new Row("HTTP hello, 16 deep", "k", DEEP, 7, 1));
+
   private static final List<Heat> HEATS =
       List.of(
-          new Heat(
-              Service.HELLO,
-              false,
-              12,
-              List.of(
-                  new Row("HTTP hello, no pipelining", "k", PLAIN, 1.4, 1),
-                  new Row("HTTP hello, 16 deep", "k", DEEP, 7, 1))),
+          new Heat(Service.HELLO, false, 12, HELLO_ROWS),
           new Heat(
               Service.HELLO,
               true,
@@ -151,7 +150,7 @@ final class SpeedTable implements Suite {
     }
   }
 
-  private static double[] rate(Server server, Row row, int seconds) throws Exception {
+  static double[] rate(Server server, Row row, int seconds) throws Exception {
     double before = server.cpuSeconds();
     double work = row.load().on(server, seconds);
     return new double[] {work / (server.cpuSeconds() - before)};

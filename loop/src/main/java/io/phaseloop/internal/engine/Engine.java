@@ -182,6 +182,7 @@ public final class Engine implements ThreadAwareExecutor {
   void leave() {
     idleTime.stop();
     probes().leave();
+    LiveLoops.remove(this);
     SpinCredit.loopSleeps();
     BORROWED.remove();
     thread = null;

@@ -52,12 +52,19 @@ public final class Lifecycle {
     Thread own = new LoopThread(engine, () -> live(() -> {}, nettyView));
     own.setDaemon(daemon);
     thread = own;
-    own.start();
+    LiveLoops.add(engine);
+    try {
+      own.start();
+    } catch (OutOfMemoryError noThread) {
+      LiveLoops.remove(engine);
+      throw noThread;
+    }
   }
 
   /** Runs the loop on this thread to its end, and returns the error that ended it, if one did. */
   public @Nullable Throwable runHere(EventExecutor nettyView, Runnable main) {
     thread = Thread.currentThread();
+    LiveLoops.add(engine);
     if (FastThreadLocalThread.currentThreadHasFastThreadLocal()) {
       live(main, nettyView);
     } else {

@@ -34,6 +34,9 @@ public final class Crew {
   /** Whether a busy thread is taken to occupy a core, as opposed to waiting for something. */
   final boolean usesCores;
 
+  /** The public object that stands for this crew. Written before any job is submitted. */
+  @Nullable Object front;
+
   private final String name;
   private final String threadPrefix;
   private final int maxThreads;
@@ -93,6 +96,10 @@ public final class Crew {
   /** Takes a job back, and returns false if it has begun. */
   public boolean withdraw(Job job) {
     return queue.withdraw(job);
+  }
+
+  public void setFront(Object front) {
+    this.front = front;
   }
 
   public String name() {

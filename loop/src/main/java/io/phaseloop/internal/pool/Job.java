@@ -37,6 +37,11 @@ public abstract class Job extends Completion {
     return 0;
   }
 
+  /** When it was submitted, by {@link System#nanoTime()}. */
+  public final long queuedAtNanos() {
+    return queuedAtNanos;
+  }
+
   final boolean claim() {
     return CLAIMED.compareAndSet(this, 0, 1);
   }

@@ -99,7 +99,7 @@ final class Worker extends Thread {
     waitNanos.setRelease(waitNanos.getPlain() + System.nanoTime() - job.queuedAtNanos);
     steps.setRelease(steps.getPlain() + 1);
     Thread.interrupted(); // An interrupt was meant for the job before.
-    job.work();
+    JobProbe.run(crew, job);
     steps.setRelease(steps.getPlain() + 1);
   }
 

@@ -23,13 +23,14 @@ public final class CallbackNames {
 
   private static final String ENGINE = "io.phaseloop.internal.engine.";
   private static final Set<String> ERASED_FUNCTIONS = Set.of("callback", "task");
-  private static final Set<String> UPSTREAM = Set.of("source", "parent");
+  private static final Set<String> UPSTREAM = Set.of("source", "parent", "server");
   private static final Set<String> DOWNSTREAM = Set.of("actual", "downstream");
 
   private static final List<String> FUNCTION_TYPES =
       List.of(
           "java.util.function.",
           "io.phaseloop.Throwing",
+          "io.phaseloop.http.Http$",
           "io.reactivex.rxjava3.functions.",
           "io.netty.util.concurrent.GenericFutureListener");
 

@@ -28,6 +28,7 @@ public final class LoopBlockHound implements BlockHoundIntegration {
           "crypto.Algorithms#hmac",
           // Logging.
           "net.Server#log",
+          "reactor.MetricsBinding#log",
           "http.HttpServer#log",
           "internal.engine.Faults#unhandled");
 

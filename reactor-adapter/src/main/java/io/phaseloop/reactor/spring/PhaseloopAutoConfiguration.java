@@ -1,5 +1,6 @@
 package io.phaseloop.reactor.spring;
 
+import io.phaseloop.reactor.LoopMetrics;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionOutcome;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -51,6 +52,17 @@ public final class PhaseloopAutoConfiguration {
     @ConditionalOnMissingBean
     ReactorResourceFactory resourceFactory() {
       return IoLoops.resourceFactory();
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(name = "io.micrometer.core.instrument.binder.MeterBinder")
+  static final class Micrometer {
+    /** Boot binds it to the application's registry, and closes it with the context. */
+    @Bean
+    @ConditionalOnMissingBean
+    LoopMetrics phaseloopMetrics() {
+      return new LoopMetrics();
     }
   }
 

@@ -1,0 +1,111 @@
+package io.phaseloop.reactor;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.FunctionTimer;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Meter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.TimeGauge;
+import io.phaseloop.Lane;
+import io.phaseloop.internal.engine.Census;
+import io.phaseloop.internal.engine.Engine;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.ToDoubleFunction;
+import java.util.function.ToLongFunction;
+
+/** The meters of one loop or one pool. They hold it weakly. Guarded by their binding. */
+final class Meters {
+  private final List<Meter> added = new ArrayList<>();
+  private final MeterRegistry registry;
+  private final Set<String> namesInUse;
+  private final String name;
+
+  /** A name that is in use gets a number, or two loops would share one set of meters. */
+  Meters(MeterRegistry registry, String wanted, Set<String> namesInUse) {
+    this.registry = registry;
+    this.namesInUse = namesInUse;
+    String free = wanted;
+    for (int number = 2; !namesInUse.add(free); number++) {
+      free = wanted + "#" + number;
+    }
+    name = free;
+  }
+
+  void addLoop(Engine engine) {
+    // The name and the tag are those that Reactor Netty gives a stock loop.
+    count(engine, "reactor.netty.eventloop.pending.tasks", "Tasks queued", Census::tasks);
+    count(engine, "phaseloop.loop.immediates", "Immediates queued", Census::immediates);
+    count(engine, "phaseloop.loop.timers", "Timers set", Census::timers);
+    count(engine, "phaseloop.loop.channels", "Sockets and servers open", Census::channels);
+    count(engine, "phaseloop.loop.handles", "Hooks, files, children and waits", Census::handles);
+    count(engine, "phaseloop.loop.jobs", "Pool jobs not yet reported", Census::jobs);
+    time(engine, "phaseloop.loop.active", "Time at work", Census.Times::activeNanos);
+    time(engine, "phaseloop.loop.idle", "Time waiting for work", Census.Times::idleNanos);
+  }
+
+  void addLane(Lane lane) {
+    Tags tags = Tags.of("pool", name, "lane", lane.name());
+    gauge("phaseloop.lane.threads", "Threads", tags, lane, l -> l.stats().threads());
+    gauge("phaseloop.lane.threads.max", "Most threads allowed", tags, lane, Lane::maxThreads);
+    gauge("phaseloop.lane.busy", "Threads in a job", tags, lane, l -> l.stats().busyThreads());
+    gauge("phaseloop.lane.queued", "Jobs queued", tags, lane, l -> l.stats().queueLength());
+    added.add(
+        TimeGauge.builder(
+                "phaseloop.lane.oldest.wait",
+                lane,
+                NANOSECONDS,
+                l -> (double) l.stats().currentWait().toNanos())
+            .description("How long the oldest queued job has waited")
+            .tags(tags)
+            .register(registry));
+    added.add(
+        FunctionTimer.builder(
+                "phaseloop.lane.wait",
+                lane,
+                l -> l.stats().jobsBegun(),
+                l -> (double) l.stats().totalWait().toNanos(),
+                NANOSECONDS)
+            .description("Jobs begun, and how long they waited for a thread")
+            .tags(tags)
+            .register(registry));
+  }
+
+  void remove() {
+    namesInUse.remove(name);
+    added.forEach(registry::remove);
+  }
+
+  private void count(Engine engine, String meter, String about, ToLongFunction<Census> figure) {
+    gauge(
+        meter,
+        about,
+        Tags.of("name", name),
+        engine,
+        e -> (double) figure.applyAsLong(Census.of(e)));
+  }
+
+  private <T> void gauge(String meter, String about, Tags tags, T of, ToDoubleFunction<T> value) {
+    added.add(Gauge.builder(meter, of, value).description(about).tags(tags).register(registry));
+  }
+
+  /** A spin turns from active to idle as it ends, but a counter that falls reads as a restart. */
+  private void time(Engine engine, String meter, String about, ToLongFunction<Census.Times> nanos) {
+    AtomicLong most = new AtomicLong();
+    ToDoubleFunction<Engine> seconds =
+        e ->
+            (double) most.accumulateAndGet(nanos.applyAsLong(Census.of(e).times()), Math::max)
+                / 1e9;
+    added.add(
+        FunctionCounter.builder(meter, engine, seconds)
+            .baseUnit("seconds")
+            .description(about)
+            .tag("name", name)
+            .register(registry));
+  }
+}

@@ -1,0 +1,100 @@
+package io.phaseloop.reactor;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.phaseloop.Loop;
+import io.phaseloop.WorkerPool;
+import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.LiveLoops;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+
+/** Keeps one registry's meters in step with the JVM's loops. Thread-safe. */
+final class MetricsBinding implements LiveLoops.Observer {
+  private final Map<Engine, Meters> loops = new HashMap<>();
+  private final Map<WorkerPool, Meters> pools = new HashMap<>();
+  private final Map<WorkerPool, Integer> poolUsers = new HashMap<>();
+  private final Map<Engine, WorkerPool> poolOfLoop = new HashMap<>();
+  private final Set<String> loopNames = new HashSet<>();
+  private final Set<String> poolNames = new HashSet<>();
+  private final MeterRegistry registry;
+  private boolean stopped;
+
+  private MetricsBinding(MeterRegistry registry) {
+    this.registry = registry;
+  }
+
+  static MetricsBinding start(MeterRegistry registry) {
+    MetricsBinding binding = new MetricsBinding(registry);
+    // It serves as a scheduler with no loop at all, and so has its meters throughout.
+    guarded("the shared pool", () -> binding.use(WorkerPool.shared()));
+    LiveLoops.observe(binding);
+    return binding;
+  }
+
+  synchronized void stop() {
+    stopped = true;
+    LiveLoops.ignore(this);
+    loops.values().forEach(Meters::remove);
+    pools.values().forEach(Meters::remove);
+  }
+
+  @Override
+  public synchronized void changed(Engine engine) {
+    if (!stopped) {
+      guarded(engine, LiveLoops.contains(engine) ? () -> add(engine) : () -> remove(engine));
+    }
+  }
+
+  private void add(Engine engine) {
+    if (!loops.containsKey(engine)) {
+      Meters meters = new Meters(registry, engine.name(), loopNames);
+      loops.put(engine, meters);
+      meters.addLoop(engine);
+      WorkerPool pool = ((Loop) engine.front()).pool();
+      poolOfLoop.put(engine, pool);
+      use(pool);
+    }
+  }
+
+  private synchronized void use(WorkerPool pool) {
+    if (poolUsers.merge(pool, 1, Integer::sum) == 1) {
+      Meters meters = new Meters(registry, pool.name(), poolNames);
+      pools.put(pool, meters);
+      pool.lanes().forEach(meters::addLane);
+    }
+  }
+
+  private void remove(Engine engine) {
+    WorkerPool pool = poolOfLoop.remove(engine);
+    if (pool != null && poolUsers.merge(pool, -1, Integer::sum) == 0) {
+      poolUsers.remove(pool);
+      drop(pools, pool);
+    }
+    drop(loops, engine);
+  }
+
+  private static <K> void drop(Map<K, Meters> all, K owner) {
+    Meters meters = all.remove(owner);
+    if (meters != null) {
+      meters.remove();
+    }
+  }
+
+  /**
+   * A registry's filters and listeners are users' code, and must not stop a loop's start or end.
+   */
+  private static void guarded(Object subject, Runnable change) {
+    try {
+      change.run();
+    } catch (RuntimeException | LinkageError refusal) {
+      log(subject, refusal);
+    }
+  }
+
+  private static void log(Object subject, Throwable refusal) {
+    System.getLogger("io.phaseloop")
+        .log(System.Logger.Level.WARNING, "Could not update the meters of " + subject, refusal);
+  }
+}

@@ -1,0 +1,105 @@
+package io.phaseloop.reactor;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.micrometer.core.instrument.Meter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.config.MeterFilter;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.phaseloop.Loop;
+import io.phaseloop.Promise;
+import io.phaseloop.WorkerPool;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+class LoopMetricsTest {
+  private static final String PENDING = "reactor.netty.eventloop.pending.tasks";
+
+  private final MeterRegistry registry = new SimpleMeterRegistry();
+  private final LoopMetrics metrics = new LoopMetrics();
+
+  @AfterEach
+  void unbind() {
+    metrics.close();
+  }
+
+  @Test
+  void blockedLoopReportsItsQueueUnderReactorNettysName() {
+    try (Loop loop = Loop.start("metered")) {
+      metrics.bindTo(registry);
+      CompletableFuture<Void> release = blockWithThreeQueued(loop);
+      try {
+        assertThat(registry.get(PENDING).tag("name", "metered").gauge().value()).isEqualTo(3);
+        assertThat(registry.get("phaseloop.loop.active").tag("name", "metered").functionCounter())
+            .matches(counter -> counter.count() > 0);
+      } finally {
+        release.complete(null);
+      }
+    }
+  }
+
+  @Test
+  void laterLoopsAndTheirPoolsComeAndGoEvenUnderOneName() {
+    metrics.bindTo(registry);
+    WorkerPool pool = WorkerPool.builder().name("own").cpuThreads(1).build();
+    Loop first = Loop.builder().pool(pool).start("twin");
+    Loop second = Loop.builder().pool(pool).start("twin");
+    first.close();
+    CompletableFuture<Void> release = blockWithThreeQueued(pool.cpu());
+    try (second) {
+      assertThat(registry.find(PENDING).tag("name", "twin").meters()).isEmpty();
+      assertThat(registry.find(PENDING).tag("name", "twin#2").meters()).hasSize(1);
+      assertThat(registry.get("phaseloop.lane.queued").tags("pool", "own", "lane", "cpu").gauge())
+          .matches(gauge -> gauge.value() == 3);
+    } finally {
+      release.complete(null);
+    }
+    assertThat(registry.getMeters())
+        .noneMatch(m -> m.getId().toString().matches(".*=(twin|own).*"));
+  }
+
+  @Test
+  void closingRemovesEveryMeterAndAddsNoMore() {
+    metrics.bindTo(registry);
+    assertThat(registry.getMeters()).isNotEmpty();
+    metrics.close();
+    Loop.run(loop -> assertThat(registry.getMeters()).isEmpty());
+  }
+
+  @Test
+  void filterThatThrowsDoesNotStopALoop() {
+    registry
+        .config()
+        .meterFilter(
+            new MeterFilter() {
+              @Override
+              public Meter.Id map(Meter.Id id) {
+                if ("refused".equals(id.getTag("name"))) {
+                  throw new IllegalStateException("expected by the test");
+                }
+                return id;
+              }
+            });
+    metrics.bindTo(registry);
+    try (Loop loop = Loop.start("refused")) {
+      assertThat(loop.call(() -> Promise.resolve(1)).join()).isEqualTo(1);
+    }
+  }
+
+  private static CompletableFuture<Void> blockWithThreeQueued(Executor executor) {
+    CompletableFuture<Void> held = new CompletableFuture<>();
+    CompletableFuture<Void> release = new CompletableFuture<>();
+    executor.execute(
+        () -> {
+          held.complete(null);
+          release.join();
+        });
+    held.join();
+    for (int i = 0; i < 3; i++) {
+      executor.execute(() -> {});
+    }
+    return release;
+  }
+}
