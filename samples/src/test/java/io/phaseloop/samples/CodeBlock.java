@@ -21,6 +21,10 @@ record CodeBlock(String language, long line, String text) {
     return blocks;
   }
 
+  static String removeAllFrom(String page) {
+    return FENCED.matcher(page).replaceAll("");
+  }
+
   /** Whether the block's lines stand together in the text, whole, apart from indentation. */
   boolean standsIn(String other) {
     return unindented(other).contains(unindented(text));
