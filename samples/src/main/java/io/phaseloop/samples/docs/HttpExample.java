@@ -10,6 +10,7 @@ import io.phaseloop.http.HttpServer;
 import io.phaseloop.net.Net;
 import io.phaseloop.net.Socket;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -20,15 +21,16 @@ public final class HttpExample {
 
   public static void main(String[] args) throws IOException {
     Path report = Files.writeString(Path.of(args[0], "report.csv"), "a,b\n");
-    Loop.run(loop -> Promise.all(List.of(ask(hello()), ask(files(report)))));
+    Loop.run(loop -> Promise.all(List.of(hello(0), files(report))));
   }
 
-  private static HttpServer hello() {
+  private static Promise<Void> hello(int port) {
     HttpServer server = Http.createServer((request, response) -> response.end("Hello\n"));
-    return server;
+    Promise<InetSocketAddress> listening = server.listen(port, "127.0.0.1");
+    return ask(server, listening);
   }
 
-  private static HttpServer files(Path report) {
+  private static Promise<Void> files(Path report) {
     HttpServer server =
         Http.createAsyncServer(
             (request, response) -> {
@@ -38,12 +40,11 @@ public final class HttpExample {
               response.setHeader("Content-Type", "text/csv");
               return Fs.createReadStream(report).pipeTo(response);
             });
-    return server;
+    return ask(server, server.listen(0, "127.0.0.1"));
   }
 
-  private static Promise<Void> ask(HttpServer server) {
-    return server
-        .listen(0, "127.0.0.1")
+  private static Promise<Void> ask(HttpServer server, Promise<InetSocketAddress> listening) {
+    return listening
         .thenCompose(
             address -> {
               Socket client = Net.connect(address);

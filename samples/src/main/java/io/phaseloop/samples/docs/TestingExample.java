@@ -20,6 +20,7 @@ public final class TestingExample {
 
   public static void main(String[] args) {
     timers();
+    longDelay();
     retries();
     sockets();
   }
@@ -30,6 +31,13 @@ public final class TestingExample {
       loop.setInterval(() -> System.out.println("at " + test.elapsed()), Duration.ofMinutes(25));
 
       test.advance(Duration.ofHours(1));
+    }
+  }
+
+  private static void longDelay() {
+    try (TestLoop test = TestLoop.create()) {
+      LoopSchedulers.install(test);
+      test.await(Mono.delay(Duration.ofDays(1)));
     }
   }
 
