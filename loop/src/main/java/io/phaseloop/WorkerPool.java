@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class WorkerPool {
   /** The most threads that a lane may be given. */
-  public static final int MAX_THREADS = 1024;
+  private static final int MAX_THREADS = 1024;
 
   private static final String SIZE_VARIABLE = "UV_THREADPOOL_SIZE";
   private static volatile @Nullable WorkerPool shared;
@@ -61,12 +61,7 @@ public final class WorkerPool {
    * @throws IllegalStateException if there is no such loop
    */
   public static WorkerPool current() {
-    return current("WorkerPool.current");
-  }
-
-  /** {@link #current()} on behalf of an operation, which the error names if there is no loop. */
-  public static WorkerPool current(String operation) {
-    return ((Loop) Engine.require(operation).front()).pool();
+    return ((Loop) Engine.require("WorkerPool.current").front()).pool();
   }
 
   /** Keeps the JVM from ending with a file half written. Null stands for the shared pool. */
@@ -104,7 +99,7 @@ public final class WorkerPool {
 
   /**
    * The lane for waits with no end in sight, such as a pipe or a blocking client. It starts a
-   * thread whenever all are busy, by default up to {@link #MAX_THREADS}.
+   * thread whenever all are busy, by default up to 1,024.
    */
   public Lane blocking() {
     return blocking;
@@ -115,7 +110,10 @@ public final class WorkerPool {
     return List.of(files, cpu, lookups, blocking);
   }
 
-  /** The options of a pool. It may be used again; it is not shared. */
+  /**
+   * The options of a pool, whose lanes have from 1 to 1,024 threads. It may be used again; it is
+   * not shared.
+   */
   public static final class Builder {
     private static final int UNSET = 0;
 

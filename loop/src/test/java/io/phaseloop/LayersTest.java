@@ -21,6 +21,7 @@ class LayersTest {
       List.of(
           Set.of("internal"),
           Set.of(""),
+          Set.of("support"),
           Set.of("stream"),
           Set.of("fs", "zlib", "crypto", "dns"),
           Set.of("net"),

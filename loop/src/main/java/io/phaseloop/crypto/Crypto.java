@@ -6,6 +6,8 @@ import io.phaseloop.Lane;
 import io.phaseloop.Promise;
 import io.phaseloop.WorkerPool;
 import io.phaseloop.stream.ReadableStream;
+import io.phaseloop.support.Pools;
+import io.phaseloop.support.Ranges;
 import java.nio.ByteBuffer;
 import java.security.SecureRandom;
 import javax.crypto.Mac;
@@ -61,8 +63,8 @@ public final class Crypto {
       byte[] password, byte[] salt, int iterations, int length, String algorithm) {
     Lane lane = lane("Crypto.pbkdf2");
     byte[] ownSalt = requireNonNull(salt, "salt must not be null").clone();
-    checkAtLeast(1, "iterations", iterations);
-    checkAtLeast(0, "length", length);
+    Ranges.checkAtLeast(1, "iterations", iterations);
+    Ranges.checkAtLeast(0, "length", length);
     Mac keyed = Algorithms.hmac(algorithm, requireNonNull(password, "password must not be null"));
     return lane.submit(() -> Pbkdf2.derive(keyed, ownSalt, iterations, length));
   }
@@ -70,7 +72,7 @@ public final class Crypto {
   /** Bytes from {@link SecureRandom}, fit for keys and tokens. */
   public static Promise<byte[]> randomBytes(int count) {
     Lane lane = lane("Crypto.randomBytes");
-    checkAtLeast(0, "count", count);
+    Ranges.checkAtLeast(0, "count", count);
     return lane.submit(
         () -> {
           byte[] bytes = new byte[count];
@@ -95,13 +97,7 @@ public final class Crypto {
   }
 
   private static Lane lane(String caller) {
-    return WorkerPool.current(caller).cpu();
-  }
-
-  private static void checkAtLeast(int least, String name, int value) {
-    if (value < least) {
-      throw new IllegalArgumentException(name + " must be at least " + least + ", not " + value);
-    }
+    return Pools.current(caller).cpu();
   }
 
   /** Seeding may block, so it is left to the first job. */

@@ -10,7 +10,7 @@ import io.phaseloop.Registration;
 import io.phaseloop.Resolvers;
 import io.phaseloop.SystemException;
 import io.phaseloop.ThrowingFunction;
-import io.phaseloop.WorkerPool;
+import io.phaseloop.support.Pools;
 import java.net.IDN;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
@@ -82,7 +82,7 @@ public final class Dns {
 
   static Promise<List<InetAddress>> lookup(
       String host, @Nullable AbortSignal signal, ThrowingFunction<String, InetAddress[]> system) {
-    Lane lane = WorkerPool.current("Dns.lookup").lookups();
+    Lane lane = Pools.current("Dns.lookup").lookups();
     if (requireNonNull(host, "host must not be null").isBlank()) {
       // The JDK would answer with the loopback address.
       throw new IllegalArgumentException("host must be a name or an IP address, but is empty");

@@ -7,6 +7,7 @@ import io.netty.resolver.dns.DnsServerAddressStreamProviders;
 import io.netty.util.NetUtil;
 import io.phaseloop.AbortSignal;
 import io.phaseloop.Promise;
+import io.phaseloop.support.Ranges;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -73,17 +74,13 @@ public final class DnsResolver {
 
   /** A copy that waits this long for each try: 3 seconds by default. */
   public DnsResolver timeout(Duration limit) {
-    if (requireNonNull(limit, "limit must not be null").isNegative() || limit.isZero()) {
-      throw new IllegalArgumentException("timeout must be positive, but is " + limit);
-    }
+    Ranges.checkPositive("timeout", limit);
     return new DnsResolver(servers, limit, tries, signal);
   }
 
   /** A copy that goes through its servers this many times: 3 by default. */
   public DnsResolver tries(int rounds) {
-    if (rounds < 1) {
-      throw new IllegalArgumentException("tries must be at least 1, not " + rounds);
-    }
+    Ranges.checkAtLeast(1, "tries", rounds);
     return new DnsResolver(servers, timeout, rounds, signal);
   }
 

@@ -9,6 +9,7 @@ import io.phaseloop.ThrowingFunction;
 import io.phaseloop.ThrowingRunnable;
 import io.phaseloop.ThrowingSupplier;
 import io.phaseloop.WorkerPool;
+import io.phaseloop.support.Pools;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -19,11 +20,11 @@ final class FileJobs {
   private FileJobs() {}
 
   static <T> Promise<T> get(String caller, FileCall call, ThrowingSupplier<T> work) {
-    return WorkerPool.current(caller).files().submit(() -> call.get(work));
+    return Pools.current(caller).files().submit(() -> call.get(work));
   }
 
   static Promise<Void> run(String caller, FileCall call, ThrowingRunnable work) {
-    return WorkerPool.current(caller).files().run(() -> call.run(work));
+    return Pools.current(caller).files().run(() -> call.run(work));
   }
 
   /**
@@ -52,7 +53,7 @@ final class FileJobs {
 
   /** Like {@link #opening}, for work that opens both of a call's files. */
   static Promise<Void> openingBoth(String caller, FileCall call, ThrowingRunnable work) {
-    WorkerPool pool = WorkerPool.current(caller);
+    WorkerPool pool = Pools.current(caller);
     Path destination = requireNonNull(call.destination());
     return pool.files()
         .submit(

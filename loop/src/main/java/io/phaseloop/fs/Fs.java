@@ -13,6 +13,8 @@ import io.phaseloop.ThrowingConsumer;
 import io.phaseloop.ThrowingFunction;
 import io.phaseloop.WorkerPool;
 import io.phaseloop.stream.ReadableStream;
+import io.phaseloop.support.Pools;
+import io.phaseloop.support.Ranges;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.charset.Charset;
@@ -195,7 +197,7 @@ public final class Fs {
       Path directory, ThrowingConsumer<? super SystemException> onUnreadable) {
     requireNonNull(directory, "directory must not be null");
     requireNonNull(onUnreadable, "onUnreadable must not be null");
-    return new WalkStream(WorkerPool.current("Fs.walk").files(), directory, onUnreadable);
+    return new WalkStream(Pools.current("Fs.walk").files(), directory, onUnreadable);
   }
 
   /** Creates a directory, whose parent must exist. */
@@ -344,7 +346,7 @@ public final class Fs {
       @Nullable AbortSignal signal,
       ThrowingFunction<ByteBuffer, T> decode) {
     return FileJobs.opening(
-        WorkerPool.current(caller),
+        Pools.current(caller),
         requireNonNull(path, "path must not be null"),
         signal,
         stats -> decode.apply(WholeFiles.read(path, stats, signal)));
@@ -354,7 +356,7 @@ public final class Fs {
       String caller, Path path, ByteBuffer data, WriteOptions options) {
     ByteBuffer own = requireNonNull(data, "data must not be null").slice();
     return FileJobs.opening(
-            WorkerPool.current(caller),
+            Pools.current(caller),
             requireNonNull(path, "path must not be null"),
             options.signal,
             stats -> {

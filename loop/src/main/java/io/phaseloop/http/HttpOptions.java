@@ -3,6 +3,7 @@ package io.phaseloop.http;
 import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.net.SocketOptions;
+import io.phaseloop.support.Ranges;
 import java.time.Duration;
 
 /**
@@ -53,9 +54,7 @@ public final class HttpOptions {
 
   /** Answers 431 if the request line and the headers are longer: 16,384 bytes by default. */
   public HttpOptions maxHeaderSize(int bytes) {
-    if (bytes < 1) {
-      throw new IllegalArgumentException("maxHeaderSize must be at least 1, not " + bytes);
-    }
+    Ranges.checkAtLeast(1, "maxHeaderSize", bytes);
     return new HttpOptions(
         socket, bytes, keepAliveTimeout, headersTimeout, requestTimeout, timeout);
   }
@@ -85,9 +84,7 @@ public final class HttpOptions {
   }
 
   private static Duration checked(String name, Duration time) {
-    if (requireNonNull(time, name + " must not be null").isNegative()) {
-      throw new IllegalArgumentException(name + " must not be negative, but is " + time);
-    }
+    Ranges.checkNotNegative(name, time);
     return time;
   }
 }

@@ -15,6 +15,7 @@ import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.util.Listeners;
 import io.phaseloop.internal.util.Scope;
 import io.phaseloop.internal.util.Throwables;
+import io.phaseloop.support.Ranges;
 import java.lang.System.Logger.Level;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
@@ -156,9 +157,7 @@ public class Server {
   /** Closes each new connection at once while this many are open. By default there is no limit. */
   public Server setMaxConnections(int limit) {
     engine.checkThread("Server.setMaxConnections");
-    if (limit < 0) {
-      throw new IllegalArgumentException("maxConnections must not be negative, but is " + limit);
-    }
+    Ranges.checkNotNegative("maxConnections", limit);
     maxConnections = limit;
     return this;
   }
@@ -169,9 +168,7 @@ public class Server {
    */
   public Server setBacklog(int connections) {
     engine.checkThread("Server.setBacklog");
-    if (connections < 1) {
-      throw new IllegalArgumentException("backlog must be at least 1, not " + connections);
-    }
+    Ranges.checkAtLeast(1, "backlog", connections);
     backlog = connections;
     return this;
   }

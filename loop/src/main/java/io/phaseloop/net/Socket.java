@@ -16,6 +16,7 @@ import io.phaseloop.internal.util.Scope;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.DuplexStream;
 import io.phaseloop.stream.ReadableStream;
+import io.phaseloop.support.Ranges;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.UnixDomainSocketAddress;
@@ -149,7 +150,7 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
    */
   public Socket setTimeout(Duration idle) {
     engine.checkThread("setTimeout");
-    SocketOptions.checkNotNegative("idle", idle);
+    Ranges.checkNotNegative("idle", idle);
     stopIdleTimer();
     if (!idle.isZero() && !isDestroyed()) {
       idleTimer = new IdleTimer((Loop) engine.front(), idle, () -> tell(timeoutListeners));

@@ -6,6 +6,7 @@ import io.phaseloop.Promise;
 import io.phaseloop.ThrowingFunction;
 import io.phaseloop.dns.Dns;
 import io.phaseloop.stream.HighWaterMark;
+import io.phaseloop.support.Ranges;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
@@ -61,7 +62,7 @@ public final class SocketOptions {
    * included. Zero, the default, leaves the limit to the system.
    */
   public SocketOptions connectTimeout(Duration limit) {
-    checkNotNegative("connectTimeout", limit);
+    Ranges.checkNotNegative("connectTimeout", limit);
     return with(copy -> copy.connectTimeout = limit);
   }
 
@@ -89,15 +90,9 @@ public final class SocketOptions {
     return with(copy -> copy.tls = tls);
   }
 
-  static void checkNotNegative(String name, Duration time) {
-    if (requireNonNull(time, name + " must not be null").isNegative()) {
-      throw new IllegalArgumentException(name + " must not be negative, but is " + time);
-    }
-  }
-
   /** The upper limit is Linux's. */
   static void checkKeepAlive(Duration idle) {
-    checkNotNegative("keepAlive", idle);
+    Ranges.checkNotNegative("keepAlive", idle);
     if (idle.toSeconds() > Short.MAX_VALUE) {
       throw new IllegalArgumentException(
           "keepAlive must be at most %d seconds, but is %s".formatted(Short.MAX_VALUE, idle));

@@ -6,6 +6,7 @@ import io.netty.util.NetUtil;
 import io.phaseloop.Promise;
 import io.phaseloop.ThrowingSupplier;
 import io.phaseloop.WorkerPool;
+import io.phaseloop.support.Ranges;
 import java.nio.file.Path;
 import java.security.KeyStore;
 import java.time.Duration;
@@ -161,7 +162,7 @@ public final class TlsOptions {
    * time: 120 seconds by default. Zero turns that off.
    */
   public TlsOptions handshakeTimeout(Duration limit) {
-    SocketOptions.checkNotNegative("handshakeTimeout", limit);
+    Ranges.checkNotNegative("handshakeTimeout", limit);
     return with(copy -> copy.handshakeTimeout = limit);
   }
 

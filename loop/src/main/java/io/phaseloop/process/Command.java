@@ -6,6 +6,7 @@ import io.phaseloop.AbortSignal;
 import io.phaseloop.Promise;
 import io.phaseloop.SystemException;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.support.Ranges;
 import java.io.File;
 import java.lang.ProcessBuilder.Redirect;
 import java.nio.ByteBuffer;
@@ -25,9 +26,6 @@ import org.jspecify.annotations.Nullable;
  * and one command may be started any number of times, on any loop.
  */
 public final class Command {
-  /** The default of {@link #maxOutputBytes}: 1 MiB, as in Node. */
-  public static final int DEFAULT_MAX_OUTPUT_BYTES = 1 << 20;
-
   static final boolean WINDOWS = File.separatorChar == '\\';
 
   /** How the JDK encodes arguments and variables, apart from on Windows. */
@@ -48,7 +46,7 @@ public final class Command {
   @Nullable Duration timeout;
   Duration grace = Duration.ofSeconds(2);
   @Nullable AbortSignal signal;
-  int maxOutputBytes = DEFAULT_MAX_OUTPUT_BYTES;
+  int maxOutputBytes = 1 << 20;
 
   private Command(List<String> words) {
     this.words = words;
@@ -137,9 +135,7 @@ public final class Command {
    * and after the {@linkplain #grace grace period} {@code SIGKILL}. By default there is no limit.
    */
   public Command timeout(Duration limit) {
-    if (requireNonNull(limit, "limit must not be null").isNegative() || limit.isZero()) {
-      throw new IllegalArgumentException("timeout must be positive, but is " + limit);
-    }
+    Ranges.checkPositive("timeout", limit);
     return with(copy -> copy.timeout = limit);
   }
 
@@ -148,9 +144,7 @@ public final class Command {
    * closed: 2 seconds by default.
    */
   public Command grace(Duration period) {
-    if (requireNonNull(period, "period must not be null").isNegative()) {
-      throw new IllegalArgumentException("grace must not be negative, but is " + period);
-    }
+    Ranges.checkNotNegative("grace", period);
     return with(copy -> copy.grace = period);
   }
 
@@ -160,11 +154,12 @@ public final class Command {
     return with(copy -> copy.signal = signal);
   }
 
-  /** The most that {@link #run()} collects of each output. Past it, the child is stopped. */
+  /**
+   * The most that {@link #run()} collects of each output: 1 MiB by default, as in Node. Past it,
+   * the child is stopped.
+   */
   public Command maxOutputBytes(int limit) {
-    if (limit < 0) {
-      throw new IllegalArgumentException("maxOutputBytes must not be negative, but is " + limit);
-    }
+    Ranges.checkNotNegative("maxOutputBytes", limit);
     return with(copy -> copy.maxOutputBytes = limit);
   }
 

@@ -8,12 +8,12 @@ import io.phaseloop.Promise;
 import io.phaseloop.Registration;
 import io.phaseloop.Resolvers;
 import io.phaseloop.ThrowingConsumer;
-import io.phaseloop.WorkerPool;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Handle.Role;
 import io.phaseloop.internal.util.Listeners;
 import io.phaseloop.internal.util.Scope;
 import io.phaseloop.stream.Callback;
+import io.phaseloop.support.Pools;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.IntConsumer;
@@ -56,8 +56,7 @@ public final class Worker<I, O> extends MessagePort<I, O> {
    */
   public static <I, O> Worker<I, O> start(String name, ThrowingConsumer<MessagePort<O, I>> main) {
     // Holding its own loop with long work is what a worker is for.
-    return start(
-        name, Loop.builder().withoutWatchdog().pool(WorkerPool.current("Worker.start")), main);
+    return start(name, Loop.builder().withoutWatchdog().pool(Pools.current("Worker.start")), main);
   }
 
   /** Starts a worker whose loop has these options, which must not be changed afterwards. */

@@ -1,6 +1,7 @@
 package io.phaseloop.stream;
 
 import io.phaseloop.Promise;
+import io.phaseloop.support.Ranges;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 
@@ -13,9 +14,7 @@ public final class ByteStreams {
    * with {@code ERR_BUFFER_TOO_LARGE}.
    */
   public static Promise<ByteBuffer> readAll(ReadableStream<ByteBuffer> source, int maxBytes) {
-    if (maxBytes < 0) {
-      throw new IllegalArgumentException("maxBytes must not be negative, but is " + maxBytes);
-    }
+    Ranges.checkNotNegative("maxBytes", maxBytes);
     Collector collector = new Collector(maxBytes);
     return source.pipeTo(WritableStream.of(collector::add)).then(done -> collector.result());
   }

@@ -2,6 +2,7 @@ package io.phaseloop.stream;
 
 import static java.util.Objects.requireNonNull;
 
+import io.phaseloop.support.Ranges;
 import java.nio.ByteBuffer;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
@@ -26,9 +27,7 @@ public final class HighWaterMark<T> {
   private final @Nullable ToIntFunction<? super T> weigher;
 
   private HighWaterMark(int limit, @Nullable ToIntFunction<? super T> weigher, boolean bytes) {
-    if (limit < 0) {
-      throw new IllegalArgumentException("highWaterMark must not be negative, but is " + limit);
-    }
+    Ranges.checkNotNegative("highWaterMark", limit);
     this.limit = limit;
     this.weigher = weigher;
     this.bytes = bytes;

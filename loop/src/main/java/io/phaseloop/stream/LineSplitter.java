@@ -1,5 +1,6 @@
 package io.phaseloop.stream;
 
+import io.phaseloop.support.Ranges;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the lines in text that arrives in pieces. Not thread-safe. */
@@ -24,9 +25,7 @@ final class LineSplitter {
   private boolean last;
 
   LineSplitter(int maxLineLength) {
-    if (maxLineLength < 1) {
-      throw new IllegalArgumentException("maxLineLength must be at least 1, not " + maxLineLength);
-    }
+    Ranges.checkAtLeast(1, "maxLineLength", maxLineLength);
     this.maxLineLength = maxLineLength;
   }
 

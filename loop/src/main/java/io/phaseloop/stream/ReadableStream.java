@@ -7,7 +7,8 @@ import io.phaseloop.Promise;
 import io.phaseloop.Registration;
 import io.phaseloop.ThrowingFunction;
 import io.phaseloop.ThrowingSupplier;
-import io.phaseloop.WorkerPool;
+import io.phaseloop.support.Pools;
+import io.phaseloop.support.Ranges;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -55,7 +56,7 @@ public abstract non-sealed class ReadableStream<T> extends AbstractStream {
    * stream when it closes itself.
    */
   public static ReadableStream<ByteBuffer> from(InputStream in) {
-    return from(in, WorkerPool.current("ReadableStream.from").blocking());
+    return from(in, Pools.current("ReadableStream.from").blocking());
   }
 
   /**
@@ -350,9 +351,7 @@ public abstract non-sealed class ReadableStream<T> extends AbstractStream {
    */
   public final @Nullable T read(int size) {
     engine.checkThread("read");
-    if (size < 0) {
-      throw new IllegalArgumentException("read needs a size of 0 or more, but got " + size);
-    }
+    Ranges.checkNotNegative("size", size);
     if (size == 0) {
       readSide.fill();
       return null;

@@ -7,7 +7,7 @@ import io.phaseloop.Registration;
 import io.phaseloop.Resolvers;
 import io.phaseloop.ThrowingConsumer;
 import io.phaseloop.ThrowingFunction;
-import io.phaseloop.WorkerPool;
+import io.phaseloop.support.Pools;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.util.concurrent.Executor;
@@ -66,7 +66,7 @@ public sealed interface WritableStream<T> extends LoopStream
    * It closes the output stream when it closes itself.
    */
   static WritableStream<ByteBuffer> from(OutputStream out) {
-    return from(out, WorkerPool.current("WritableStream.from").blocking());
+    return from(out, Pools.current("WritableStream.from").blocking());
   }
 
   /**

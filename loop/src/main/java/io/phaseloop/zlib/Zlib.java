@@ -6,9 +6,9 @@ import io.phaseloop.AbortSignal;
 import io.phaseloop.Lane;
 import io.phaseloop.Promise;
 import io.phaseloop.ThrowingSupplier;
-import io.phaseloop.WorkerPool;
 import io.phaseloop.stream.DuplexStream;
 import io.phaseloop.stream.LoopStream;
+import io.phaseloop.support.Pools;
 import java.nio.ByteBuffer;
 
 /**
@@ -160,7 +160,7 @@ public final class Zlib {
 
   private static Promise<ByteBuffer> submit(
       String operation, ZlibOptions options, ThrowingSupplier<ByteBuffer> job) {
-    Lane lane = WorkerPool.current(operation).cpu();
+    Lane lane = Pools.current(operation).cpu();
     AbortSignal signal = checked(options).signal;
     return signal == null ? lane.submit(job) : lane.submit(job, signal);
   }

@@ -3,6 +3,7 @@ package io.phaseloop.zlib;
 import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.AbortSignal;
+import io.phaseloop.support.Ranges;
 import java.util.zip.Deflater;
 import java.util.zip.Inflater;
 import org.jspecify.annotations.Nullable;
@@ -53,9 +54,7 @@ public final class ZlibOptions {
    * ERR_BUFFER_TOO_LARGE}. The default is 64 MiB, or a quarter of the heap's limit if that is less.
    */
   public ZlibOptions maxOutputBytes(int limit) {
-    if (limit < 0) {
-      throw new IllegalArgumentException("maxOutputBytes must not be negative, but is " + limit);
-    }
+    Ranges.checkNotNegative("maxOutputBytes", limit);
     return new ZlibOptions(
         level, Math.min(limit, Output.MOST_BYTES - 1), flushEachWrite, signal, codecs);
   }
