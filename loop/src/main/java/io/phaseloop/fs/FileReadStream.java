@@ -1,6 +1,7 @@
 package io.phaseloop.fs;
 
 import io.phaseloop.Registration;
+import io.phaseloop.fs.internal.Loan;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.HighWaterMark;
 import io.phaseloop.stream.ReadableStream;
@@ -29,6 +30,10 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
   /** Files that misstate their size, as those under /sys do, claim a page at most. */
   private static final long LARGEST_PAGE = 64 * 1024;
 
+  static {
+    Loan.provide(FileReadStream::lend);
+  }
+
   private final OpenFile file;
   private final OpenEvent opening;
   private final ReadOptions options;
@@ -48,7 +53,7 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
   /** Follows the chunks that were read before it. */
   private @Nullable Throwable failure;
 
-  private @Nullable Loan loan;
+  private @Nullable Lent loan;
 
   FileReadStream(OpenFile file, ReadOptions options) {
     super(HighWaterMark.bytes(options.highWaterMark));
@@ -80,12 +85,7 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
     return opening.add(listener);
   }
 
-  /**
-   * Lends the file to a sink's {@code doTransfer}. It is empty unless the stream is open and
-   * unread, and its file is one of the system's own, regular and larger than 64 KiB.
-   */
-  public Optional<Loan> lend() {
-    file.engine.checkThread("FileReadStream.lend");
+  private Optional<Loan> lend() {
     FileChannel channel = file.channel();
     long count = Math.min(file.sizeAtOpen() - options.start, options.length());
     boolean unread = trips.isEmpty() && fetched == 0 && loan == null && !isDestroyed();
@@ -97,7 +97,7 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
         || count <= 0) {
       return Optional.empty();
     }
-    loan = new Loan(channel, count);
+    loan = new Lent(channel, count);
     return Optional.of(loan);
   }
 
@@ -208,45 +208,43 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
     supply();
   }
 
-  /** The stream's open file in the hands of a sink. The stream goes on where the sink stops. */
-  public final class Loan {
+  private final class Lent extends Loan {
     private final FileChannel channel;
     private final long count;
     private Runnable recall = () -> {};
 
-    private Loan(FileChannel channel, long count) {
+    Lent(FileChannel channel, long count) {
       this.channel = channel;
       this.count = count;
     }
 
+    @Override
     public Path path() {
       return file.path;
     }
 
-    /** To be read by position only. The stream closes it. */
+    @Override
     public FileChannel channel() {
       return channel;
     }
 
-    /** Where in the file the next byte is. */
+    @Override
     public long position() {
       return options.start + fetched;
     }
 
+    @Override
     public long remaining() {
       return count - fetched;
     }
 
-    /** Counts bytes that the sink has taken as read. */
+    @Override
     public void advance(long bytes) {
       fetched += bytes;
       bytesRead += bytes;
     }
 
-    /**
-     * Sets what runs whenever the stream is destroyed or paused, or its consumers change. From then
-     * on the sink must leave the channel alone.
-     */
+    @Override
     public void onRecall(Runnable action) {
       recall = action;
     }

@@ -3,7 +3,7 @@ package io.phaseloop.http;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.netty.buffer.ByteBuf;
-import io.phaseloop.fs.FileReadStream;
+import io.phaseloop.fs.internal.Loan;
 import io.phaseloop.net.internal.Line;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.ReadableStream;
@@ -90,12 +90,12 @@ final class Outbox implements Callback {
     line.write(all, streamUntil(done));
   }
 
-  Optional<FileReadStream.Loan> borrow(ReadableStream<?> source) {
+  Optional<Loan> borrow(ReadableStream<?> source) {
     return owedBytes > 0 ? Optional.empty() : line.borrow(source);
   }
 
   /** Like {@link #write}, for a borrowed file. */
-  void send(FileReadStream.Loan file, boolean chunked, Callback done) {
+  void send(Loan file, boolean chunked, Callback done) {
     if (chunked) {
       startChunk(file.remaining());
     }

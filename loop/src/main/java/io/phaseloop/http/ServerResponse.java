@@ -8,6 +8,7 @@ import static java.util.Objects.requireNonNull;
 import io.phaseloop.Loop;
 import io.phaseloop.SystemException;
 import io.phaseloop.fs.FileReadStream;
+import io.phaseloop.fs.internal.Loan;
 import io.phaseloop.stream.AbstractWritableStream;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.HighWaterMark;
@@ -199,11 +200,11 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> {
   @Override
   protected boolean doTransfer(ReadableStream<? extends ByteBuffer> source, Callback done)
       throws SystemException {
-    if (isBodiless() && source instanceof FileReadStream unwanted) {
-      unwanted.lend().ifPresent(file -> file.advance(file.remaining()));
+    if (isBodiless() && source instanceof FileReadStream) {
+      Loan.from(source).ifPresent(file -> file.advance(file.remaining()));
       return false;
     }
-    FileReadStream.Loan file = exchange.connection.outbox.borrow(source).orElse(null);
+    Loan file = exchange.connection.outbox.borrow(source).orElse(null);
     if (file == null) {
       return false;
     }

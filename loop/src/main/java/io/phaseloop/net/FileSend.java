@@ -5,7 +5,7 @@ import io.netty.channel.ChannelProgressiveFutureListener;
 import io.netty.channel.DefaultFileRegion;
 import io.phaseloop.Loop;
 import io.phaseloop.SystemException;
-import io.phaseloop.fs.FileReadStream;
+import io.phaseloop.fs.internal.Loan;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.stream.Callback;
 import java.io.IOException;
@@ -19,12 +19,12 @@ final class FileSend implements ChannelProgressiveFutureListener {
 
   private final Engine engine;
   private final Socket socket;
-  private final FileReadStream.Loan file;
+  private final Loan file;
   private final Callback done;
   private long countedOfSlice;
   private boolean over;
 
-  FileSend(Engine engine, Socket socket, FileReadStream.Loan file, Callback done) {
+  FileSend(Engine engine, Socket socket, Loan file, Callback done) {
     this.engine = engine;
     this.socket = socket;
     this.file = file;

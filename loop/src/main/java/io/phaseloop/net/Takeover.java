@@ -3,7 +3,7 @@ package io.phaseloop.net;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
-import io.phaseloop.fs.FileReadStream;
+import io.phaseloop.fs.internal.Loan;
 import io.phaseloop.net.internal.Line;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.ReadableStream;
@@ -50,12 +50,12 @@ final class Takeover extends Line {
   }
 
   @Override
-  public Optional<FileReadStream.Loan> borrow(ReadableStream<?> source) {
+  public Optional<Loan> borrow(ReadableStream<?> source) {
     return wire.borrow(source);
   }
 
   @Override
-  public void send(FileReadStream.Loan file, Callback done) {
+  public void send(Loan file, Callback done) {
     wire.send(file, done);
   }
 

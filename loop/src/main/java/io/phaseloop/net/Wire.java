@@ -12,7 +12,7 @@ import io.netty.channel.socket.DuplexChannel;
 import io.netty.channel.socket.SocketChannel;
 import io.phaseloop.Loop;
 import io.phaseloop.SystemException;
-import io.phaseloop.fs.FileReadStream;
+import io.phaseloop.fs.internal.Loan;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.io.IoDriver;
 import io.phaseloop.net.internal.Line;
@@ -145,7 +145,7 @@ final class Wire extends ChannelInboundHandlerAdapter {
 
   /** A sink's {@code doTransfer}: sends a file with no copy, or returns false. */
   boolean transfer(ReadableStream<?> source, Callback done) {
-    Optional<FileReadStream.Loan> loan = borrow(source);
+    Optional<Loan> loan = borrow(source);
     loan.ifPresent(lent -> send(lent, done));
     return loan.isPresent();
   }
@@ -154,12 +154,12 @@ final class Wire extends ChannelInboundHandlerAdapter {
    * On io_uring Netty would splice, which cannot be stopped before the file closes and goes wrong
    * past 2 GiB.
    */
-  Optional<FileReadStream.Loan> borrow(ReadableStream<?> source) {
+  Optional<Loan> borrow(ReadableStream<?> source) {
     boolean copies = tls != null || engine.poller().driver().reportsCompletions();
-    return !copies && source instanceof FileReadStream file ? file.lend() : Optional.empty();
+    return copies ? Optional.empty() : Loan.from(source);
   }
 
-  void send(FileReadStream.Loan file, Callback done) {
+  void send(Loan file, Callback done) {
     new FileSend(engine, socket, file, done).start();
   }
 

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
-import io.phaseloop.fs.FileReadStream;
+import io.phaseloop.fs.internal.Loan;
 import io.phaseloop.net.Socket;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.ReadableStream;
@@ -52,10 +52,10 @@ public abstract class Line {
   public abstract void write(List<ByteBuffer> chunks, Callback done);
 
   /** For a {@code doTransfer}: the source's file, if this socket can send it with no copy. */
-  public abstract Optional<FileReadStream.Loan> borrow(ReadableStream<?> source);
+  public abstract Optional<Loan> borrow(ReadableStream<?> source);
 
   /** Sends a borrowed file, and calls back when that is done or the file is taken back. */
-  public abstract void send(FileReadStream.Loan file, Callback done);
+  public abstract void send(Loan file, Callback done);
 
   /** Destroys the socket with an error that is the peer's doing. */
   public abstract void drop(Throwable error);
