@@ -263,10 +263,6 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
     }
   }
 
-  final boolean isPending() {
-    return state == PENDING;
-  }
-
   final boolean isFulfilled() {
     return state == FULFILLED;
   }

@@ -185,15 +185,17 @@ public final class ChildProcess {
   }
 
   /** Lets the loop end while the child runs on. A pipe that is being read still keeps it alive. */
-  public void unref() {
+  public ChildProcess unref() {
     engine.checkThread("ChildProcess.unref");
     hold.setReferenced(false);
+    return this;
   }
 
   /** Undoes {@link #unref()}. */
-  public void ref() {
+  public ChildProcess ref() {
     engine.checkThread("ChildProcess.ref");
     hold.setReferenced(true);
+    return this;
   }
 
   @Override

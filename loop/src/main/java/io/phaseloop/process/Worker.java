@@ -101,15 +101,17 @@ public final class Worker<I, O> extends MessagePort<I, O> {
   }
 
   /** Lets the parent end while the worker runs. */
-  public void unref() {
+  public Worker<I, O> unref() {
     loop.checkThread("Worker.unref");
     running.setReferenced(false);
+    return this;
   }
 
   /** Undoes {@link #unref()}. */
-  public void ref() {
+  public Worker<I, O> ref() {
     loop.checkThread("Worker.ref");
     running.setReferenced(true);
+    return this;
   }
 
   @Override
