@@ -2,10 +2,8 @@ package io.phaseloop.stream;
 
 import io.phaseloop.Registration;
 import io.phaseloop.internal.engine.Drain;
-import io.phaseloop.internal.util.Listeners;
 import io.phaseloop.internal.util.Roster;
 import io.phaseloop.internal.util.Scope;
-import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -13,15 +11,8 @@ import org.jspecify.annotations.Nullable;
  * The buffer and the flow of a readable stream. The loop's thread owns it. While consumers keep up,
  * a chunk goes from {@link #push} straight to them: it is not buffered, weighed or given a tick.
  */
-final class ReadSide<T> implements Runnable {
-  private final ReadableStream<T> stream;
+final class ReadSide<T> extends Consumers<T> implements Runnable {
   final ChunkQueue<T> buffer;
-
-  private @Nullable Listeners<T> dataListeners;
-  private @Nullable Roster<Outlet<T>> outlets;
-
-  /** The only consumer, if that is an outlet. */
-  private @Nullable Outlet<T> soleOutlet;
 
   /** Comes in place of the end, after the buffered chunks. */
   private @Nullable Throwable finalError;
@@ -47,9 +38,6 @@ final class ReadSide<T> implements Runnable {
   private boolean pumping;
   private boolean delivering;
 
-  /** Whether the chunk being delivered has several consumers. */
-  private boolean shared;
-
   private boolean tickQueued;
   private boolean wantsReadableEvent;
   private boolean readableDue;
@@ -58,7 +46,7 @@ final class ReadSide<T> implements Runnable {
   private boolean ended;
 
   ReadSide(ReadableStream<T> stream, HighWaterMark<? super T> mark) {
-    this.stream = stream;
+    super(stream);
     this.buffer = new ChunkQueue<>(mark);
   }
 
@@ -115,7 +103,7 @@ final class ReadSide<T> implements Runnable {
 
   /** Takes {@code size} bytes, or with a size of -1, one chunk. */
   @Nullable T read(int size) {
-    if (outlets != null && !outlets.isEmpty()) {
+    if (hasOutlets()) {
       throw new IllegalStateException(
           "read would take a chunk from the stream's pipe or subscriber. Call unpipe first");
     }
@@ -127,7 +115,7 @@ final class ReadSide<T> implements Runnable {
     T chunk = size < 0 ? buffer.poll() : takeBytes(size);
     if (chunk != null) {
       wanted = 0;
-      if (dataListeners != null && !dataListeners.isEmpty()) {
+      if (hasListeners()) {
         deliver(Chunks.view(chunk));
       }
     }
@@ -161,31 +149,11 @@ final class ReadSide<T> implements Runnable {
   }
 
   Registration onData(Consumer<? super T> listener) {
-    if (dataListeners == null) {
-      dataListeners = new Listeners<>();
-    }
-    Listeners<T> all = dataListeners;
-    Consumer<T> pinned = Scope.pin(listener);
-    Listeners.Listener<T> added =
-        all.add(
-            chunk -> {
-              if (!stream.isDestroyed()) {
-                pinned.accept(shared ? Chunks.view(chunk) : chunk);
-              }
-            });
-    soleOutlet = null;
-    stream.endTransfer();
+    Registration added = addListener(listener);
     if (!pausedByUser) {
       resume();
     }
-    return () -> {
-      stream.engine.checkThread("Registration.remove");
-      int before = all.size();
-      added.remove();
-      if (all.size() < before) {
-        consumersChanged();
-      }
-    };
+    return added;
   }
 
   void wantReadableEvents() {
@@ -195,28 +163,15 @@ final class ReadSide<T> implements Runnable {
   }
 
   Roster.Entry<Outlet<T>> attach(Outlet<T> outlet) {
-    if (outlets == null) {
-      outlets = new Roster<>();
-    }
-    Roster.Entry<Outlet<T>> entry = outlets.add(outlet);
-    consumersChanged();
+    Roster.Entry<Outlet<T>> entry = addOutlet(outlet);
     resume();
     return entry;
   }
 
   /** With the last consumer gone the stream pauses, where Node would lose chunks (case 22). */
-  void consumersChanged() {
-    stream.endTransfer();
-    int count = outlets == null ? 0 : outlets.size();
-    boolean listened = dataListeners != null && !dataListeners.isEmpty();
-    soleOutlet = count == 1 && !listened ? outlets().get(0) : null;
-    if (count == 0 && !listened) {
-      stopFlowing();
-    }
-  }
-
-  List<Outlet<T>> outlets() {
-    return outlets == null ? List.of() : outlets.snapshot();
+  @Override
+  void deserted() {
+    stopFlowing();
   }
 
   void block() {
@@ -339,7 +294,7 @@ final class ReadSide<T> implements Runnable {
     reading = true;
     if (!touched) {
       touched = true;
-      if (soleOutlet != null && isFlowing() && soleOutlet.takeOver()) {
+      if (isFlowing() && offerTransfer()) {
         return;
       }
     }
@@ -355,33 +310,11 @@ final class ReadSide<T> implements Runnable {
     boolean outer = delivering;
     delivering = true;
     try {
-      if (soleOutlet != null) {
-        soleOutlet.accept(chunk);
-      } else {
-        deliverToAll(chunk);
-      }
+      handOut(chunk);
     } catch (Throwable thrown) {
       stream.failOrReport(thrown);
     } finally {
       delivering = outer;
-    }
-  }
-
-  private void deliverToAll(T chunk) {
-    List<Outlet<T>> all = outlets();
-    int consumers = all.size() + (dataListeners == null ? 0 : dataListeners.size());
-    if (consumers == 0) {
-      stream.discard(chunk);
-      return;
-    }
-    shared = consumers > 1;
-    if (dataListeners != null) {
-      dataListeners.emit(chunk);
-    }
-    for (int i = 0; i < all.size() && !stream.isDestroyed(); i++) {
-      if (all.get(i).isAttached()) {
-        all.get(i).accept(Chunks.view(chunk));
-      }
     }
   }
 

@@ -1,0 +1,120 @@
+package io.phaseloop.stream;
+
+import io.phaseloop.Registration;
+import io.phaseloop.internal.util.Listeners;
+import io.phaseloop.internal.util.Roster;
+import io.phaseloop.internal.util.Scope;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Who gets a readable stream's chunks: its data listeners and its outlets. The loop's thread owns
+ * it. It is the base of {@link ReadSide}, which says when, so that it costs a stream no object.
+ */
+abstract class Consumers<T> {
+  final ReadableStream<T> stream;
+
+  private @Nullable Listeners<T> dataListeners;
+  private @Nullable Roster<Outlet<T>> outlets;
+
+  /** The only consumer, if that is an outlet. */
+  private @Nullable Outlet<T> soleOutlet;
+
+  /** Whether the chunk being delivered has several consumers. */
+  private boolean shared;
+
+  Consumers(ReadableStream<T> stream) {
+    this.stream = stream;
+  }
+
+  /** Runs when the last consumer has gone. */
+  abstract void deserted();
+
+  final Registration addListener(Consumer<? super T> listener) {
+    if (dataListeners == null) {
+      dataListeners = new Listeners<>();
+    }
+    Listeners<T> all = dataListeners;
+    Consumer<T> pinned = Scope.pin(listener);
+    Listeners.Listener<T> added =
+        all.add(
+            chunk -> {
+              if (!stream.isDestroyed()) {
+                pinned.accept(shared ? Chunks.view(chunk) : chunk);
+              }
+            });
+    soleOutlet = null;
+    stream.endTransfer();
+    return () -> {
+      stream.engine.checkThread("Registration.remove");
+      int before = all.size();
+      added.remove();
+      if (all.size() < before) {
+        consumersChanged();
+      }
+    };
+  }
+
+  final Roster.Entry<Outlet<T>> addOutlet(Outlet<T> outlet) {
+    if (outlets == null) {
+      outlets = new Roster<>();
+    }
+    Roster.Entry<Outlet<T>> entry = outlets.add(outlet);
+    consumersChanged();
+    return entry;
+  }
+
+  final void consumersChanged() {
+    stream.endTransfer();
+    int count = outlets == null ? 0 : outlets.size();
+    boolean listened = hasListeners();
+    soleOutlet = count == 1 && !listened ? outlets().get(0) : null;
+    if (count == 0 && !listened) {
+      deserted();
+    }
+  }
+
+  final List<Outlet<T>> outlets() {
+    return outlets == null ? List.of() : outlets.snapshot();
+  }
+
+  final boolean hasOutlets() {
+    return outlets != null && !outlets.isEmpty();
+  }
+
+  final boolean hasListeners() {
+    return dataListeners != null && !dataListeners.isEmpty();
+  }
+
+  /** Offers the source to a sole outlet, and returns whether that fetches the data by itself. */
+  final boolean offerTransfer() throws Exception {
+    return soleOutlet != null && soleOutlet.takeOver();
+  }
+
+  final void handOut(T chunk) {
+    if (soleOutlet != null) {
+      soleOutlet.accept(chunk);
+    } else {
+      handToAll(chunk);
+    }
+  }
+
+  private void handToAll(T chunk) {
+    List<Outlet<T>> all = outlets();
+    int consumers = all.size() + (dataListeners == null ? 0 : dataListeners.size());
+    if (consumers == 0) {
+      stream.discard(chunk);
+      return;
+    }
+    shared = consumers > 1;
+    if (dataListeners != null) {
+      dataListeners.emit(chunk);
+    }
+    for (int i = 0; i < all.size() && !stream.isDestroyed(); i++) {
+      if (all.get(i).isAttached()) {
+        all.get(i).accept(Chunks.view(chunk));
+      }
+    }
+  }
+}
