@@ -44,6 +44,10 @@ final class Connection implements Line.Reader, Runnable {
   private long sinceNanos = UNSTAMPED;
   private @Nullable Exchange exchange;
   private @Nullable Throwable refusal;
+
+  /** Carries out the program's {@code socket.end()}, which waits behind an ended response. */
+  private @Nullable Runnable heldEnd;
+
   private boolean scheduled;
   private boolean peerEnded;
 
@@ -84,6 +88,16 @@ final class Connection implements Line.Reader, Runnable {
   public void peerEnded() {
     peerEnded = true;
     schedule();
+  }
+
+  @Override
+  public void ending(Runnable proceed) {
+    if (state != State.OPEN && outbox.isEmpty()) {
+      proceed.run();
+    } else {
+      heldEnd = proceed;
+      schedule();
+    }
   }
 
   @Override
@@ -174,16 +188,22 @@ final class Connection implements Line.Reader, Runnable {
         return true;
       }
     }
+    if (heldEnd != null) {
+      close();
+    }
     return outbox.makeRoom() && state == State.OPEN && startNext();
   }
 
   private boolean stepUnfinished(Exchange current) {
     IncomingMessage request = current.request;
-    if (peerEnded && !(request.isComplete() && current.response.isWritableEnded())) {
-      // As in Node, a client that has ended its side has left.
+    boolean responseEnded = current.response.isWritableEnded();
+    // As in Node, a client that has ended its side has left.
+    boolean left = peerEnded && !(request.isComplete() && responseEnded);
+    if (left || (heldEnd != null && !current.isAnswered() && !responseEnded)) {
       cut(current.response);
       abandonExchange(null);
-    } else if (current.isAnswered() && !current.keepsAlive() && !request.hasConsumer()) {
+    } else if (current.isAnswered()
+        && (heldEnd != null || (!current.keepsAlive() && !request.hasConsumer()))) {
       close();
       abandonExchange(null);
     } else if (current.isAnswered()) {
@@ -280,6 +300,13 @@ final class Connection implements Line.Reader, Runnable {
   }
 
   private void finishClosing() {
+    Runnable shutDown = heldEnd;
+    if (shutDown != null) {
+      heldEnd = null;
+      state = State.LINGERING;
+      await(Wait.END);
+      shutDown.run();
+    }
     boolean lingers = state == State.LINGERING && !peerEnded;
     // Only ending a TLS socket tells the client that nothing was cut off.
     if (socket.isWritable() && (lingers || socket.tls().isPresent())) {

@@ -80,7 +80,7 @@ public final class IncomingMessage extends ReadableStream<ByteBuffer> {
     return complete;
   }
 
-  /** The connection, for its addresses and settings, or to destroy. Do not read or write it. */
+  /** The connection, for its addresses and settings, or to close. Do not read or write it. */
   public Socket socket() {
     return exchange.connection.socket;
   }
@@ -118,7 +118,6 @@ public final class IncomingMessage extends ReadableStream<ByteBuffer> {
 
   @Override
   protected void doRead() {
-
     exchange.askForBody();
     if (full) {
       full = false;

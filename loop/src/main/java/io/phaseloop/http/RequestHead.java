@@ -15,10 +15,13 @@ import io.netty.handler.codec.http.HttpVersion;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /** The head of a request that the server accepts, and what it means for the connection. */
 @SuppressWarnings("ReferenceEquality") // Netty gives its constants for the exact spellings only.
 final class RequestHead {
+  private static final Pattern WHOLE_URL = Pattern.compile("[A-Za-z]+://");
+
   final HttpRequest message;
   final boolean hasBody;
   final boolean isHttp11;
@@ -34,6 +37,7 @@ final class RequestHead {
     if (!isHttp11 && message.protocolVersion() != HttpVersion.HTTP_1_0) {
       throw Refusal.invalid(505, "the version is neither HTTP/1.1 nor HTTP/1.0");
     }
+    checkTarget(message.uri());
     checkHost(headers.valueCharSequenceIterator(HOST));
     if (hasBody) {
       checkFraming(headers);
@@ -62,6 +66,16 @@ final class RequestHead {
     }
     String offered = String.join(",", headers.getAll(UPGRADE));
     return Arrays.stream(offered.split(",", -1)).map(String::trim).toList();
+  }
+
+  /** Programs append the target to a directory or a backend's address, which it must not alter. */
+  private void checkTarget(String target) throws Refusal {
+    if (!target.startsWith("/")
+        && !isConnect()
+        && !target.equals("*")
+        && !WHOLE_URL.matcher(target).lookingAt()) {
+      throw Refusal.invalid(400, "the target is neither a path nor a whole URL");
+    }
   }
 
   private void checkHost(Iterator<? extends CharSequence> hosts) throws Refusal {

@@ -48,6 +48,8 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> {
   private long length;
   private long written;
 
+  private boolean wroteAfterEnd;
+
   ServerResponse(Exchange exchange) {
     super(HighWaterMark.bytes());
     this.exchange = exchange;
@@ -151,6 +153,16 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> {
     trailers = trailers == null ? new Fields() : trailers;
     trailers.add(field);
     return this;
+  }
+
+  @Override
+  public boolean write(ByteBuffer chunk) {
+    return isEndedIntact() ? refuseLateWrite(error -> {}) : super.write(chunk);
+  }
+
+  @Override
+  public boolean write(ByteBuffer chunk, Callback callback) {
+    return isEndedIntact() ? refuseLateWrite(callback) : super.write(chunk, callback);
   }
 
   /** Writes text as UTF-8. */
@@ -257,6 +269,25 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> {
   /** Whether a client would take the connection's end for the end of the body. */
   boolean endsWithConnection() {
     return headSent && !dropsBody && length == UNSTATED;
+  }
+
+  private boolean isEndedIntact() {
+    return isWritableEnded() && !isDestroyed();
+  }
+
+  /** Another stream would be destroyed by this, and so lose what it has yet to send. */
+  private boolean refuseLateWrite(Callback callback) {
+    exchange.server.engine.checkThread("write");
+    requireNonNull(callback, "callback must not be null");
+    SystemException error =
+        SystemException.of(
+            "ERR_STREAM_WRITE_AFTER_END", "the response had been ended already", "write", null);
+    exchange.server.engine.nextTick(() -> callback.done(error));
+    if (!wroteAfterEnd) {
+      wroteAfterEnd = true;
+      exchange.fail(error);
+    }
+    return false;
   }
 
   private void send(List<ByteBuffer> chunks, long size, Callback done) {

@@ -267,6 +267,8 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
   protected void doFinal(Callback done) {
     if (pending != null) {
       pending.holdEnd(done);
+    } else if (wire != null && wire.reader != null) {
+      wire.reader.ending(() -> wire().shutDown(done));
     } else {
       wire().shutDown(done);
     }

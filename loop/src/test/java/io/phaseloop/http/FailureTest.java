@@ -116,6 +116,27 @@ class FailureTest extends HttpFixture {
   }
 
   @EachTransport
+  void sendsAllOfAnEndedResponseDespiteLaterWrites(Transport transport) throws IOException {
+    serve(
+        transport,
+        (request, response) -> {
+          response.end(ByteBuffer.allocate(Integer.parseInt(request.url().substring(1))));
+          response.end("late");
+          response.write("later", error -> seen.add(code(error)));
+        });
+    RawClient client = connect();
+
+    for (int size : new int[] {FLOOD, 1}) {
+      assertThat(client.send(get("/" + size)).head()).endsWith(" " + size + "\n\n");
+      assertThat(client.in.readNBytes(size).length).isEqualTo(size);
+    }
+
+    Loops.turn(loop);
+    assertThat(seen).hasSize(2).containsOnly("ERR_STREAM_WRITE_AFTER_END");
+    assertThat(requestErrors).isEqualTo(seen);
+  }
+
+  @EachTransport
   void letsTheHandlerAnswerAFailedUpload(Transport transport) throws IOException {
     serve(
         transport,

@@ -28,6 +28,10 @@ class RefusalTest extends HttpFixture {
             "nonsense\n",
             "GET / HTTP/1.1\n",
             "GET /a b HTTP/1.1\nHost: h\n",
+            "GET ../a HTTP/1.1\nHost: h\n",
+            "GET @other/a HTTP/1.1\nHost: h\n",
+            "GET .other/a://b HTTP/1.1\nHost: h\n",
+            "GET *a HTTP/1.1\nHost: h\n",
             POST + "Host: other\n",
             POST + "No colon\n",
             POST + "A: b\0c\n",
@@ -54,6 +58,17 @@ class RefusalTest extends HttpFixture {
     awaitConnections(0);
     assertThat(seen).isEmpty();
     assertThat(connectionErrors).hasSize(heads.size() + 1).containsOnly("ERR_HTTP_INVALID_REQUEST");
+  }
+
+  @Test
+  void takesAPathAWholeUrlOrAnAsteriskAsTheTarget() throws IOException {
+    serve(Transport.NIO, (request, response) -> response.end(request.url()));
+    RawClient client = connect();
+
+    for (String target : List.of("//a", "http://h/a?b", "HTTPS://h", "*")) {
+      assertThat(client.send(get(target).replace("GET", "OPTIONS")).response())
+          .isEqualTo(ok(target));
+    }
   }
 
   @EachTransport

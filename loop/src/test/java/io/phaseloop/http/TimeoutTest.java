@@ -155,6 +155,36 @@ class TimeoutTest extends HttpFixture {
   }
 
   @EachTransport
+  void sendsAnEndedResponseBeforeTheEndOfItsSocket(Transport transport) throws IOException {
+    serve(
+        transport,
+        (request, response) -> {
+          seen.add(request.url());
+          switch (request.url()) {
+            case "/small" -> response.end("a");
+            case "/large" -> response.end(ByteBuffer.allocate(FLOOD));
+            default -> response.write("half");
+          }
+          request.socket().end();
+        });
+
+    try (RawClient small = connect().send(get("/small") + get("/never"));
+        RawClient upload = connect().send(post("/small", 9));
+        RawClient large = connect().send(get("/large"));
+        RawClient begun = connect().send(get("/begun"))) {
+      assertThat(small.rest() + upload.rest()).isEqualTo(ok("a") + ok("a"));
+      assertThat(begun.rest()).isEqualTo(CHUNKED + "4\nhalf\n");
+      large.head();
+      assertThat(large.in.readAllBytes().length).isEqualTo(FLOOD);
+    }
+
+    awaitConnections(0);
+    assertThat(seen).doesNotContain("/never");
+    assertThat(requestErrors).isEmpty();
+    assertThat(connectionErrors).isEmpty();
+  }
+
+  @EachTransport
   void cutsAStuckConnectionAtTheLimitOfAShutdown(Transport transport) throws IOException {
     serve(transport, (request, response) -> response.onClose(() -> seen.add("cut")));
     RawClient stuck = connect().send(get("/"));

@@ -28,6 +28,9 @@ public abstract class Line {
 
     void peerEnded();
 
+    /** The socket's {@code end} was called. It waits until the reader has nothing more to send. */
+    void ending(Runnable proceed);
+
     /** The socket is destroyed, and closes its channel when this returns. */
     void closing();
   }
