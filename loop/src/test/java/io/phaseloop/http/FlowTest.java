@@ -14,6 +14,8 @@ import java.io.UncheckedIOException;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -140,6 +142,29 @@ class FlowTest extends HttpFixture {
     sent.join();
   }
 
+  /** With no write of a body to wait for, only the connection can hold these back. */
+  @EachTransport
+  void holdsBackAndKeepsAPipelineOfUnreadAnswersThatHaveNoBody(Transport transport)
+      throws IOException {
+    AtomicInteger served = new AtomicInteger();
+    String filler = "x".repeat(32 * KIB);
+    serve(
+        transport,
+        (request, response) -> response.setHeader("A", filler + served.getAndIncrement()).end());
+    int count = FLOOD / filler.length();
+    byte[] requests = RawClient.wire(get("/").repeat(count));
+
+    RawClient client = connect().send(requests);
+
+    await(() -> served.get() > 0 && server.open.all().get(0).socket.bytesRead() == requests.length);
+    assertThat(settled(served::get)).isLessThan(count / 2);
+    pass(Duration.ofSeconds(8));
+    for (int i = 0; i < count; i++) {
+      client.in.skipNBytes(filler.length());
+      assertThat(client.response()).contains("x" + i + "\n");
+    }
+  }
+
   @EachTransport
   void keepsTheFirstChunksOfCancelledUploadsIntact(Transport transport) throws IOException {
     List<ByteBuffer> kept = new CopyOnWriteArrayList<>();
@@ -151,21 +176,23 @@ class FlowTest extends HttpFixture {
                   kept.add(chunk);
                   request.socket().destroy();
                 }));
-    byte[] bytes = random(32 * KIB);
+    byte[] bytes = random(33 * KIB);
 
-    for (int i = 1; i <= 1000; i++) {
+    // Each upload differs, so that one which overwrote an earlier chunk would show.
+    for (int i = 0; i < 1000; i++) {
       try (RawClient client = connect().send(post("/", MIB))) {
         try {
-          client.send(bytes).in.read();
+          client.send(Arrays.copyOfRange(bytes, i, i + 32 * KIB)).in.read();
         } catch (IOException reset) {
           // The server has closed with bytes unread.
         }
       }
     }
 
-    assertThat(kept)
-        .hasSize(1000)
-        .allMatch(chunk -> chunk.equals(ByteBuffer.wrap(bytes, 0, chunk.remaining())));
+    assertThat(kept).hasSize(1000).allMatch(ByteBuffer::hasRemaining);
+    for (int i = 0; i < 1000; i++) {
+      assertThat(kept.get(i)).isEqualTo(ByteBuffer.wrap(bytes, i, kept.get(i).remaining()));
+    }
   }
 
   /** The value once the loop has turned many times without changing it. */

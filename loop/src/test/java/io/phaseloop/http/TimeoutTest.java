@@ -64,7 +64,7 @@ class TimeoutTest extends HttpFixture {
     RawClient silent = connect();
     RawClient head = connect().send("GET / HT");
     RawClient body = connect().send(post("/", 9) + "half");
-    RawClient patient = connect().send(get("/"));
+    RawClient patient = connect().send(post("/", 5) + "whole");
     await(() -> sockets.stream().filter(socket -> socket.bytesRead() > 0).count() == 3);
 
     pass(ofMillis(4_999));
@@ -115,6 +115,35 @@ class TimeoutTest extends HttpFixture {
     pass(ofMillis(500));
 
     connect().send(get("/stall"));
+    stalled.join();
+    idle.send(get("/"));
+    clock.advance(ofSeconds(3));
+    released.complete(null);
+
+    assertThat(idle.response()).startsWith("HTTP/1.1 200 OK");
+  }
+
+  @EachTransport
+  void servesARequestThatCameDuringAStallBetweenThePollAndTheSweep(Transport transport)
+      throws IOException {
+    HttpOptions brief = HttpOptions.defaults().keepAliveTimeout(ofSeconds(1));
+    start(transport, () -> Http.createServer(brief, (request, response) -> response.end("a")));
+    RawClient idle = connect();
+    idle.send(get("/")).response();
+    pass(ofMillis(500));
+    CompletableFuture<Void> stalled = new CompletableFuture<>();
+    CompletableFuture<Void> released = new CompletableFuture<>();
+    Runnable stall =
+        () -> {
+          stalled.complete(null);
+          released.join();
+        };
+
+    loop.execute(
+        () -> {
+          loop.setTimeout(() -> loop.setImmediate(stall), ofMillis(1));
+          clock.advance(ofMillis(250));
+        });
     stalled.join();
     idle.send(get("/"));
     clock.advance(ofSeconds(3));
