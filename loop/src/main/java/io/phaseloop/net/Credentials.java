@@ -1,5 +1,7 @@
 package io.phaseloop.net;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import io.netty.buffer.Unpooled;
 import io.netty.handler.ssl.SslHandler;
 import io.phaseloop.Promise;
@@ -96,8 +98,11 @@ final class Credentials {
     try {
       return KeyStore.getInstance(file.toFile(), password.toCharArray());
     } catch (IOException | GeneralSecurityException | IllegalArgumentException e) {
+      String limit =
+          US_ASCII.newEncoder().canEncode(password) ? "" : ", or this JDK needs one in ASCII";
       throw e.getCause() instanceof UnrecoverableKeyException
-          ? failure("ERR_OSSL_BAD_DECRYPT", "the password does not open it", e).withPath(file)
+          ? failure("ERR_OSSL_BAD_DECRYPT", "the password does not open it" + limit, e)
+              .withPath(file)
           : failure("ERR_OSSL_UNSUPPORTED", "expected a PKCS#12 or JKS key store", e)
               .withPath(file);
     }

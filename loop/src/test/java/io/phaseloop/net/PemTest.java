@@ -134,6 +134,7 @@ class PemTest extends TlsFixture {
             meet(NONE.keyStore(loaded, "secret"), NONE.trustStore(jks, "secret")).client().peer())
         .isEqualTo("CN=ec");
     assertFails(NONE.keyStore(file("ec.p12"), "wrong"), "ERR_OSSL_BAD_DECRYPT", "ec.p12");
+    assertFails(NONE.keyStore(file("ec.p12"), "sésame"), "ERR_OSSL_BAD_DECRYPT", "ASCII");
     assertFails(NONE.keyStore(file("ec.pem"), "secret"), "ERR_OSSL_UNSUPPORTED", "PKCS#12");
     assertFails(NONE.keyStore(file("missing"), "secret"), "ENOENT", "missing");
     assertFails(NONE.keyStore(jks, "secret"), "ERR_OSSL_UNSUPPORTED", "no private key");
