@@ -58,12 +58,10 @@ final class Connector {
     }
   }
 
-  /** Gives up every attempt. */
+  /** Gives up every attempt, and the time limit, which goes on through a TLS handshake. */
   void stop() {
-    over = true;
     cancel(deadline);
-    cancel(headStart);
-    List.copyOf(attempts).forEach(Channel::close);
+    endRace();
   }
 
   void setReferenced(boolean referenced) {
@@ -76,6 +74,12 @@ final class Connector {
   private void race(List<? extends SocketAddress> addresses) {
     untried.addAll(addresses);
     tryNext();
+  }
+
+  private void endRace() {
+    over = true;
+    cancel(headStart);
+    List.copyOf(attempts).forEach(Channel::close);
   }
 
   private void tryNext() {
@@ -122,7 +126,7 @@ final class Connector {
       channel.close();
       failed(address, error);
     } else if (!over) {
-      stop();
+      endRace();
       socket.connected(channel, address);
     }
   }

@@ -329,6 +329,7 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
   private void opened() {
     PendingConnection waited = requireNonNull(pending);
     pending = null;
+    waited.connector.stop();
     touch();
     tell(waited.listeners);
     waited.resume();
@@ -404,7 +405,8 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
     referenced = isReferenced;
     if (wire != null) {
       engine.poller().setReferenced(wire.channel, isReferenced);
-    } else if (pending != null && !isDestroyed()) {
+    }
+    if (pending != null && !isDestroyed()) {
       pending.connector.setReferenced(isReferenced);
     }
     return this;

@@ -58,8 +58,8 @@ public final class SocketOptions {
   }
 
   /**
-   * Fails a client with {@code ETIMEDOUT} unless it has connected in this time, the lookup
-   * included. Zero, the default, leaves the limit to the system.
+   * Fails a client with {@code ETIMEDOUT} unless it has connected in this time, the lookup and a
+   * TLS handshake included. Zero, the default, leaves the limit to the system.
    */
   public SocketOptions connectTimeout(Duration limit) {
     Ranges.checkNotNegative("connectTimeout", limit);
