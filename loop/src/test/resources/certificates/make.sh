@@ -49,6 +49,30 @@ issue wildcard ec root "subjectAltName=DNS:*.example.test"
 issue shop rsa root "subjectAltName=DNS:shop.example.test"
 rm root.key middle.key
 
+# Authorities with limits, and names at the edge.
+for name in old-root new-root limited-root limited-middle old-middle; do
+  openssl genpkey -algorithm EC -pkeyopt ec_paramgen_curve:P-256 -out $name.key
+done
+PAST="-startdate 20000101000000Z -enddate 20010101000000Z"
+issue old-root old-root self "$AUTHORITY" "$PAST"
+mv old-root.pem old-root.saved
+issue old-root old-root self "$AUTHORITY"
+mv old-root.pem renewed-root.pem
+mv old-root.saved old-root.pem
+issue of-old-root ec old-root "$LOCAL"
+issue new-root new-root self "$AUTHORITY"
+issue old-middle old-middle new-root "$AUTHORITY" "$PAST"
+issue of-old-middle ec old-middle "$LOCAL"
+issue limited-root limited-root self "$AUTHORITY\nnameConstraints=critical,permitted;DNS:corp.test"
+issue limited-middle limited-middle limited-root "$AUTHORITY"
+issue inside ec limited-middle "subjectAltName=DNS:a.corp.test"
+issue outside ec limited-middle "$LOCAL"
+for name in inside outside; do cat limited-middle.pem >> $name.pem; done
+issue odd-names ec new-root \
+  "subjectAltName=DNS:*.com,DNS:*.*.two.test,DNS:a.*.inner.test,DNS:f*.part.test,DNS:*.any.test,DNS:my_db,DNS:xn--bcher-kva.test"
+issue common_name ec new-root "basicConstraints=CA:false"
+rm old-root.key new-root.key limited-root.key limited-middle.key old-middle.key
+
 pass="-passout pass:sésame"
 openssl rsa -in rsa.key -traditional -out rsa-pkcs1.key
 openssl rsa -in rsa.key -traditional -aes256 $pass -out rsa-pkcs1-aes.key

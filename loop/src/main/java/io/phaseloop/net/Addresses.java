@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.ChannelException;
 import io.netty.channel.socket.ChannelOutputShutdownException;
-import io.netty.util.NetUtil;
 import io.phaseloop.Promise;
 import io.phaseloop.SystemException;
 import java.io.IOException;
@@ -32,7 +31,7 @@ final class Addresses {
       throw new IllegalArgumentException("host must be a name or an IP address, but is empty");
     }
     checkPort(port);
-    if (NetUtil.isValidIpV4Address(host) || NetUtil.isValidIpV6Address(host)) {
+    if (HostNames.isAddress(host)) {
       // The JDK asks no resolver about a literal.
       return new InetSocketAddress(host, port);
     }

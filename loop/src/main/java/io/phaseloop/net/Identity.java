@@ -7,19 +7,13 @@ import java.security.KeyStore;
 import java.security.PrivateKey;
 import java.security.Signature;
 import java.security.SignatureException;
-import java.security.cert.CertificateParsingException;
 import java.security.cert.X509Certificate;
 import java.security.interfaces.RSAKey;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collection;
 import java.util.Collections;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,9 +22,6 @@ import org.jspecify.annotations.Nullable;
  * @param names the host names that the certificate is for, in lower case
  */
 record Identity(PrivateKey key, List<X509Certificate> chain, Set<String> names) {
-  private static final Integer DNS_NAME = 2;
-  private static final Pattern COMMON_NAME = Pattern.compile("(?:^|,)CN=([^,+]+)");
-
   /** The certificates may be in any order. */
   static Identity of(Pem certificates, Pem keyText, @Nullable String passphrase)
       throws SystemException, GeneralSecurityException {
@@ -38,7 +29,7 @@ record Identity(PrivateKey key, List<X509Certificate> chain, Set<String> names) 
     PrivateKey key = PrivateKeys.read(keyText, passphrase);
     for (X509Certificate candidate : others) {
       if (belongTogether(keyText, key, candidate)) {
-        return new Identity(key, chain(candidate, others), namesOf(candidate));
+        return new Identity(key, chain(candidate, others), HostNames.of(candidate));
       }
     }
     throw keyText.failure(
@@ -56,7 +47,7 @@ record Identity(PrivateKey key, List<X509Certificate> chain, Set<String> names) 
                 .map(X509Certificate.class::cast)
                 .toList();
         PrivateKey key = (PrivateKey) store.getKey(alias, password.toCharArray());
-        identities.add(new Identity(key, chain, namesOf(chain.get(0))));
+        identities.add(new Identity(key, chain, HostNames.of(chain.get(0))));
       }
     }
     return identities;
@@ -105,21 +96,5 @@ record Identity(PrivateKey key, List<X509Certificate> chain, Set<String> names) 
     }
     all.stream().filter(each -> !chain.contains(each)).forEachOrdered(chain::add);
     return List.copyOf(chain);
-  }
-
-  private static Set<String> namesOf(X509Certificate certificate)
-      throws CertificateParsingException {
-    Set<String> names = new HashSet<>();
-    Collection<List<?>> alternatives = certificate.getSubjectAlternativeNames();
-    for (List<?> name : alternatives == null ? List.<List<?>>of() : alternatives) {
-      if (DNS_NAME.equals(name.get(0))) {
-        names.add(name.get(1).toString().toLowerCase(Locale.ROOT));
-      }
-    }
-    Matcher common = COMMON_NAME.matcher(certificate.getSubjectX500Principal().getName());
-    if (names.isEmpty() && common.find()) {
-      names.add(common.group(1).toLowerCase(Locale.ROOT));
-    }
-    return Set.copyOf(names);
   }
 }

@@ -1,17 +1,13 @@
 package io.phaseloop.net;
 
 import io.phaseloop.SystemException;
-import java.io.IOException;
 import java.net.Socket;
-import java.security.GeneralSecurityException;
-import java.security.KeyStore;
 import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
 import java.util.List;
 import java.util.Optional;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLSession;
-import javax.net.ssl.TrustManagerFactory;
 import javax.net.ssl.X509ExtendedTrustManager;
 import org.jspecify.annotations.Nullable;
 
@@ -23,22 +19,13 @@ final class PeerCheck extends X509ExtendedTrustManager {
   /** Where a session keeps the outcome of a lenient check, which resuming it does not repeat. */
   private static final String VERDICT = PeerCheck.class.getName();
 
-  /** The JDK's own trust store, loaded at first use. Guarded by the class. */
-  private static @Nullable X509ExtendedTrustManager system;
-
   /** Null for the JDK's own. */
-  private final @Nullable X509ExtendedTrustManager own;
+  private final @Nullable Anchors own;
 
   private final boolean rejects;
 
-  PeerCheck(List<X509Certificate> authorities, boolean rejects)
-      throws GeneralSecurityException, IOException {
-    KeyStore store = KeyStore.getInstance("PKCS12");
-    store.load(null, null);
-    for (X509Certificate authority : authorities) {
-      store.setCertificateEntry(Integer.toString(store.size()), authority);
-    }
-    this.own = authorities.isEmpty() ? null : trusting(store);
+  PeerCheck(List<X509Certificate> authorities, boolean rejects) {
+    this.own = authorities.isEmpty() ? null : new Anchors(authorities);
     this.rejects = rejects;
   }
 
@@ -66,24 +53,12 @@ final class PeerCheck extends X509ExtendedTrustManager {
   /** The public authorities are too many to list in a handshake. */
   @Override
   public X509Certificate[] getAcceptedIssuers() {
-    return own == null || !rejects ? new X509Certificate[0] : own.getAcceptedIssuers();
+    return own == null || !rejects ? new X509Certificate[0] : own.all();
   }
 
   private void check(X509Certificate[] chain, String authType, SSLEngine engine)
       throws CertificateException {
-    X509ExtendedTrustManager jdk = own == null ? system() : own;
-    SystemException refusal = null;
-    try {
-      // The JDK overlooks the dates of a certificate that is itself trusted.
-      chain[0].checkValidity();
-      if (engine.getUseClientMode()) {
-        jdk.checkServerTrusted(chain, authType, engine);
-      } else {
-        jdk.checkClientTrusted(chain, authType, engine);
-      }
-    } catch (CertificateException e) {
-      refusal = TlsErrors.ofChain(chain, engine.getPeerHost(), e);
-    }
+    SystemException refusal = judge(chain, authType, engine);
     if (!rejects) {
       engine.getHandshakeSession().putValue(VERDICT, new Verdict(refusal));
     } else if (refusal != null) {
@@ -91,20 +66,25 @@ final class PeerCheck extends X509ExtendedTrustManager {
     }
   }
 
-  private static synchronized X509ExtendedTrustManager system() throws CertificateException {
+  private @Nullable SystemException judge(
+      X509Certificate[] chain, String authType, SSLEngine engine) throws CertificateException {
+    Anchors anchors = own == null ? Anchors.system() : own;
+    Anchors.Choice choice = anchors.chooseFor(chain[0]);
+    String host = engine.getPeerHost();
     try {
-      system = system == null ? trusting(null) : system;
-      return system;
-    } catch (GeneralSecurityException e) {
-      throw new CertificateException("The JDK's trust store cannot be read: " + e.getMessage(), e);
+      // The JDK overlooks the dates of a certificate that is itself trusted.
+      chain[0].checkValidity();
+      if (!engine.getUseClientMode()) {
+        anchors.trusting(choice).checkClientTrusted(chain, authType, engine);
+        return null;
+      }
+      anchors.trusting(choice).checkServerTrusted(chain, authType, engine);
+      return HostNames.isAddress(host) || HostNames.cover(HostNames.of(chain[0]), host)
+          ? null
+          : TlsErrors.ofName(chain[0], host, null);
+    } catch (CertificateException e) {
+      return TlsErrors.ofChain(chain, host, choice.unfit(), e);
     }
-  }
-
-  private static X509ExtendedTrustManager trusting(@Nullable KeyStore store)
-      throws GeneralSecurityException {
-    TrustManagerFactory factory = TrustManagerFactory.getInstance("PKIX");
-    factory.init(store);
-    return (X509ExtendedTrustManager) factory.getTrustManagers()[0];
   }
 
   // An engine calls none of the rest.

@@ -11,13 +11,16 @@ import java.security.cert.CertificateException;
 import java.security.cert.PKIXReason;
 import java.security.cert.X509Certificate;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
+import javax.security.auth.x500.X500Principal;
 import org.jspecify.annotations.Nullable;
 
 /** Gives the JDK's TLS failures the codes that Node has from OpenSSL. */
@@ -101,29 +104,49 @@ final class TlsErrors {
     return of(code, message, failure);
   }
 
-  /** Says why the JDK has refused a chain. */
-  static SystemException ofChain(
-      X509Certificate[] chain, @Nullable String host, CertificateException refusal) {
-    String subject = "the certificate of " + chain[0].getSubjectX500Principal();
-    Instant from = chain[0].getNotBefore().toInstant();
-    Instant until = chain[0].getNotAfter().toInstant();
-    if (Instant.now().isAfter(until)) {
-      return of("CERT_HAS_EXPIRED", subject + " expired at " + until, refusal);
+  /** Null if the certificate is valid now. */
+  static @Nullable SystemException ofDates(X509Certificate certificate, @Nullable Throwable cause) {
+    Instant now = Instant.now();
+    Instant from = certificate.getNotBefore().toInstant();
+    Instant until = certificate.getNotAfter().toInstant();
+    if (now.isAfter(until)) {
+      return of("CERT_HAS_EXPIRED", describe(certificate) + " expired at " + until, cause);
     }
-    if (Instant.now().isBefore(from)) {
-      return of("CERT_NOT_YET_VALID", subject + " is not valid until " + from, refusal);
+    return now.isBefore(from)
+        ? of("CERT_NOT_YET_VALID", describe(certificate) + " is not valid until " + from, cause)
+        : null;
+  }
+
+  static SystemException ofName(
+      X509Certificate certificate, String host, @Nullable Throwable cause) {
+    return of("ERR_TLS_CERT_ALTNAME_INVALID", describe(certificate) + " is not for " + host, cause);
+  }
+
+  /** Says why the JDK has refused a chain, given the authorities that were kept from it. */
+  static SystemException ofChain(
+      X509Certificate[] chain,
+      @Nullable String host,
+      Map<X500Principal, SystemException> unfit,
+      CertificateException refusal) {
+    String subject = describe(chain[0]);
+    SystemException outdated = ofDates(chain[0], refusal);
+    if (outdated != null) {
+      return outdated;
     }
     CertPathValidatorException invalid = find(refusal, CertPathValidatorException.class);
     if (find(refusal, CertPathBuilderException.class) != null
         || (invalid != null && invalid.getReason() == PKIXReason.NO_TRUST_ANCHOR)) {
-      return untrusted(chain, subject, refusal);
+      return Arrays.stream(chain)
+          .flatMap(each -> Stream.ofNullable(unfit.get(each.getIssuerX500Principal())))
+          .findFirst()
+          .orElseGet(() -> untrusted(chain, subject, refusal));
     }
     String message = String.valueOf(refusal.getMessage());
     // Only the check of the name throws the plain class with no cause.
     if (host != null
         && refusal.getClass() == CertificateException.class
         && find(refusal.getCause(), GeneralSecurityException.class) == null) {
-      return of("ERR_TLS_CERT_ALTNAME_INVALID", subject + " is not for " + host, refusal);
+      return ofName(chain[0], host, refusal);
     }
     String code =
         invalid != null
@@ -151,6 +174,10 @@ final class TlsErrors {
         code,
         subject + " leads to " + top.getIssuerX500Principal() + ", which is not trusted",
         cause);
+  }
+
+  private static String describe(X509Certificate certificate) {
+    return "the certificate of " + certificate.getSubjectX500Principal();
   }
 
   private static <T> @Nullable T find(@Nullable Throwable error, Class<T> type) {

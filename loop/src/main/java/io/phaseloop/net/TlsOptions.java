@@ -2,7 +2,6 @@ package io.phaseloop.net;
 
 import static java.util.Objects.requireNonNull;
 
-import io.netty.util.NetUtil;
 import io.phaseloop.Promise;
 import io.phaseloop.ThrowingSupplier;
 import io.phaseloop.WorkerPool;
@@ -210,12 +209,14 @@ public final class TlsOptions {
 
   /** By itself the JDK sends no name that lacks a dot. */
   private static void indicate(String host, SSLParameters parameters) {
-    if (!NetUtil.isValidIpV4Address(host) && !NetUtil.isValidIpV6Address(host)) {
+    if (!HostNames.isAddress(host)) {
       try {
         parameters.setServerNames(List.of(new SNIHostName(host)));
       } catch (IllegalArgumentException notAHostName) {
         // One with an underscore, say. The server then shows its default certificate.
         parameters.setServerNames(List.of());
+        // The JDK would refuse any certificate for it. PeerCheck still checks the name.
+        parameters.setEndpointIdentificationAlgorithm("");
       }
     }
   }
