@@ -335,6 +335,18 @@ class ExchangeTest extends HttpFixture {
   }
 
   @EachTransport
+  void startsEachRequestWithTheAsyncLocalsOfTheServersCreation(Transport transport)
+      throws IOException {
+    AsyncLocal<String> tenant = new AsyncLocal<>();
+    Http.Handler handler = (request, response) -> response.end("" + tenant.get());
+    start(transport, () -> tenant.call("ours", () -> Http.createServer(handler)));
+
+    RawClient client = connect().send(get("/") + get("/"));
+
+    assertThat(client.response() + client.response()).isEqualTo(ok("ours").repeat(2));
+  }
+
+  @EachTransport
   void startsEachRequestWithNoAsyncLocalOfAnEarlierOne(Transport transport) throws IOException {
     AsyncLocal<String> id = new AsyncLocal<>();
     serveAsync(
