@@ -51,11 +51,13 @@ public final class AbortSignal {
 
   /** A signal that aborts with the first of these to do so. */
   public static AbortSignal any(AbortSignal... signals) {
+    requireNonNull(signals, "signals must not be null");
     return any(Arrays.asList(signals));
   }
 
   /** A signal that aborts with the first of these to do so. */
   public static AbortSignal any(List<AbortSignal> signals) {
+    requireNonNull(signals, "signals must not be null");
     return new AbortSignal(
         signals.stream()
             .flatMap(each -> requireNonNull(each, "signals must not contain null").sources.stream())

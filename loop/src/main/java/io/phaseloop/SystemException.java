@@ -47,6 +47,8 @@ public final class SystemException extends IOException implements CodedError {
    * {@code SystemException} is returned as it is.
    */
   public static SystemException from(Throwable cause, String operation) {
+    requireNonNull(cause, "cause must not be null");
+    requireNonNull(operation, "operation must not be null");
     if (cause instanceof SystemException coded) {
       return coded;
     }
@@ -77,11 +79,13 @@ public final class SystemException extends IOException implements CodedError {
 
   /** The same error, naming a file or a program by its {@code toString()}. */
   public SystemException withPath(Object path) {
+    requireNonNull(path, "path must not be null");
     return copy(path.toString(), destination, address);
   }
 
   /** The same error, naming the second file of a rename, a copy or a link. */
   public SystemException withDestination(Object destination) {
+    requireNonNull(destination, "destination must not be null");
     return copy(path, destination.toString(), address);
   }
 

@@ -60,11 +60,13 @@ public final class DnsResolver {
    *     {@code 2001:db8::1} or {@code [2001:db8::1]:5353}
    */
   public static DnsResolver of(String... servers) {
+    requireNonNull(servers, "servers must not be null");
     return of(Arrays.stream(servers).map(DnsResolver::parse).toList());
   }
 
   /** Asks these servers, in this order. */
   public static DnsResolver of(List<InetSocketAddress> servers) {
+    requireNonNull(servers, "servers must not be null");
     if (servers.isEmpty() || servers.stream().anyMatch(InetSocketAddress::isUnresolved)) {
       throw new IllegalArgumentException(
           "servers must be one or more IP addresses, not " + servers);

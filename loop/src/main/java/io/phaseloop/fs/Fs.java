@@ -140,6 +140,7 @@ public final class Fs {
 
   /** Opens a file with the flags of {@link FileChannel#open}; with none, for reading. */
   public static Promise<FileHandle> open(Path path, OpenOption... flags) {
+    requireNonNull(flags, "flags must not be null");
     Set<OpenOption> all = Set.copyOf(List.of(flags));
     return new OpenFile("Fs.open", path)
         .open(() -> new FileCall("open", path).get(() -> FileChannel.open(path, all)))
@@ -298,6 +299,7 @@ public final class Fs {
 
   /** Sets a file's permissions. On Windows, which has no such, it fails with {@code ENOTSUP}. */
   public static Promise<Void> chmod(Path path, Set<PosixFilePermission> permissions) {
+    requireNonNull(permissions, "permissions must not be null");
     Set<PosixFilePermission> own = Set.copyOf(permissions);
     return FileJobs.run(
         "Fs.chmod", new FileCall("chmod", path), () -> Files.setPosixFilePermissions(path, own));

@@ -59,6 +59,7 @@ public final class WriteOptions {
    * {@code a} is {@code CREATE, APPEND}, and {@code r+} is {@code WRITE} alone.
    */
   public WriteOptions flags(OpenOption... flags) {
+    requireNonNull(flags, "flags must not be null");
     Set<OpenOption> all = new HashSet<>(List.of(flags));
     all.add(WRITE);
     if (all.contains(APPEND) && all.contains(TRUNCATE_EXISTING)) {
@@ -76,6 +77,7 @@ public final class WriteOptions {
 
   /** Gives a new file these permissions, less the umask. Windows has none, and ignores them. */
   public WriteOptions permissions(Set<PosixFilePermission> permissions) {
+    requireNonNull(permissions, "permissions must not be null");
     return new WriteOptions(flags, start, Set.copyOf(permissions), sync, highWaterMark, signal);
   }
 

@@ -131,6 +131,7 @@ public final class TlsOptions {
    * have some but share none, the handshake fails.
    */
   public TlsOptions alpnProtocols(String... protocols) {
+    requireNonNull(protocols, "protocols must not be null");
     List<String> given = List.of(protocols);
     if (given.stream().anyMatch(each -> each.isEmpty() || each.length() > 255)) {
       throw new IllegalArgumentException("An ALPN protocol has 1 to 255 characters: " + given);
@@ -140,6 +141,7 @@ public final class TlsOptions {
 
   /** Narrows the versions from the default, {@code TLSv1.3} and {@code TLSv1.2}. */
   public TlsOptions protocols(String... versions) {
+    requireNonNull(versions, "versions must not be null");
     List<String> given = List.of(versions);
     if (given.isEmpty() || !PROTOCOLS.containsAll(given)) {
       throw new IllegalArgumentException("protocols must be among " + PROTOCOLS + ", not " + given);
@@ -149,6 +151,7 @@ public final class TlsOptions {
 
   /** Sets the cipher suites by their standard names, best first. The default is the JDK's list. */
   public TlsOptions ciphers(String... suites) {
+    requireNonNull(suites, "suites must not be null");
     List<String> given = List.of(suites);
     if (given.isEmpty()) {
       throw new IllegalArgumentException("ciphers needs at least one suite");

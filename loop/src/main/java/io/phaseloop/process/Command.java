@@ -57,11 +57,13 @@ public final class Command {
    * with no directory is looked up on this process's {@code PATH}.
    */
   public static Command of(String program, String... arguments) {
+    requireNonNull(arguments, "arguments must not be null");
     return of(Stream.concat(Stream.of(program), Arrays.stream(arguments)).toList());
   }
 
   /** Like {@link #of(String, String...)}, with the program first in a list. */
   public static Command of(List<String> programAndArguments) {
+    requireNonNull(programAndArguments, "programAndArguments must not be null");
     programAndArguments.forEach(word -> checkText("An argument", word));
     List<String> words = List.copyOf(programAndArguments);
     if (words.isEmpty() || words.get(0).isEmpty()) {
@@ -107,6 +109,7 @@ public final class Command {
 
   /** A pipe by default; or {@code INHERIT}, {@code DISCARD} for no input, or a file. */
   public Command stdin(Redirect source) {
+    requireNonNull(source, "source must not be null");
     if (!source.equals(Redirect.DISCARD)) {
       new ProcessBuilder().redirectInput(source); // It checks the direction.
     }
@@ -115,12 +118,14 @@ public final class Command {
 
   /** A pipe by default; or {@code INHERIT}, {@code DISCARD} or a file. */
   public Command stdout(Redirect target) {
+    requireNonNull(target, "target must not be null");
     new ProcessBuilder().redirectOutput(target);
     return with(copy -> copy.stdout = target);
   }
 
   /** A pipe by default; or {@code INHERIT}, {@code DISCARD} or a file. */
   public Command stderr(Redirect target) {
+    requireNonNull(target, "target must not be null");
     new ProcessBuilder().redirectError(target);
     return with(copy -> copy.stderr = target);
   }

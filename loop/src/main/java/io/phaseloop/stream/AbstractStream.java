@@ -98,6 +98,7 @@ public abstract sealed class AbstractStream implements LoopStream
 
   @Override
   public final void abortOn(AbortSignal signal) {
+    requireNonNull(signal, "signal must not be null");
     engine.checkThread("abortOn");
     if (signal.isAborted()) {
       destroy(signal.reason());

@@ -1,5 +1,7 @@
 package io.phaseloop.stream;
 
+import static java.util.Objects.requireNonNull;
+
 import io.phaseloop.Promise;
 import io.phaseloop.support.Ranges;
 import java.nio.ByteBuffer;
@@ -14,6 +16,7 @@ public final class ByteStreams {
    * with {@code ERR_BUFFER_TOO_LARGE}.
    */
   public static Promise<ByteBuffer> readAll(ReadableStream<ByteBuffer> source, int maxBytes) {
+    requireNonNull(source, "source must not be null");
     Ranges.checkNotNegative("maxBytes", maxBytes);
     Collector collector = new Collector(maxBytes);
     return source.pipeTo(WritableStream.of(collector::add)).then(done -> collector.result());

@@ -1,5 +1,7 @@
 package io.phaseloop.stream;
 
+import static java.util.Objects.requireNonNull;
+
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.Charset;
@@ -26,7 +28,7 @@ abstract class DecodingStream<O> extends TransformStream<ByteBuffer, O> {
   DecodingStream(Charset charset, HighWaterMark<? super O> mark) {
     super(HighWaterMark.bytes(), mark);
     decoder =
-        charset
+        requireNonNull(charset, "charset must not be null")
             .newDecoder()
             .onMalformedInput(CodingErrorAction.REPLACE)
             .onUnmappableCharacter(CodingErrorAction.REPLACE);

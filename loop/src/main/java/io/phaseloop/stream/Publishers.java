@@ -65,6 +65,8 @@ public final class Publishers {
   /** Like {@link #toPromise(Publisher)}; the signal cancels, and rejects with its reason. */
   public static <T> Promise<@Nullable T> toPromise(
       Publisher<? extends T> publisher, AbortSignal signal) {
+    requireNonNull(publisher, "publisher must not be null");
+    requireNonNull(signal, "signal must not be null");
     if (signal.isAborted()) {
       return Promise.reject(signal.reason());
     }
@@ -75,6 +77,7 @@ public final class Publishers {
 
   /** {@link #toPromise(Publisher)} for {@link Flow}. */
   public static <T> Promise<@Nullable T> flowToPromise(Flow.Publisher<? extends T> publisher) {
+    requireNonNull(publisher, "publisher must not be null");
     return toPromise(FlowAdapters.<T>toPublisher(publisher));
   }
 

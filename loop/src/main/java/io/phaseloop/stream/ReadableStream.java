@@ -103,6 +103,7 @@ public abstract non-sealed class ReadableStream<T> extends AbstractStream {
   /** {@link #from(Publisher, HighWaterMark)} for {@link Flow}. */
   public static <T> ReadableStream<T> fromFlow(
       Flow.Publisher<? extends T> publisher, HighWaterMark<? super T> mark) {
+    requireNonNull(publisher, "publisher must not be null");
     return from(FlowAdapters.<T>toPublisher(publisher), mark);
   }
 

@@ -104,6 +104,7 @@ public final class LoopFlux {
       Loop loop, ThrowingSupplier<? extends DuplexStream<? super I, O>> open, Buffers buffers) {
     requireNonNull(open, "open must not be null");
     requireNonNull(buffers, "buffers must not be null");
+    requireNonNull(loop, "loop must not be null");
     return source ->
         deferFlux(
             loop,
@@ -126,6 +127,7 @@ public final class LoopFlux {
       Loop loop, HighWaterMark<? super T> mark, Buffers buffers) {
     requireNonNull(mark, "mark must not be null");
     requireNonNull(buffers, "buffers must not be null");
+    requireNonNull(loop, "loop must not be null");
     return source ->
         deferFlux(
             loop,

@@ -54,6 +54,14 @@ class LoopFluxTest {
   }
 
   @Test
+  void operatorRefusesANullLoopAtTheCall() {
+    assertThatThrownBy(() -> LoopFlux.through(null, TextStreams::lines))
+        .hasMessage("loop must not be null");
+    assertThatThrownBy(() -> LoopFlux.publishOn(null, HighWaterMark.objects()))
+        .hasMessage("loop must not be null");
+  }
+
+  @Test
   void eachSubscriptionOpensTheStreamAgainAfterTheLastHasClosed() {
     Flux<Integer> numbers =
         LoopFlux.read(
