@@ -130,14 +130,9 @@ class SocketEventTest {
     try (Loop loop = Loopback.start(transport);
         Socket client =
             Loopback.connect(
-                Loopback.listen(
-                    loop,
-                    channel ->
-                        Loopback.onRead(
-                            channel,
-                            (context, chunk) ->
-                                loop.setTimeout(
-                                    () -> context.writeAndFlush(chunk), ofMillis(1)))))) {
+                loop,
+                (context, chunk) ->
+                    loop.setTimeout(() -> context.writeAndFlush(chunk), ofMillis(1)))) {
       for (int i = 0; i < 10; i++) {
         assertThat(Loopback.exchange(client, i)).isEqualTo(i);
       }

@@ -16,6 +16,7 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiFunction;
 
 class SocketEndTest extends NetFixture {
   @OnEachTransport
@@ -125,28 +126,22 @@ class SocketEndTest extends NetFixture {
 
   @OnEachTransport
   void peersEndDoesNotCutOffAPipeIntoTheSocket(Transport transport) {
-    run(
-        transport,
-        loop ->
-            withClient(
-                Net.createServer(
-                    socket -> {
-                      socket.resume();
-                      Promise<ByteBuffer> reply =
-                          once(socket::onEnd)
-                              .thenCompose(none -> turns(5))
-                              .then(none -> UTF_8.encode("reply"));
-                      return ReadableStream.<ByteBuffer>fromPromise(signal -> reply)
-                          .pipeTo(socket, AtEnd.KEEP_SINK_OPEN);
-                    }),
-                client -> {
-                  client.shutdownOutput();
-                  assertThat(receiveAll(client)).isEqualTo("reply");
-                }));
+    assertLateReplyArrives(
+        transport, (reply, socket) -> reply.pipeTo(socket, AtEnd.KEEP_SINK_OPEN));
   }
 
   @OnEachTransport
   void peersEndDoesNotCutOffAPublisherIntoTheSocket(Transport transport) {
+    assertLateReplyArrives(
+        transport,
+        (reply, socket) -> {
+          reply.toPublisher().subscribe(socket.toSubscriber());
+          return null;
+        });
+  }
+
+  private void assertLateReplyArrives(
+      Transport transport, BiFunction<ReadableStream<ByteBuffer>, Socket, Promise<?>> send) {
     run(
         transport,
         loop ->
@@ -158,10 +153,8 @@ class SocketEndTest extends NetFixture {
                           once(socket::onEnd)
                               .thenCompose(none -> turns(5))
                               .then(none -> UTF_8.encode("reply"));
-                      ReadableStream.<ByteBuffer>fromPromise(signal -> reply)
-                          .toPublisher()
-                          .subscribe(socket.toSubscriber());
-                      return null;
+                      return send.apply(
+                          ReadableStream.<ByteBuffer>fromPromise(signal -> reply), socket);
                     }),
                 client -> {
                   client.shutdownOutput();

@@ -105,6 +105,11 @@ public final class Loopback {
     }
   }
 
+  /** Connects to a new server on this loop, which passes each chunk to the reader. */
+  public static Socket connect(Loop loop, BiConsumer<ChannelHandlerContext, ByteBuf> reader) {
+    return connect(listen(loop, channel -> onRead(channel, reader)));
+  }
+
   /** Sends a byte, and returns the byte that comes back. */
   public static int exchange(Socket socket, int value) throws IOException {
     socket.getOutputStream().write(value);

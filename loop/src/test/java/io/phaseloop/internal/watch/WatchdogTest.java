@@ -90,15 +90,11 @@ class WatchdogTest {
     Loop loop = watch(Loop.builder().withoutWatchdog().transport(transport).start("api"));
     try (Socket client =
         Loopback.connect(
-            Loopback.listen(
-                loop,
-                channel ->
-                    Loopback.onRead(
-                        channel,
-                        (context, chunk) -> {
-                          chunk.release();
-                          slowCall();
-                        })))) {
+            loop,
+            (context, chunk) -> {
+              chunk.release();
+              slowCall();
+            })) {
       await(() -> watchdog.look() == Nanos.NEVER);
       clock.advance(Duration.ofHours(1));
       client.getOutputStream().write(1);

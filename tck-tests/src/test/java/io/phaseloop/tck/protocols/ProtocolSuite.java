@@ -2,6 +2,8 @@ package io.phaseloop.tck.protocols;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.netty.pkitesting.CertificateBuilder;
+import io.netty.pkitesting.X509Bundle;
 import io.phaseloop.Loop;
 import io.phaseloop.LoopGroup;
 import io.phaseloop.Transport;
@@ -82,5 +84,13 @@ abstract class ProtocolSuite {
       assertThat(unhandled).isEmpty();
       assertThat(threads).isNotEmpty().isSubsetOf(loops.loops().stream().map(Loop::name).toList());
     }
+  }
+
+  static X509Bundle selfSigned() throws Exception {
+    return new CertificateBuilder()
+        .subject("cn=phaseloop test")
+        .addSanIpAddress(LOOPBACK)
+        .setIsCertificateAuthority(true)
+        .buildSelfSigned();
   }
 }

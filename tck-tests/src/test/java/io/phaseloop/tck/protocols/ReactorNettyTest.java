@@ -6,7 +6,6 @@ import io.netty.buffer.Unpooled;
 import io.netty.channel.socket.DatagramPacket;
 import io.netty.handler.codec.http.websocketx.WebSocketCloseStatus;
 import io.netty.handler.ssl.SslContextBuilder;
-import io.netty.pkitesting.CertificateBuilder;
 import io.netty.pkitesting.X509Bundle;
 import io.netty.resolver.NoopAddressResolverGroup;
 import io.phaseloop.Loop;
@@ -66,12 +65,7 @@ class ReactorNettyTest extends ProtocolSuite {
 
   @BeforeAll
   static void makeCertificate() throws Exception {
-    certificate =
-        new CertificateBuilder()
-            .subject("cn=phaseloop test")
-            .addSanIpAddress(LOOPBACK)
-            .setIsCertificateAuthority(true)
-            .buildSelfSigned();
+    certificate = selfSigned();
     keys = certificate.toKeyManagerFactory();
   }
 

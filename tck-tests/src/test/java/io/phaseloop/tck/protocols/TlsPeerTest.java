@@ -7,7 +7,6 @@ import io.netty.buffer.Unpooled;
 import io.netty.handler.ssl.ClientAuth;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
-import io.netty.pkitesting.CertificateBuilder;
 import io.netty.pkitesting.X509Bundle;
 import io.netty.resolver.NoopAddressResolverGroup;
 import io.phaseloop.Promise;
@@ -35,12 +34,7 @@ class TlsPeerTest extends ProtocolSuite {
 
   @BeforeAll
   static void makeCertificate() throws Exception {
-    certificate =
-        new CertificateBuilder()
-            .subject("cn=phaseloop test")
-            .addSanIpAddress(LOOPBACK)
-            .setIsCertificateAuthority(true)
-            .buildSelfSigned();
+    certificate = selfSigned();
     ours =
         TlsOptions.defaults()
             .certPem(certificate.getCertificatePEM(), certificate.getPrivateKeyPEM())
