@@ -66,6 +66,7 @@ final class LoopFuture<T extends @Nullable Object> extends CompletableFuture<T> 
         },
         error -> {
           waiting.release();
+          engine.faults().handedOn(error);
           completeExceptionally(error);
         });
   }

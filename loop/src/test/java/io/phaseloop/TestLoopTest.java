@@ -7,6 +7,7 @@ import static java.time.Duration.ofSeconds;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.phaseloop.stream.ReadableStream;
 import io.phaseloop.stream.TransformStream;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executors;
 import java.util.function.LongSupplier;
 import org.junit.jupiter.api.Test;
 
@@ -143,13 +145,40 @@ class TestLoopTest {
               () -> loop.execute(fail),
               () -> loop.delay(ofSeconds(1)).thenRun(fail::run),
               () -> loop.asNetty().schedule(fail, 1, SECONDS),
+              () -> loop.asNetty().submit(fail),
+              () -> loop.asNetty().submit(Executors.callable(fail)),
+              () -> loop.call(() -> Promise.resolve().thenRun(fail::run)),
+              () -> loop.delay(ofSeconds(1)).thenRun(fail::run).toCompletableFuture(),
+              () -> loop.onIdle(() -> {}).close(fail),
+              () -> AbortSignal.timeout(ZERO).onAbort(reason -> fail.run()),
               () -> loop.pool().cpu().run(fail::run),
               () -> loop.pool().cpu().execute(fail),
               () -> ReadableStream.from(List.of(1)).onData(chunk -> fail.run()));
       for (Runnable way : ways) {
         way.run();
-        assertThatThrownBy(test::runUntilIdle).as("way %d", ways.indexOf(way)).isSameAs(failed);
+        assertThat(catchThrowable(() -> test.advance(ofHours(1))))
+            .as("way %d", ways.indexOf(way))
+            .isSameAs(failed);
       }
+    }
+  }
+
+  @Test
+  void anyOtherFailureOfAFutureStaysInIt() {
+    IOException reason = new IOException("expected");
+    try (TestLoop test = TestLoop.create()) {
+      var called = test.loop().call(() -> Promise.reject(reason));
+      var submitted =
+          test.loop()
+              .asNetty()
+              .submit(
+                  () -> {
+                    throw reason;
+                  });
+      test.runUntilIdle();
+
+      assertThatThrownBy(called::join).hasCause(reason);
+      assertThat(submitted.cause()).isSameAs(reason);
     }
   }
 
@@ -284,7 +313,8 @@ class TestLoopTest {
   @Test
   void misuseIsRefused() {
     try (TestLoop test = TestLoop.create()) {
-      assertThatThrownBy(TestLoop::create).hasMessageContaining("Close each TestLoop");
+      test.loop().execute(TestLoop::create);
+      assertThatThrownBy(test::runUntilIdle).hasMessageContaining("running a loop already");
       assertThatThrownBy(() -> test.advance(ofMillis(-1))).hasMessageContaining("zero or more");
       assertThatThrownBy(() -> test.advance(Duration.ofDays(200_000))).hasMessageContaining("292");
       assertThatThrownBy(Loops.runOnNewThread("other", () -> test.advance(ZERO))::join)

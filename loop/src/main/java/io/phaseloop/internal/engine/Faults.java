@@ -38,9 +38,7 @@ public final class Faults {
    */
   public void excuse(Throwable error) {
     excused.putIfAbsent(error, unhandled -> {});
-    if (error instanceof AssertionError) {
-      overlooked(error);
-    }
+    handedOn(error);
   }
 
   /**
@@ -60,6 +58,13 @@ public final class Faults {
   public void overlooked(Throwable error) {
     if (test != null) {
       test.accept(error);
+    }
+  }
+
+  /** Notes an error that goes where nobody may look. A test must see it if it is an assertion. */
+  public void handedOn(@Nullable Throwable error) {
+    if (error instanceof AssertionError) {
+      overlooked(error);
     }
   }
 

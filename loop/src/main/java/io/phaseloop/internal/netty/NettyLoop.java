@@ -74,6 +74,27 @@ public final class NettyLoop extends AbstractEventLoop implements IoEventLoop {
   }
 
   @Override
+  public Future<?> submit(Runnable task) {
+    return watched(super.submit(task));
+  }
+
+  @Override
+  public <T> Future<T> submit(Runnable task, T result) {
+    return watched(super.submit(task, result));
+  }
+
+  @Override
+  public <T> Future<T> submit(Callable<T> task) {
+    return watched(super.submit(task));
+  }
+
+  private <T> Future<T> watched(Future<T> future) {
+    return engine.virtualTime() == null
+        ? future
+        : future.addListener(done -> engine.faults().handedOn(done.cause()));
+  }
+
+  @Override
   public ScheduledFuture<?> schedule(Runnable task, long delay, TimeUnit unit) {
     return start(new NettyTimer.Running(this, Trace.carry(task)), unit.toNanos(delay));
   }
