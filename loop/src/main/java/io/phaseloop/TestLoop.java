@@ -19,7 +19,10 @@ import java.time.Instant;
 import java.time.InstantSource;
 import java.time.ZoneOffset;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 
@@ -36,17 +39,24 @@ import org.reactivestreams.Publisher;
  * java.util.concurrent.CompletionException}. The loop can be used again afterwards. A call that
  * cannot end throws {@link IllegalStateException}, which lists what the loop was waiting for.
  *
- * <p>Any thread may call {@link #loop()}, {@link #elapsed()} and {@link #clock()}.
+ * <p>Any thread may call {@link #loop()}, {@link #elapsed()}, {@link #clock()} and {@link
+ * #close()}.
  */
 public final class TestLoop implements AutoCloseable {
   private static final int MOST_REASONS_SHOWN = 20;
+  private static final Set<TestLoop> OPEN = ConcurrentHashMap.newKeySet();
+
+  private final Thread owner = Thread.currentThread();
+  private final Throwable origin = new Throwable("The TestLoop was created here");
+
+  /** Held while callbacks may run, so that another thread can close the loop between calls. */
+  private final ReentrantLock running = new ReentrantLock();
 
   private final Loop loop;
   private final Engine engine;
   private final Stepper stepper;
   private final Runnable restoreLibraries;
-  private long patienceNanos = Duration.ofSeconds(10).toNanos();
-  private boolean running;
+  private volatile long patienceNanos = Duration.ofSeconds(10).toNanos();
 
   private TestLoop(LoopBuilder options) {
     loop = new Loop(Thread.currentThread().getName(), false, options, this::nowNanos, null);
@@ -59,7 +69,8 @@ public final class TestLoop implements AutoCloseable {
   /**
    * Makes this thread a loop whose clock reads zero.
    *
-   * @throws IllegalStateException if the thread is a loop already
+   * @throws IllegalStateException if the thread is a loop already, or an earlier test has left its
+   *     loop open. That one is closed first, so the next call succeeds
    */
   public static TestLoop create() {
     return create(Loop.builder());
@@ -68,13 +79,34 @@ public final class TestLoop implements AutoCloseable {
   /** {@link #create()} with these options, all but their clock. */
   public static TestLoop create(LoopBuilder options) {
     requireNonNull(options, "options must not be null");
+    Thread thread = Thread.currentThread();
+    OPEN.stream()
+        .filter(open -> open.owner == thread && !open.running.isHeldByCurrentThread())
+        .forEach(TestLoop::closeForgotten);
     if (Engine.current() != null) {
       throw new IllegalStateException(
-          ("Thread \"%s\" is running a loop already. Close each TestLoop before making the next,"
-                  + " and make none inside Loop.run or a callback")
-              .formatted(Thread.currentThread().getName()));
+          "Thread \"%s\" is running a loop already. Make no TestLoop inside Loop.run or a callback"
+              .formatted(thread.getName()));
     }
-    return new TestLoop(options);
+    OPEN.stream().filter(open -> !open.owner.isAlive()).forEach(TestLoop::closeForgotten);
+    TestLoop test = new TestLoop(options);
+    OPEN.add(test);
+    return test;
+  }
+
+  /** Left open, it would keep its thread and the shared schedulers from every later test. */
+  private void closeForgotten() {
+    IllegalStateException forgotten =
+        new IllegalStateException(
+            "An earlier TestLoop was never closed, and has been now. Close each TestLoop before"
+                + " making the next, as try-with-resources does",
+            origin);
+    try {
+      close();
+    } catch (RuntimeException | Error unseen) {
+      forgotten.addSuppressed(unseen);
+    }
+    throw forgotten;
   }
 
   /** The loop, which is also {@link Loop#current()}. */
@@ -170,15 +202,39 @@ public final class TestLoop implements AutoCloseable {
 
   /**
    * Closes the loop as {@link Loop#close()} does, gives the thread back, and throws an error that
-   * the test has not seen yet. It does nothing the second time.
+   * the test has not seen yet. It does nothing the second time. Another thread may close it once
+   * the test is over or has timed out, which ends a call that is still running.
    */
   @Override
   public void close() {
-    if (!loop.isClosed()) {
-      checkMayRun("close");
-      finish();
-      throwFailure();
+    if (loop.isClosed()) {
+      return;
     }
+    if (Engine.current() != null) {
+      checkMayRun("close");
+    } else {
+      loop.requestClose();
+    }
+    takeTurn();
+    try {
+      finish();
+    } finally {
+      running.unlock();
+    }
+    throwFailure();
+  }
+
+  private void takeTurn() {
+    try {
+      if (running.tryLock() || running.tryLock(patienceNanos, NANOSECONDS)) {
+        return;
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    throw new IllegalStateException(
+        "%s cannot close yet: thread \"%s\" is still in one of its callbacks"
+            .formatted(this, owner.getName()));
   }
 
   @Override
@@ -213,16 +269,17 @@ public final class TestLoop implements AutoCloseable {
   private void run(String operation, Goal goal) {
     checkMayRun(operation);
     End end;
-    running = true;
+    running.lock();
     Scope outer = Scope.enter(null);
     try {
+      engine.checkThread("TestLoop." + operation); // Another thread may just have closed it.
       end = stepper.run(goal, patienceNanos);
+      if (engine.lifecycle().isClosing()) {
+        finish();
+      }
     } finally {
       Scope.enter(outer);
-      running = false;
-    }
-    if (engine.lifecycle().isClosing()) {
-      finish();
+      running.unlock();
     }
     throwFailure();
     if (end != End.STOPPED) {
@@ -233,20 +290,21 @@ public final class TestLoop implements AutoCloseable {
   }
 
   private void finish() {
-    running = true;
+    if (!OPEN.remove(this)) {
+      return;
+    }
     Scope outer = Scope.enter(null);
     try {
-      stepper.finish(patienceNanos);
+      stepper.finish(loop.asNetty(), patienceNanos);
     } finally {
       Scope.enter(outer);
-      running = false;
       restoreLibraries.run();
     }
   }
 
   private void checkMayRun(String operation) {
     engine.checkThread("TestLoop." + operation);
-    if (running) {
+    if (running.isHeldByCurrentThread()) {
       throw new IllegalStateException(
           "TestLoop.%s was called from one of the loop's callbacks. Call it from the test itself"
               .formatted(operation));

@@ -7,16 +7,28 @@ import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.socket.SocketChannel;
+import io.netty.handler.ssl.SslHandler;
+import io.netty.handler.timeout.IdleStateEvent;
+import io.netty.handler.timeout.IdleStateHandler;
 import io.phaseloop.fs.Fs;
 import io.phaseloop.http.Http;
 import io.phaseloop.net.Net;
 import io.phaseloop.net.Server;
 import io.phaseloop.net.Socket;
+import io.phaseloop.net.Tls;
+import io.phaseloop.net.TlsOptions;
 import io.phaseloop.process.Command;
 import io.phaseloop.process.Worker;
 import io.phaseloop.stream.ReadableStream;
+import io.phaseloop.testing.Certificates;
 import io.phaseloop.testing.EachTransport;
+import io.phaseloop.testing.Loopback;
 import io.phaseloop.testing.Loops;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -29,7 +41,10 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import javax.net.ssl.SSLEngine;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -134,6 +149,124 @@ class TestLoopWorkTest {
       assertThat(events).endsWith("close@3600");
       server.close();
       test.runUntilIdle();
+    }
+  }
+
+  /** Nagle's algorithm holds the second half back until the first has been acknowledged. */
+  @EachTransport
+  void theClockWaitsForBytesThatTheKernelHoldsBack(Transport transport) {
+    try (TestLoop test = create(transport).quietPeriod(ofHours(1))) {
+      Server server = Net.createServer();
+      server.onConnection(
+          socket ->
+              socket.onData(
+                  chunk -> {
+                    if (socket.bytesRead() % 4 == 0) {
+                      socket.write("pong");
+                    }
+                  }));
+      Socket client = Net.connect(test.await(server.listen(ANY_PORT))).setNoDelay(false);
+      client.onData(chunk -> note(test, "pong"));
+      Runnable ping =
+          () -> {
+            client.write("pi");
+            test.loop().setImmediate(() -> client.write("ng"));
+          };
+      test.loop().setInterval(ping, ofSeconds(1));
+
+      test.advance(ofSeconds(4));
+
+      assertThat(events).containsExactly("pong@1", "pong@2", "pong@3", "pong@4");
+    }
+  }
+
+  @EachTransport
+  void bytesAreCountedBelowAHandlerThatWasPutFirst(Transport transport) throws IOException {
+    SSLEngine tls = Certificates.jdk().createSSLEngine();
+    tls.setUseClientMode(false);
+    try (TestLoop test = create(transport).quietPeriod(ofHours(1))) {
+      ChannelFuture server =
+          Loopback.listen(
+              test.loop(),
+              channel -> {
+                Loopback.echo(channel);
+                channel.pipeline().addFirst(new SslHandler(tls));
+              });
+      test.await(server);
+      TlsOptions trust = TlsOptions.defaults().ca(Certificates.file("root.pem"));
+      Socket client = Tls.connect(server.channel().localAddress(), trust);
+      client.onData(chunk -> note(test, UTF_8.decode(chunk).toString()));
+      test.loop().setInterval(() -> client.write("ping"), ofSeconds(20));
+
+      test.advance(ofSeconds(60));
+
+      assertThat(events).containsExactly("ping@20", "ping@40", "ping@60");
+    }
+  }
+
+  @EachTransport
+  void whatANettyHandlerThrowsReachesTheTest(Transport transport) {
+    AssertionError failed = new AssertionError("expected 1");
+    class Failing extends IdleStateHandler {
+      Failing() {
+        super(1, 0, 0);
+      }
+
+      @Override
+      protected void channelIdle(ChannelHandlerContext context, IdleStateEvent event) {
+        throw failed;
+      }
+    }
+    BiConsumer<ChannelHandlerContext, ByteBuf> failing =
+        (context, chunk) -> {
+          chunk.release();
+          throw failed;
+        };
+    List<Consumer<SocketChannel>> ways =
+        List.of(
+            channel -> Loopback.onRead(channel, failing),
+            channel -> channel.pipeline().addLast(new Failing()),
+            channel ->
+                Loopback.onRead(
+                    channel,
+                    (context, chunk) -> {
+                      Loopback.onRead(channel, failing);
+                      context.fireChannelRead(chunk);
+                    }),
+            channel ->
+                Loop.current()
+                    .setTimeout(() -> channel.pipeline().addLast(new Failing()), ofSeconds(5)));
+    for (Consumer<SocketChannel> way : ways) {
+      try (TestLoop test = create(transport)) {
+        ChannelFuture server = Loopback.listen(test.loop(), way);
+        test.await(server);
+        Net.connect(server.channel().localAddress()).write("hello");
+
+        assertThat(catchThrowable(() -> test.advance(ofSeconds(10))))
+            .as("way %d", ways.indexOf(way))
+            .isSameAs(failed);
+      }
+    }
+  }
+
+  @Test
+  void theHttpServersTimeoutsAreOnTheClock() {
+    try (TestLoop test = TestLoop.create().patience(ofSeconds(40)).quietPeriod(ofHours(1))) {
+      Server server =
+          Http.createAsyncServer(
+              (request, response) -> request.toList().thenRun(() -> response.end("done")));
+      InetSocketAddress at = test.await(server.listen(ANY_PORT));
+      for (String rest : List.of("\r\n", "", "Content-Length: 1\r\n\r\n")) {
+        Socket client = Net.connect(at);
+        client.write("POST / HTTP/1.1\r\nHost: a\r\n" + rest);
+        client.onData(chunk -> note(test, UTF_8.decode(chunk).toString().substring(9, 12)));
+        client.onEnd(() -> note(test, "end"));
+      }
+
+      test.advance(ofHours(1));
+
+      assertThat(events)
+          .containsExactly("200@0", "end@6", "408@60", "end@60", "408@300", "end@300");
     }
   }
 

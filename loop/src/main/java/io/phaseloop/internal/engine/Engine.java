@@ -41,7 +41,8 @@ public final class Engine implements ThreadAwareExecutor {
 
   /**
    * Null before and after the loop's life. Not volatile: a thread can only find itself here by
-   * having written it, and a stale value gives every other thread the right answer too.
+   * having written it, and a stale value gives every other thread the right answer too. Only a
+   * test's loop is ever taken from its thread, to be closed after the test.
    */
   private @Nullable Thread thread;
 
@@ -81,7 +82,12 @@ public final class Engine implements ThreadAwareExecutor {
 
   /** The engine that runs on this thread, if any. */
   public static @Nullable Engine current() {
-    return Thread.currentThread() instanceof LoopThread own ? own.engine : BORROWED.get();
+    if (Thread.currentThread() instanceof LoopThread own) {
+      return own.engine;
+    }
+    // Another thread may have closed a test's loop.
+    Engine borrowed = BORROWED.get();
+    return borrowed != null && borrowed.inLoop() ? borrowed : null;
   }
 
   /** The engine that runs on this thread, which the named operation needs. */
@@ -210,8 +216,15 @@ public final class Engine implements ThreadAwareExecutor {
     }
     return new IllegalStateException(
         ("%s must be called on thread \"%s\", which runs the loop, not on \"%s\". Hand the call"
-                + " over with loop.execute(...) or loop.call(...)")
-            .formatted(operation, lifecycle.threadName(), Thread.currentThread().getName()));
+                + " over with loop.execute(...) or loop.call(...)%s")
+            .formatted(
+                operation,
+                lifecycle.threadName(),
+                Thread.currentThread().getName(),
+                stepper == null
+                    ? ""
+                    : ". A TestLoop belongs to the thread that made it: if set-up runs on another,"
+                        + " create it in the test method"));
   }
 
   @Override

@@ -80,6 +80,12 @@ public final class Lifecycle {
     begin(nettyView);
   }
 
+  /** Takes the loop from the thread that called {@link #beginHere}, which is not running it. */
+  void moveHere(EventExecutor nettyView) {
+    SpinCredit.loopSleeps();
+    beginHere(nettyView);
+  }
+
   /** Ends what {@link #beginHere} began, with no quiet period. */
   void finishHere() {
     try {

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.netty.util.concurrent.EventExecutor;
+import io.phaseloop.internal.io.PipelineEnds;
 import io.phaseloop.internal.io.Traffic;
 import io.phaseloop.internal.util.Nanos;
 import java.util.concurrent.locks.LockSupport;
@@ -50,6 +51,7 @@ public final class Stepper {
   private final Traffic traffic = new Traffic();
   private final Engine engine;
   private final VirtualTime time;
+  private final PipelineEnds pipelineEnds;
 
   // The stretch that is running.
   private Goal goal = new Goal(0, false, () -> true, false);
@@ -62,6 +64,7 @@ public final class Stepper {
   public Stepper(Engine engine) {
     this.engine = engine;
     this.time = new VirtualTime(engine);
+    this.pipelineEnds = new PipelineEnds(time::fail);
   }
 
   public VirtualTime time() {
@@ -77,15 +80,30 @@ public final class Stepper {
     engine.stepper = this;
     engine.faults().divert(time::fail);
     engine.tasks().budgetByCount();
-    engine.poller().watch(traffic);
+    engine
+        .poller()
+        .watch(
+            channel -> {
+              traffic.add(channel);
+              pipelineEnds.add(channel);
+            });
     engine.probes().attach(new DrainLimit());
     engine.lifecycle().beginHere(nettyView);
   }
 
-  /** Closes the loop, and gives the thread back. */
-  public void finish(long patience) {
+  /** Closes the loop, and gives its thread back. Any thread may, between stretches. */
+  public void finish(EventExecutor nettyView, long patience) {
+    if (!engine.inLoop()) {
+      engine.lifecycle().moveHere(nettyView);
+    }
     setPatience(patience);
     engine.drain().run();
+    // The errand that brought an outcome may have more to run. One that is stuck must not hold us.
+    setPatience(Math.min(patience, traffic.quietNanos()));
+    while (time.errands() > 0 && !isOutOfPatience()) {
+      nap();
+    }
+    setPatience(patience);
     engine.lifecycle().finishHere();
   }
 
@@ -123,6 +141,7 @@ public final class Stepper {
 
   /** The poll phase's wait. */
   void poll() {
+    pipelineEnds.stepBack();
     while (true) {
       boolean errands = time.errands() > 0; // First, as in isKeptAlive.
       if (engine.poller().pollNow() > 0 || hasWorkNow() || mustStop()) {

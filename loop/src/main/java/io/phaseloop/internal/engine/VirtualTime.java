@@ -1,11 +1,14 @@
 package io.phaseloop.internal.engine;
 
+import java.nio.channels.ClosedByInterruptException;
 import java.util.Collections;
 import java.util.IdentityHashMap;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,6 +17,9 @@ import org.jspecify.annotations.Nullable;
  * Thread-safe; only the {@link Stepper} moves the clock.
  */
 public final class VirtualTime {
+  /** A chain of causes may be a ring. */
+  private static final int MOST_CAUSES = 16;
+
   private static final ThreadLocal<VirtualTime> ERRAND = new ThreadLocal<>();
 
   /**
@@ -62,7 +68,7 @@ public final class VirtualTime {
   /** Stops the clock, and has the error thrown to the test. */
   public synchronized void fail(Throwable error) {
     Throwable first = failure;
-    if (!seen.add(error)) {
+    if (isInterruptOfErrand(error) || !seen.add(error)) {
       return;
     }
     if (first == null) {
@@ -70,6 +76,18 @@ public final class VirtualTime {
     } else {
       first.addSuppressed(error);
     }
+  }
+
+  /** Cancelling a lane's task interrupts it, and what it throws then has nobody to go to. */
+  private static boolean isInterruptOfErrand(Throwable error) {
+    return ERRAND.get() != null
+        && !(error instanceof AssertionError)
+        && Stream.iterate(error, Objects::nonNull, Throwable::getCause)
+            .limit(MOST_CAUSES)
+            .anyMatch(
+                cause ->
+                    cause instanceof InterruptedException
+                        || cause instanceof ClosedByInterruptException);
   }
 
   boolean hasFailed() {
@@ -104,6 +122,9 @@ public final class VirtualTime {
     try {
       task.run();
     } catch (Throwable error) {
+      if (engine.lifecycle().isTerminated()) {
+        throw error;
+      }
       fail(error);
     } finally {
       ERRAND.remove();

@@ -12,6 +12,7 @@ import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -56,7 +57,7 @@ public final class Poller {
 
   private int channels;
   private @Nullable WatchedHandle<?> latest;
-  private @Nullable Traffic traffic;
+  private @Nullable Consumer<Channel> watcher;
 
   /** NIO closes a registered socket's descriptor only at the next select. */
   private boolean owesPoll;
@@ -85,16 +86,16 @@ public final class Poller {
       handler = io.handlerFactory().newHandler(new Owner());
       handler.initialize();
     }
-    Channel watched = traffic == null ? null : channelOf(handle);
-    if (traffic != null && watched != null) {
-      traffic.add(watched);
+    Channel watched = watcher == null ? null : channelOf(handle);
+    if (watcher != null && watched != null) {
+      watcher.accept(watched);
     }
     return io.register(handler, handle, this);
   }
 
-  /** Has every channel's traffic counted, from before the first is registered. */
-  public void watch(Traffic counter) {
-    traffic = counter;
+  /** Shows a test's loop each channel that is about to be registered. */
+  public void watch(Consumer<Channel> eachChannel) {
+    watcher = eachChannel;
   }
 
   /** The channel that registered this handle, if a channel did. */

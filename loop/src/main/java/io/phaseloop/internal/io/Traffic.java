@@ -34,6 +34,10 @@ public final class Traffic {
     quietNanos = nanos;
   }
 
+  public long quietNanos() {
+    return quietNanos;
+  }
+
   public boolean mayBeInFlight() {
     if (!stirred.isEmpty()) {
       long nowNanos = System.nanoTime();
@@ -42,7 +46,7 @@ public final class Traffic {
     return !stirred.isEmpty();
   }
 
-  void add(Channel channel) {
+  public void add(Channel channel) {
     if (!(channel instanceof ServerChannel) && channel.pipeline().get(Meter.class) == null) {
       channel.pipeline().addFirst(new Meter(channel));
     }
@@ -82,7 +86,7 @@ public final class Traffic {
         return !channel.isOpen() || (sent == other.received && hasSeenEnd());
       }
       boolean ended = !channel.isOpen() || ((DuplexChannel) channel).isOutputShutdown();
-      // A handler that was put in front, such as TLS, sends bytes of its own.
+      // A handler that was put in front later, as for STARTTLS, sends bytes of its own.
       boolean counted = !channel.isOpen() || channel.pipeline().first() == this;
       return counted && sent == other.received && (!ended || other.hasSeenEnd());
     }
@@ -94,6 +98,21 @@ public final class Traffic {
     private void stir() {
       stirredAtNanos = System.nanoTime();
       stirred.add(this);
+    }
+
+    /** So that it can be put back after it has been taken out. */
+    @Override
+    public boolean isSharable() {
+      return true;
+    }
+
+    /** The initializer has run, and may have put TLS in front. */
+    @Override
+    public void channelRegistered(ChannelHandlerContext context) {
+      if (channel.pipeline().first() != this) {
+        channel.pipeline().remove(this).addFirst(this);
+      }
+      context.fireChannelRegistered();
     }
 
     @Override

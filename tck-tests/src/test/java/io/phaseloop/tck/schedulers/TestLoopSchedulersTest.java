@@ -33,7 +33,9 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Flux;
@@ -43,6 +45,7 @@ import reactor.core.scheduler.Schedulers;
 import reactor.netty.DisposableServer;
 import reactor.netty.http.client.HttpClient;
 import reactor.netty.http.server.HttpServer;
+import reactor.netty.resources.ConnectionProvider;
 import reactor.test.StepVerifier;
 import reactor.util.function.Tuple2;
 import reactor.util.retry.Retry;
@@ -184,6 +187,71 @@ final class TestLoopSchedulersTest {
           .hasMessageContaining("still waiting");
       release.complete("in time");
       assertThat(test.patience(ofSeconds(30)).await(result)).isEqualTo("in time");
+    }
+  }
+
+  @Test
+  void theInterruptThatATimeoutSendsToStuckWorkFailsNoTest() throws InterruptedException {
+    Semaphore begun = new Semaphore(0);
+    Callable<String> stuck =
+        () -> {
+          begun.release();
+          return new CompletableFuture<String>().get();
+        };
+    try (TestLoop test = installed(Loop.builder())) {
+      Mono.fromCallable(stuck)
+          .subscribeOn(Schedulers.boundedElastic())
+          .timeout(ofSeconds(1))
+          .subscribe(events::add, error -> events.add(error.getClass()));
+      Flowable.fromCallable(stuck)
+          .subscribeOn(io())
+          .timeout(1, SECONDS)
+          .subscribe(events::add, error -> events.add(error.getClass()));
+      begun.acquire(2);
+
+      test.advanceNow(ofSeconds(1));
+      test.runUntilIdle();
+    }
+    assertThat(events).containsExactly(TimeoutException.class, TimeoutException.class);
+  }
+
+  @Test
+  void closingOnAnotherThreadPutsTheSchedulersBack() {
+    Object before = List.of(Schedulers.parallel(), computation());
+    try (TestLoop test = installed(Loop.builder())) {
+      CompletableFuture.runAsync(test::close, task -> new Thread(task).start()).join();
+
+      assertThat(List.of(Schedulers.parallel(), computation())).isEqualTo(before);
+      assertThat(Mono.delay(ofMillis(1)).block()).isZero();
+    }
+  }
+
+  @Test
+  void reactorNettysIdleTimeoutClosesAPooledConnectionOnTheClock() {
+    ConnectionProvider pool = ConnectionProvider.create("idle");
+    try (TestLoop test = installed(Loop.builder()).quietPeriod(ofHours(1))) {
+      DisposableServer server =
+          test.await(
+              HttpServer.create()
+                  .host("127.0.0.1")
+                  .runOn(test.loop().asNetty())
+                  .idleTimeout(ofMinutes(2))
+                  .handle((request, response) -> response.sendString(Mono.just("hello")))
+                  .bind());
+      HttpClient client =
+          HttpClient.create(pool)
+              .runOn(test.loop().asNetty())
+              .remoteAddress(server::address)
+              .doOnConnected(
+                  made ->
+                      made.channel().closeFuture().addListener(f -> events.add(test.elapsed())));
+
+      events.add(test.await(client.get().responseContent().aggregate().asString()));
+      test.advance(ofHours(1));
+
+      assertThat(events).containsExactly("hello", ofMinutes(2));
+    } finally {
+      pool.dispose();
     }
   }
 
