@@ -5,7 +5,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A loop that was found blocked.
  *
- * @param queue "ticks" or "microtasks" if they keep coming; null for one slow callback
+ * @param queue "ticks", "microtasks" or {@link #IO_STEPS} if they keep coming; null for one slow
+ *     callback
  * @param callback null if no user's code was in sight
  * @param sinceNanos when it was blocked already, on the watchdog's clock
  */
@@ -17,6 +18,7 @@ record Stall(
     @Nullable String callback,
     StackTraceElement[] stack,
     long sinceNanos) {
+  static final String IO_STEPS = "I/O steps";
 
   /** Tells two lambdas of one method apart, but not the lines on which a computation is caught. */
   String cause() {

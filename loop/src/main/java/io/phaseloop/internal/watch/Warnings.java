@@ -28,18 +28,26 @@ final class Warnings {
   }
 
   void began(Stall stall, long nowNanos) {
-    String what =
-        stall.queue() == null
-            ? "by %s. Move blocking calls and long computations to a pool, or split them with setImmediate"
-                .formatted(stall.culprit())
-            : "by %s that keep queueing more, among them %s. Timers and I/O wait for the last one; setImmediate lets them in"
-                .formatted(stall.queue(), stall.culprit());
     String message =
         "Loop \"%s\" has been blocked for %s in the %s phase %s"
-            .formatted(stall.loop(), millis(nowNanos - stall.sinceNanos()), stall.phase(), what);
+            .formatted(
+                stall.loop(), millis(nowNanos - stall.sinceNanos()), stall.phase(), blame(stall));
     if (warn(stall.cause(), message, new BlockedHere(stall), nowNanos)) {
       open.add(stall);
     }
+  }
+
+  private static String blame(Stall stall) {
+    if (stall.queue() == null) {
+      return "by %s. Move blocking calls and long computations to a pool, or split them with setImmediate"
+          .formatted(stall.culprit());
+    }
+    if (stall.queue().equals(Stall.IO_STEPS)) {
+      return "by I/O steps in a row, such as one connection's pipelined requests, among them %s. Their times add up; move their work to a pool"
+          .formatted(stall.culprit());
+    }
+    return "by %s that keep queueing more, among them %s. Timers and I/O wait for the last one; setImmediate lets them in"
+        .formatted(stall.queue(), stall.culprit());
   }
 
   void ended(Stall stall, long atNanos) {

@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
  * <p>The watchdog's thread owns it, except for the probes and the volatile fields.
  */
 final class Watch {
-  /** A stack taken between two short ticks shows neither. */
-  private static final int TRIES_FOR_A_TICK = 5;
+  /** A stack taken between two short ticks, or two functions of a pipeline, shows neither. */
+  private static final int TRIES_FOR_A_NAME = 5;
 
   final long limitNanos;
   private final Question question = new Question();
@@ -37,6 +37,9 @@ final class Watch {
   private boolean wasIdle = true;
   private boolean followingDrain;
   private int stepsSeen;
+
+  /** Kept for one more look, which may fall amid the ticks between two such steps. */
+  private boolean sawIoStepBefore;
 
   /** Since when one callback, tick or microtask has been running, at the least. */
   private Moment callbackSince = new Moment(0, 0);
@@ -129,6 +132,8 @@ final class Watch {
       stepsSeen = loop.drain().progress();
       steps.kind = Probe.Kind.TICK;
       steps.culprit = null;
+      steps.sawIoStep = false;
+      sawIoStepBefore = false;
       loop.probes().attach(steps);
     }
     loop.drain().attention();
@@ -153,6 +158,8 @@ final class Watch {
     }
     if (draining) {
       steps.culprit = null;
+      sawIoStepBefore = steps.sawIoStep;
+      steps.sawIoStep = false;
     }
   }
 
@@ -170,7 +177,7 @@ final class Watch {
     StackTraceElement[] stack = own.getStackTrace();
     // Some compiled loops hold off the taking of a stack until they end, and are then in it.
     boolean heldOff = watchdog.nowNanos() - beforeNanos > Watchdog.JITTER_NANOS;
-    for (int i = 1; draining && i < TRIES_FOR_A_TICK && CallbackNames.of(stack) == null; i++) {
+    for (int i = 1; !heldOff && i < TRIES_FOR_A_NAME && CallbackNames.of(stack) == null; i++) {
       stack = own.getStackTrace();
     }
     if (!heldOff && (question.answered || (!draining && loop.drain().progress() != stepsSeen))) {
@@ -181,7 +188,11 @@ final class Watch {
     String queue = null;
     if (draining) {
       Probe.Kind kind = culprit != null ? culprit.kind : steps.kind;
-      queue = kind == Probe.Kind.MICROTASK ? "microtasks" : "ticks";
+      // An I/O step runs only once no tick or microtask is left, so those are not endless.
+      queue =
+          steps.sawIoStep || sawIoStepBefore
+              ? Stall.IO_STEPS
+              : kind == Probe.Kind.MICROTASK ? "microtasks" : "ticks";
       callback = callback == null && culprit != null ? culprit.name : callback;
     }
     Stall found = new Stall(loop.name(), phase, queue, callback, trim(stack), since.nanos);
@@ -261,6 +272,7 @@ final class Watch {
   private static final class Steps extends Probe {
     volatile Kind kind = Kind.TICK;
     volatile @Nullable Culprit culprit;
+    volatile boolean sawIoStep;
 
     Steps() {
       super(true);
@@ -268,7 +280,9 @@ final class Watch {
 
     @Override
     protected void begin(Kind begun, Object callback) {
-      if (culprit == null && (begun == Kind.TICK || begun == Kind.MICROTASK)) {
+      if (begun == Kind.FLUSH) {
+        sawIoStep = true;
+      } else if (culprit == null && (begun == Kind.TICK || begun == Kind.MICROTASK)) {
         kind = begun;
         String name = CallbackNames.ofUser(callback);
         if (name != null) {

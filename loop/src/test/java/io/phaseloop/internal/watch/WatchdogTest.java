@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import io.phaseloop.Loop;
 import io.phaseloop.Promise;
 import io.phaseloop.Transport;
+import io.phaseloop.http.Http;
 import io.phaseloop.internal.engine.Census;
 import io.phaseloop.internal.util.Nanos;
 import io.phaseloop.testing.EachTransport;
@@ -15,10 +16,14 @@ import io.phaseloop.testing.Loops;
 import io.phaseloop.testing.VirtualClock;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
+import java.net.InetSocketAddress;
 import java.net.Socket;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
@@ -173,6 +178,60 @@ class WatchdogTest {
       release.release();
     }
     assertThat(messages()).singleElement().asString().contains("by ticks", HERE + ".slowCall(");
+  }
+
+  @Test
+  void namesAnHttpHandler() throws IOException {
+    try (Socket client = slowHttpServer()) {
+      request(client, 1);
+      entered.acquireUninterruptibly();
+      look(15);
+    }
+    assertThat(messages())
+        .singleElement()
+        .asString()
+        .contains("poll phase by lambda in " + HERE + ".slowHttpServer(WatchdogTest.java:");
+  }
+
+  @Test
+  void pipelinedRequestsAreNotTakenForEndlessTicks() throws IOException {
+    try (Socket client = slowHttpServer()) {
+      request(client, 20);
+      for (int i = 0; i < 20; i++) {
+        entered.acquireUninterruptibly();
+        look(2);
+        release.release();
+      }
+    }
+    assertThat(messages().get(0)).contains("by I/O steps", "pipelined", HERE + ".slowHttpServer(");
+  }
+
+  @Test
+  void looksAgainWhenAPipelineIsCaughtBetweenTwoOfItsFunctions() {
+    CompletableFuture<Loop> started = new CompletableFuture<>();
+    Runnable program =
+        () ->
+            Loop.builder()
+                .withoutWatchdog()
+                .run(
+                    loop -> {
+                      loop.setTimeout(() -> {}, Duration.ofHours(1));
+                      started.complete(loop);
+                    });
+    new Thread(program) {
+      private boolean looked;
+
+      @Override
+      public StackTraceElement[] getStackTrace() {
+        boolean whole = looked;
+        looked = true;
+        return Arrays.stream(super.getStackTrace())
+            .filter(frame -> whole || !frame.getClassName().startsWith(HERE))
+            .toArray(StackTraceElement[]::new);
+      }
+    }.start();
+    block(watch(started.join()), 15);
+    assertThat(messages()).singleElement().asString().contains("by " + HERE + ".slowCall(");
   }
 
   @Test
@@ -354,6 +413,23 @@ class WatchdogTest {
   private void slowCall() {
     entered.release();
     release.acquireUninterruptibly();
+  }
+
+  private Socket slowHttpServer() throws IOException {
+    Loop loop = watched();
+    Http.Handler handler =
+        (request, response) -> {
+          slowCall();
+          response.end();
+        };
+    InetSocketAddress address =
+        loop.call(() -> Http.createServer(handler).listen(0, "127.0.0.1")).join();
+    return new Socket(address.getAddress(), address.getPort());
+  }
+
+  private static void request(Socket client, int times) throws IOException {
+    String request = "GET / HTTP/1.1\r\nHost: x\r\n\r\n";
+    client.getOutputStream().write(request.repeat(times).getBytes(StandardCharsets.US_ASCII));
   }
 
   private Loop watched() {
