@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.phaseloop.SystemException;
 import io.phaseloop.ThrowingRunnable;
 import io.phaseloop.ThrowingSupplier;
+import io.phaseloop.internal.util.Operation;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.NonReadableChannelException;
@@ -15,7 +16,7 @@ import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /** Names a blocking call, and turns its failure into Node's error. It runs in the pool. */
-record FileCall(String operation, Path path, @Nullable Path destination) {
+record FileCall(String operation, Path path, @Nullable Path destination) implements Operation {
   FileCall {
     requireNonNull(path, "path must not be null");
   }

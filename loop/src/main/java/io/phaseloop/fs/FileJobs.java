@@ -33,7 +33,7 @@ final class FileJobs {
    */
   static <T> Promise<T> opening(
       WorkerPool pool,
-      Path path,
+      FileCall call,
       @Nullable AbortSignal signal,
       ThrowingFunction<Optional<Stats>, T> work) {
     Promise<Attempt<T>> first =
@@ -41,7 +41,7 @@ final class FileJobs {
             pool.files(),
             signal,
             () -> {
-              Optional<Stats> stats = look(path);
+              Optional<Stats> stats = look(call.path());
               return new Attempt<>(stats, mayBlock(stats) ? null : work.apply(stats));
             });
     return first.thenCompose(

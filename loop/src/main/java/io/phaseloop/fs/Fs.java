@@ -349,7 +349,7 @@ public final class Fs {
       ThrowingFunction<ByteBuffer, T> decode) {
     return FileJobs.opening(
         Pools.current(caller),
-        requireNonNull(path, "path must not be null"),
+        new FileCall("read", path),
         signal,
         stats -> decode.apply(WholeFiles.read(path, stats, signal)));
   }
@@ -359,7 +359,7 @@ public final class Fs {
     ByteBuffer own = requireNonNull(data, "data must not be null").slice();
     return FileJobs.opening(
             Pools.current(caller),
-            requireNonNull(path, "path must not be null"),
+            new FileCall("write", path),
             options.signal,
             stats -> {
               WholeFiles.write(path, own, options);

@@ -58,7 +58,7 @@ final class OpenFile extends Handle {
         () ->
             FileJobs.opening(
                     pool,
-                    path,
+                    new FileCall("open", path),
                     null,
                     stats -> {
                       descriptor.attach(opener.get(), stats);

@@ -9,10 +9,19 @@ import io.phaseloop.Loop;
 import io.phaseloop.LoopGroup;
 import io.phaseloop.ThrowingRunnable;
 import io.phaseloop.WorkerPool;
+import io.phaseloop.crypto.Crypto;
+import io.phaseloop.fs.Fs;
+import io.phaseloop.http.Http;
+import io.phaseloop.http.IncomingMessage;
+import io.phaseloop.http.ServerResponse;
 import io.phaseloop.testing.Loops;
+import io.phaseloop.zlib.Zlib;
 import java.io.IOException;
 import java.io.StringReader;
 import java.lang.ref.WeakReference;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -36,6 +45,71 @@ class TimelineTest {
     public void run() {}
   }
 
+  private static final class Hello implements Http.Handler {
+    @Override
+    public void handle(IncomingMessage request, ServerResponse response) {
+      response.end("Hello");
+    }
+  }
+
+  @Test
+  void aRequestShowsItsHandlerAndOneSpanForTheTicksThatFinishIt() throws IOException {
+    try (Loop loop = Loop.start("web")) {
+      InetSocketAddress address =
+          loop.call(() -> Http.createServer(new Hello()).listen(0, "127.0.0.1")).join();
+      TimelineRecorder recorder = TimelineRecorder.start(loop);
+      try (Socket client = new Socket(address.getAddress(), address.getPort())) {
+        String head = "GET / HTTP/1.1\r\nHost: x\r\n";
+        String requests = (head + "\r\n").repeat(3) + head + "Connection: close\r\n\r\n";
+        client.getOutputStream().write(requests.getBytes(StandardCharsets.US_ASCII));
+        client.getInputStream().readAllBytes();
+      }
+      String request = "I/O step " + Hello.class.getName();
+      String rest = "tick library code";
+
+      assertThat(events(recorder.stop()))
+          .extracting(event -> event.path("cat").asText() + " " + event.path("name").asText())
+          .containsSequence(request, rest, request, rest, request, rest, request);
+    }
+  }
+
+  @Test
+  void ourOwnJobsGoByWhatTheyDo(@TempDir Path directory) throws IOException {
+    Path file = directory.resolve("note");
+    try (Loop loop = Loop.builder().pool(WorkerPool.builder().build()).start("chores")) {
+      TimelineRecorder recorder = TimelineRecorder.start(loop);
+      loop.call(
+              () ->
+                  Fs.writeFile(file, "text")
+                      .thenCompose(done -> Fs.stat(file))
+                      .thenCompose(stats -> Fs.readFile(file))
+                      .thenCompose(Zlib::gzip)
+                      .thenCompose(bytes -> Crypto.randomBytes(8))
+                      .thenCompose(bytes -> Fs.unlink(file)))
+          .join();
+      List<JsonNode> events = events(recorder.stop());
+
+      for (String kind : List.of("job", "job result")) {
+        assertThat(having(events, "cat", kind))
+            .extracting(event -> event.path("name").asText())
+            .containsExactlyInAnyOrder(
+                "file write", "file stat", "file read", "zlib", "crypto", "file unlink");
+      }
+    }
+  }
+
+  @Test
+  void theAxisBeginsOnceEveryLoopIsFollowed() throws IOException {
+    try (LoopGroup loops = LoopGroup.start(2)) {
+      List<JsonNode> spans = having(events(TimelineRecorder.start(loops).stop()), "ph", "X");
+
+      assertThat(spans)
+          .filteredOn(span -> nanos(span, "ts") == 0)
+          .extracting(span -> span.path("tid").asInt())
+          .contains(1, 2);
+    }
+  }
+
   @Test
   void callbacksAreNamedAndHoldTheirTicksAndMicrotasks() throws IOException {
     TimelineRecorder recorder = TimelineRecorder.startAll();
@@ -51,6 +125,8 @@ class TimelineTest {
     assertThat(work)
         .extracting(event -> event.path("cat").asText() + " " + event.at("/args/phase").asText())
         .containsExactly("tick main", "microtask main", "callback check");
+    assertThat(nanos(work.get(0), "ts") + nanos(work.get(0), "dur"))
+        .isEqualTo(nanos(work.get(1), "ts"));
     JsonNode main = having(events, "name", "lambda in " + TimelineTest.class.getName()).get(0);
     assertThat(nanos(main, "ts") + nanos(main, "dur"))
         .isEqualTo(nanos(work.get(1), "ts") + nanos(work.get(1), "dur"));

@@ -85,6 +85,11 @@ public final class Drain {
     return !microtasks.isEmpty();
   }
 
+  /** Whether a tick, a microtask or a last step follows what is running. */
+  public boolean hasMore() {
+    return !ticks.isEmpty() || !microtasks.isEmpty() || !last.isEmpty();
+  }
+
   /** Whether the microtask that is running may run the next step of its chain itself. */
   public boolean mayRunSuccessor() {
     return microtasks.isEmpty() && !probingMicrotask;

@@ -1,6 +1,7 @@
 package io.phaseloop.internal.timeline;
 
 import io.phaseloop.internal.engine.Census;
+import io.phaseloop.internal.engine.Drain;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Probe;
 import io.phaseloop.internal.pool.Job;
@@ -8,8 +9,15 @@ import io.phaseloop.internal.timeline.Span.Activity;
 import io.phaseloop.internal.watch.CallbackNames;
 import org.jspecify.annotations.Nullable;
 
-/** Writes one loop's events to its track. Any thread may make, stop and read it. */
+/**
+ * Writes one loop's events to its track. Any thread may make, stop and read it.
+ *
+ * <p>Reading the clock is most of the cost. So within a drain one reading ends a span and begins
+ * the next, and a run of ticks or of microtasks with no user's code in reach is a single span.
+ */
 final class LoopTracker extends Probe {
+  private static final String LIBRARY = "library code";
+
   private final Track track;
   private final long sinceNanos;
   private final long idleNanosAtFirst;
@@ -18,12 +26,27 @@ final class LoopTracker extends Probe {
   private @Nullable Engine engine;
   private @Nullable Activity opening;
 
-  /** Belongs to the loop's thread. */
+  /** Null once stopped, so that the loop is not held. The loop may see that late. */
+  private @Nullable Drain drain;
+
+  // The rest belongs to the loop's thread.
   private boolean heard;
+
+  /** Whether the last span is over, and waits for the next event to give it a time. */
+  private boolean endIsOwed;
+
+  /** The kind of the last span, if it is library code. */
+  private @Nullable Kind libraryRun;
+
+  // The last I/O step of this drain, which comes again for each pipelined request. Stopping drops
+  // it.
+  private @Nullable Object step;
+  private String stepName = LIBRARY;
 
   LoopTracker(Engine engine, Track track) {
     super(true);
     this.engine = engine;
+    this.drain = engine.drain();
     this.track = track;
     this.sinceNanos = System.nanoTime();
     this.idleNanosAtFirst = idleNanos(engine);
@@ -35,11 +58,14 @@ final class LoopTracker extends Probe {
       judgeOpening();
       engine.probes().detach(this);
       engine = null;
+      drain = null;
+      step = null;
     }
   }
 
-  synchronized Recording.Strand strand() {
-    return new Recording.Strand(track, track.size(), opening, sinceNanos - track.originNanos);
+  synchronized Recording.Strand strand(long leadNanos) {
+    return new Recording.Strand(
+        track, track.size(), opening, sinceNanos - track.originNanos, leadNanos);
   }
 
   /** A probe is told nothing of the sleep or the callback that it came in on. Idle time tells. */
@@ -60,30 +86,62 @@ final class LoopTracker extends Probe {
       heard = true;
       judgeOpening();
     }
-    track.add(Track.PHASE + stage);
+    mark(Track.PHASE + stage, null);
   }
 
   @Override
   protected void sleep() {
-    track.add(Track.SLEEP);
+    mark(Track.SLEEP, null);
   }
 
   @Override
   protected void wake() {
-    track.add(Track.WAKE);
+    mark(Track.WAKE, null);
   }
 
   @Override
   protected void begin(Kind kind, Object callback) {
-    if (callback instanceof Job job) {
-      begin(track, Activity.OUTCOME, job);
+    int code = typeOf(kind).beginCode();
+    if (kind == Kind.TICK || kind == Kind.MICROTASK) {
+      String name = CallbackNames.ofUser(callback);
+      if (name != null) {
+        mark(code, name);
+      } else if (endIsOwed && libraryRun == kind) {
+        endIsOwed = false;
+      } else {
+        mark(code, LIBRARY);
+        libraryRun = kind;
+      }
+    } else if (kind == Kind.FLUSH) {
+      mark(code, nameOfStep(callback));
+    } else if (callback instanceof Job job) {
+      mark(Activity.OUTCOME.beginCode(), CallbackNames.of(job));
+      noteSubmission(track, job);
     } else {
-      track.add(System.nanoTime(), typeOf(kind).beginCode(), CallbackNames.of(callback));
+      mark(code, CallbackNames.of(callback));
     }
   }
 
-  static void begin(Track track, Activity type, Job job) {
-    track.add(System.nanoTime(), type.beginCode(), CallbackNames.of(job));
+  @SuppressWarnings("ReferenceEquality") // The same object has the same name.
+  private String nameOfStep(Object callback) {
+    if (callback != step) {
+      step = callback;
+      stepName = CallbackNames.of(callback);
+    }
+    return stepName;
+  }
+
+  private void mark(int code, @Nullable String name) {
+    long nowNanos = System.nanoTime();
+    if (endIsOwed) {
+      endIsOwed = false;
+      track.add(nowNanos, Track.END, null);
+    }
+    libraryRun = null;
+    track.add(nowNanos, code, name);
+  }
+
+  static void noteSubmission(Track track, Job job) {
     // One that was aborted or refused at once may never have been queued.
     if (job.queuedAtNanos() != 0) {
       track.add(job.queuedAtNanos(), Track.SUBMITTED, null);
@@ -92,12 +150,18 @@ final class LoopTracker extends Probe {
 
   @Override
   protected void end(Kind kind) {
-    track.add(Track.END);
+    Drain following = drain;
+    if (!endIsOwed && following != null && following.hasMore()) {
+      endIsOwed = true;
+    } else {
+      step = null;
+      mark(Track.END, null);
+    }
   }
 
   @Override
   protected void exit() {
-    track.add(Track.EXIT);
+    mark(Track.EXIT, null);
     stop();
   }
 

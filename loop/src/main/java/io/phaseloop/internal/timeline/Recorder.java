@@ -5,6 +5,7 @@ import io.phaseloop.internal.engine.LiveLoops;
 import io.phaseloop.internal.pool.Job;
 import io.phaseloop.internal.pool.JobProbe;
 import io.phaseloop.internal.timeline.Recording.Strand;
+import io.phaseloop.internal.watch.CallbackNames;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -37,6 +38,7 @@ public final class Recorder {
   private final Set<Engine> followed = new HashSet<>();
   private final List<LoopTracker> loops = new ArrayList<>();
   private int room;
+  private long leadNanos;
   private @Nullable Recording result;
 
   private Recorder(int capacity) {
@@ -49,7 +51,7 @@ public final class Recorder {
     Recorder recorder = new Recorder(capacity);
     recorder.pool.start(lanes::contains);
     engines.forEach(recorder::follow);
-    return recorder;
+    return recorder.started();
   }
 
   /** Records every loop and pool, also those that start later. */
@@ -60,7 +62,13 @@ public final class Recorder {
       recorder.pool.start(lane -> true);
       LiveLoops.observe(recorder.newcomers);
     }
-    return recorder;
+    return recorder.started();
+  }
+
+  /** Setting up may load classes for a long while, which would be a blank in every lane. */
+  private synchronized Recorder started() {
+    leadNanos = System.nanoTime() - originNanos;
+    return this;
   }
 
   /** Ends the recording, unless it has ended. */
@@ -103,14 +111,14 @@ public final class Recorder {
 
   private synchronized Recording finish(boolean isFull) {
     if (result == null) {
-      long endNanos = System.nanoTime() - originNanos;
+      long endNanos = System.nanoTime() - originNanos - leadNanos;
       room = 0;
       LiveLoops.ignore(newcomers);
       followed.clear();
       List<Strand> strands = pool.stop();
       for (LoopTracker loop : loops) {
         loop.stop();
-        strands.add(loop.strand());
+        strands.add(loop.strand(leadNanos));
       }
       strands.sort(
           Comparator.<Strand, Boolean>comparing(strand -> !strand.track().isLoop)
@@ -135,7 +143,9 @@ public final class Recorder {
       detach();
       wanted = lane -> false;
       List<Strand> strands = new ArrayList<>();
-      tracks.values().forEach(track -> strands.add(new Strand(track, track.size(), null, 0)));
+      tracks
+          .values()
+          .forEach(track -> strands.add(new Strand(track, track.size(), null, 0, leadNanos)));
       tracks.clear();
       return strands;
     }
@@ -145,7 +155,9 @@ public final class Recorder {
       if (wanted.test(lane)) {
         Thread thread = Thread.currentThread();
         Track track = tracks.computeIfAbsent(thread.getId(), id -> track(thread.getName(), false));
-        LoopTracker.begin(track, Span.Activity.JOB, job);
+        String name = CallbackNames.of(job);
+        track.add(System.nanoTime(), Span.Activity.JOB.beginCode(), name);
+        LoopTracker.noteSubmission(track, job);
       }
     }
 

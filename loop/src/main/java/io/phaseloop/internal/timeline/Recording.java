@@ -17,8 +17,10 @@ public record Recording(
    * One thread's share.
    *
    * @param opening what a loop was doing from {@code sinceNanos} to its first event, if anything
+   * @param leadNanos the time on the track at which the recording starts
    */
-  public record Strand(Track track, int events, Span.@Nullable Activity opening, long sinceNanos) {}
+  public record Strand(
+      Track track, int events, Span.@Nullable Activity opening, long sinceNanos, long leadNanos) {}
 
   public Recording between(long from, long to) {
     return new Recording(strands, from, to, capacity, isFull);

@@ -12,7 +12,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Turns one thread's events into spans, in order of their start, an outer before an inner one. */
-final class Replay implements Track.Reader {
+final class Replay {
   private final List<Span> spans = new ArrayList<>();
   private final Deque<Span> running = new ArrayDeque<>();
   private int stage = Stage.POLL;
@@ -26,12 +26,17 @@ final class Replay implements Track.Reader {
   /** The spans between two times, cut to fit. */
   static List<Span> of(Recording.Strand strand, long fromNanos, long toNanos) {
     Replay replay = new Replay();
+    long sinceNanos = strand.sinceNanos() - strand.leadNanos();
     if (strand.opening() == Activity.WAIT) {
-      replay.event(strand.sinceNanos(), Track.SLEEP, null);
+      replay.event(sinceNanos, Track.SLEEP, null);
     } else if (strand.opening() != null) {
-      replay.enter(Activity.UNSEEN, "busy since before the recording", strand.sinceNanos());
+      replay.enter(Activity.UNSEEN, "busy since before the recording", sinceNanos);
     }
-    strand.track().read(strand.events(), replay);
+    strand
+        .track()
+        .read(
+            strand.events(),
+            (nanos, code, name) -> replay.event(nanos - strand.leadNanos(), code, name));
     if (replay.draining != null && !replay.running.isEmpty()) {
       replay.draining.endNanos = Long.MAX_VALUE;
     }
@@ -44,8 +49,7 @@ final class Replay implements Track.Reader {
     return replay.spans;
   }
 
-  @Override
-  public void event(long nanos, int code, @Nullable String name) {
+  private void event(long nanos, int code, @Nullable String name) {
     switch (code) {
       case Track.END -> end(nanos);
       case Track.SLEEP -> enter(Activity.WAIT, "poll: waiting", nanos);

@@ -31,7 +31,7 @@ final class Track {
   private static final int LARGEST_CHUNK = 2048;
   private static final VarHandle SIZE = Fields.handle(MethodHandles.lookup(), "size", int.class);
 
-  /** Takes events in their order. Times count from the recording's start. */
+  /** Takes events in their order. Times count from the origin. */
   interface Reader {
     void event(long nanos, int code, @Nullable String name);
   }

@@ -2,6 +2,7 @@ package io.phaseloop.internal.watch;
 
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandler;
+import io.phaseloop.internal.pool.Job;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
@@ -46,8 +47,8 @@ public final class CallbackNames {
 
   /**
    * Such as {@code com.shop.Refresh} or {@code lambda in com.shop.Orders}: an object does not know
-   * its method. With no user's code in reach, it is the name of the library's class. Allocates
-   * nothing after the first time for a class.
+   * its method. With no user's code in reach, it is what a job of ours does, or the name of the
+   * library's class. Allocates nothing after the first time for a class.
    */
   public static String of(Object callback) {
     String users = ofUser(callback);
@@ -57,6 +58,10 @@ public final class CallbackNames {
     Object inner = callback instanceof Channel.Unsafe socket ? channelOf(socket) : callback;
     for (int step = 0; step < MOST_STEPS && unwrap(inner) != inner; step++) {
       inner = unwrap(inner);
+      String work = callback instanceof Job ? JobNames.of(inner) : null;
+      if (work != null) {
+        return work;
+      }
     }
     return SHAPES.get(inner.getClass()).name;
   }
@@ -90,13 +95,14 @@ public final class CallbackNames {
   }
 
   /** Like {@link #of(Object)}, but null with no user's code in reach. */
-  static @Nullable String ofUser(Object callback) {
-    if (callback instanceof Channel.Unsafe socket) {
-      ChannelHandler last = channelOf(socket).pipeline().last();
+  public static @Nullable String ofUser(Object callback) {
+    Shape own = SHAPES.get(callback.getClass());
+    if (own.isSocket) {
+      ChannelHandler last = channelOf((Channel.Unsafe) callback).pipeline().last();
       Shape shape = last == null ? null : SHAPES.get(last.getClass());
       return shape != null && shape.isUsers ? shape.name : null;
     }
-    return search(callback, MOST_STEPS);
+    return own.isUsers ? own.name : own.leads.length == 0 ? null : search(callback, MOST_STEPS);
   }
 
   /** What a wrapper of ours holds now and may drop as it runs, or else the callback itself. */
@@ -153,7 +159,7 @@ public final class CallbackNames {
     return null;
   }
 
-  private static @Nullable Object read(Field field, Object owner) {
+  static @Nullable Object read(Field field, Object owner) {
     try {
       return field.get(owner);
     } catch (IllegalAccessException e) {
@@ -166,6 +172,9 @@ public final class CallbackNames {
     final String name;
     final boolean isUsers;
 
+    /** A test for an interface that fails costs more than the rest of a look-up. */
+    final boolean isSocket;
+
     /** The fields that may lead to a user's code, the likeliest first. */
     final Field[] leads;
 
@@ -175,6 +184,7 @@ public final class CallbackNames {
       String host = Origin.hostOf(type.getName());
       name = host.equals(type.getName()) ? host : "lambda in " + host;
       isUsers = Origin.of(host) == Origin.USER;
+      isSocket = Channel.Unsafe.class.isAssignableFrom(type);
       List<Field> functions = new ArrayList<>();
       List<Field> upstream = new ArrayList<>();
       List<Field> downstream = new ArrayList<>();

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.phaseloop.internal.engine.Probe;
 import io.phaseloop.internal.engine.Stage;
+import io.phaseloop.internal.pool.Job;
 import java.util.Arrays;
 import java.util.Locale;
 import jdk.jfr.Category;
@@ -117,7 +118,7 @@ final class FlightEvents {
 
     @Override
     protected void begin(Kind kind, Object callback) {
-      running = CallbackNames.unwrap(callback);
+      running = callback instanceof Job ? callback : CallbackNames.unwrap(callback);
       event.begin();
     }
 
