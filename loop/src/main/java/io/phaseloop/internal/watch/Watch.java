@@ -153,6 +153,7 @@ final class Watch {
     if (stall == null
         && since != null
         && now.runningNanos - since.runningNanos >= limitNanos
+        && now.nanos - since.nanos >= limitNanos
         && !isHarmless(loop, own)) {
       report(loop, own, draining, since, now);
     }
