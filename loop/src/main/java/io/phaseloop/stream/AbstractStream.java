@@ -304,6 +304,10 @@ public abstract sealed class AbstractStream implements LoopStream
   }
 
   private void close() {
+    if (engine.lifecycle().ranOutOfWork()) {
+      closed = true;
+      return; // As in Node, a program that has run to its end hears nothing after its exit.
+    }
     if (error != null && !tell(errorListeners, error) && errorTakers == 0) {
       unhandledError(error);
     }

@@ -4,8 +4,9 @@ import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Handle;
 
 /**
- * Closes streams that are still in use when their loop ends, and keeps no loop alive. Handlers hear
- * of it, but it is no error to have none. The loop's thread owns it.
+ * Closes streams that are still in use when their loop ends, and keeps no loop alive. Unless the
+ * loop ran out of work, handlers hear of it, but it is no error to have none. The loop's thread
+ * owns it.
  */
 abstract class LoopEnd extends Handle {
   private final Engine engine;

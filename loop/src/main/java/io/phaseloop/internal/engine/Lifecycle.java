@@ -39,6 +39,8 @@ public final class Lifecycle {
   /** What Netty took the thread for before it became the loop's. */
   private @Nullable EventExecutor outerExecutor;
 
+  private boolean ranOutOfWork;
+
   /** One of {@link Stage}. */
   int stage;
 
@@ -128,6 +130,7 @@ public final class Lifecycle {
   private void windDown() {
     engine.faults().stopHalting();
     CloseRequest request = closeRequest.get();
+    ranOutOfWork = request == null && engine.faults().failure() == null;
     requestEnd(0, 0);
     stage = Stage.EXIT;
     new WindDown(engine, gate, exit).run(request);
@@ -178,6 +181,11 @@ public final class Lifecycle {
   /** Sets what runs each time nothing keeps the loop alive, before users hear of that. */
   public void whenIdle(Runnable action) {
     whenIdle = action;
+  }
+
+  /** Whether the loop is ending because nothing kept it alive. The loop's thread only. */
+  public boolean ranOutOfWork() {
+    return ranOutOfWork;
   }
 
   /** Marks a loop that the whole JVM shares, and that therefore ignores requests to close. */
