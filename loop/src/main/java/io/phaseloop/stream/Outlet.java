@@ -148,7 +148,14 @@ abstract class Outlet<T> {
     if (error != null) {
       fail(error);
     }
-    if (--waits == 0 && !settled) {
+    if (--waits == 0) {
+      stopWaiting();
+    }
+  }
+
+  /** Settles now, with the first failure if there was one. */
+  final void stopWaiting() {
+    if (!settled) {
       settled = true;
       detach();
       settle(failure);

@@ -47,6 +47,8 @@ final class Pipe<T> extends Outlet<T> implements Feeder {
           @Override
           void cutOff(Throwable reason) {
             fail(reason);
+            // A stream that closes in the pool, as a file does, is never heard from again.
+            source.engine.callbacks().addClosing(Pipe.this::stopWaiting);
           }
         };
   }

@@ -64,6 +64,20 @@ class LoopEndTest {
   }
 
   @Test
+  void aPipeIsRejectedThoughItsStreamsCloseInThePool() {
+    List<Throwable> errors = new ArrayList<>();
+    Loop.run(
+        loop -> {
+          pipe().whenSettled(done -> {}, errors::add);
+          Promise.from(reading).thenRun(loop::close);
+        });
+
+    assertThat(errors)
+        .singleElement()
+        .hasFieldOrPropertyWithValue("code", "ERR_STREAM_PREMATURE_CLOSE");
+  }
+
+  @Test
   void aFatalErrorClosesEveryStageAndIsTheOnlyError() {
     IllegalStateException bug = new IllegalStateException("elsewhere");
 
