@@ -83,6 +83,10 @@ final class TlsErrors {
       return SystemException.of("EPIPE", "write", failure);
     }
     String message = String.valueOf(failure.getMessage());
+    if (message.contains("writing TLS control frames") && failure.getCause() != null) {
+      // The connection broke under a write of Netty's own.
+      return failure.getCause();
+    }
     Matcher alert = ALERT.matcher(message);
     if (alert.find()) {
       String name = alert.group(1).toUpperCase(Locale.ROOT);

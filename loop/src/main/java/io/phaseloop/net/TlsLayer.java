@@ -241,8 +241,8 @@ final class TlsLayer extends ChannelDuplexHandler {
       return;
     }
     failed = true;
-    Throwable coded =
-        error instanceof ClosedChannelException ? hangUp(error) : TlsErrors.coded(error);
+    Throwable known = error instanceof ClosedChannelException ? error : TlsErrors.coded(error);
+    Throwable coded = known instanceof ClosedChannelException ? hangUp(known) : known;
     engine.nextTick(
         () -> {
           if (wanted) {
