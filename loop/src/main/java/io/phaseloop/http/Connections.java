@@ -74,11 +74,17 @@ final class Connections {
     };
   }
 
-  /** A loop that was held up finds this timer due before it finds the bytes that came meanwhile. */
-  private void sweepAfterPoll() {
+  void stopIfEmpty() {
     if (roster.isEmpty() && timer != null) {
       timer.cancel();
       timer = null;
+    }
+  }
+
+  /** A loop that was held up finds this timer due before it finds the bytes that came meanwhile. */
+  private void sweepAfterPoll() {
+    stopIfEmpty();
+    if (timer == null) {
       return;
     }
     long polledNanos = engine.timers().nowNanos();

@@ -163,7 +163,7 @@ final class Exchange {
 
   private void report(Throwable error) {
     server.engine.faults().excuse(error);
-    if (!isKnown(error) && !isTooLarge(error)) {
+    if (!isKnown(error) && !isTooLarge(error) && !isCutByLoopEnd(error)) {
       reported = error;
       server.report(request, error);
     }
@@ -178,6 +178,12 @@ final class Exchange {
       cause = cause.getCause();
     }
     return false;
+  }
+
+  private boolean isCutByLoopEnd(Throwable error) {
+    return server.engine.lifecycle().isClosing()
+        && error instanceof CodedError coded
+        && coded.code().equals("ERR_STREAM_PREMATURE_CLOSE");
   }
 
   private boolean isTooLarge(Throwable error) {

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import io.netty.handler.codec.DateFormatter;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.phaseloop.Loop;
+import io.phaseloop.Timer;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.util.Scope;
 import java.time.Duration;
@@ -34,6 +35,8 @@ final class HeadWriter {
 
   /** As in Node, a timer drops it when its second is over. */
   private byte @Nullable [] date;
+
+  private @Nullable Timer dateTimer;
 
   HeadWriter(Engine engine, HttpOptions options) {
     this.loop = (Loop) engine.front();
@@ -77,9 +80,16 @@ final class HeadWriter {
       line = bytes("Date: " + DateFormatter.format(new Date(nowMillis)) + "\r\n");
       date = line;
       Duration rest = Duration.ofMillis(1000 - nowMillis % 1000);
-      Scope.run(null, () -> loop.setTimeout(() -> date = null, rest).unref());
+      Scope.run(null, () -> dateTimer = loop.setTimeout(this::dropDate, rest).unref());
     }
     return line;
+  }
+
+  void dropDate() {
+    date = null;
+    if (dateTimer != null) {
+      dateTimer.cancel();
+    }
   }
 
   private static byte[] statusLine(int status, @Nullable String reason) {

@@ -51,6 +51,8 @@ public final class HttpServer extends Server {
     this.headWriter = new HeadWriter(engine, options);
     this.spareDecoder = new RequestDecoder.Spare(options.maxHeaderSize);
     onConnection(socket -> new Connection(this, socket).start());
+    onClose(open::stopIfEmpty);
+    onClose(headWriter::dropDate);
   }
 
   /**
