@@ -29,7 +29,7 @@ public final class Main {
   private static final int SAMPLES = 40;
   private static final int WARM_UP_SAMPLES = SAMPLES / 4;
   private static final int BURST = 16;
-  private static final long BURST_MILLIS = 50;
+  private static final long BURST_MILLIS = 25;
   private static final int MAX_OPEN = 300;
 
   private Main() {}
