@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.phaseloop.Loop;
+import io.phaseloop.LoopBuilder;
+import io.phaseloop.Transport;
 import io.phaseloop.faults.Scene.Kind;
 import io.phaseloop.internal.util.Throwables;
 import io.phaseloop.testing.Leaks;
@@ -24,9 +26,10 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Each fault, from each of the {@link CallbackKinds}. */
+/** Each fault, from each of the {@link CallbackKinds} and {@link NetCallbackKinds}. */
 class CallbackFaultsTest {
   private final LogCapture log = new LogCapture();
+  private final LoopBuilder options = Leaks.builder();
   private Path file;
 
   @BeforeEach
@@ -43,6 +46,7 @@ class CallbackFaultsTest {
   @MethodSource("io.phaseloop.faults.CallbackKinds#all")
   void faultEndsTheOperationOnceAndLeavesNothingBehind(Kind kind) throws Exception {
     Leaks.check(
+        options,
         loop -> {
           isReportedOnce(loop, kind, new ArithmeticException("from the callback"));
           isReportedOnce(loop, kind, new OutOfMemoryError("from the callback"));
@@ -51,6 +55,13 @@ class CallbackFaultsTest {
           mayCloseTheLoop(kind);
           endsRun(kind);
         });
+  }
+
+  @ParameterizedTest
+  @MethodSource("io.phaseloop.faults.NetCallbackKinds#all")
+  void soDoesAFaultOnTheNetwork(Transport transport, Kind kind) throws Exception {
+    options.transport(transport);
+    faultEndsTheOperationOnceAndLeavesNothingBehind(kind);
   }
 
   private void isReportedOnce(Loop loop, Kind kind, Throwable thrown) throws Exception {
@@ -80,7 +91,7 @@ class CallbackFaultsTest {
 
   private void mayCloseTheLoop(Kind kind) throws Exception {
     Scene scene = new Scene(file, s -> s.loop.close());
-    try (Loop loop = Leaks.builder().start("closing")) {
+    try (Loop loop = options.start("closing")) {
       outcome(loop.call(() -> scene.start(kind)));
       loop.asNetty().terminationFuture().get(20, SECONDS);
     }
@@ -95,7 +106,7 @@ class CallbackFaultsTest {
     RuntimeException thrown = new ArithmeticException("from the callback");
     Scene scene = new Scene(file, s -> Throwables.rethrow(thrown));
 
-    assertThat(catchThrowable(() -> Leaks.builder().runAndGet(loop -> scene.start(kind))))
+    assertThat(catchThrowable(() -> options.runAndGet(loop -> scene.start(kind))))
         .matches(failure -> carries(failure, thrown), "Loop.run throws what the callback threw");
     assertThat(scene.closes).allMatch(count -> count.get() <= 1);
   }

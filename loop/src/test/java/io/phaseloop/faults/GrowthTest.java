@@ -144,7 +144,7 @@ class GrowthTest {
   }
 
   @ParameterizedTest
-  @MethodSource("loads")
+  @MethodSource({"loads", "io.phaseloop.faults.NetLoads#all"})
   void allocationGrowsInProportion(IntFunction<Promise<?>> load) {
     try (Loop loop = Loop.builder().pool(POOL).start("growth-loop")) {
       allocatedBy(loop, load, USUAL); // Loads classes.
