@@ -66,7 +66,6 @@ final class LoopFuture<T extends @Nullable Object> extends CompletableFuture<T> 
         },
         error -> {
           waiting.release();
-          engine.faults().handedOn(error);
           completeExceptionally(error);
         });
   }

@@ -251,6 +251,7 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
   }
 
   final void fail(Throwable reason) {
+    engine.faults().handedOn(reason);
     settle(REJECTED, content == null ? engine.drain().rejected(reason) : reason);
   }
 

@@ -133,8 +133,7 @@ class TestLoopTest {
 
   @Test
   void everyKindOfCallbackThrowsToTheTest() {
-    AssertionError failed = new AssertionError("expected 1");
-    Runnable fail = () -> raise(failed);
+    Runnable fail = () -> raise(new AssertionError("expected 1"));
     try (TestLoop test = TestLoop.create()) {
       Loop loop = test.loop();
       List<Runnable> ways =
@@ -151,6 +150,8 @@ class TestLoopTest {
               () -> loop.delay(ofSeconds(1)).thenRun(fail::run).toCompletableFuture(),
               () -> loop.onIdle(() -> {}).close(fail),
               () -> AbortSignal.timeout(ZERO).onAbort(reason -> fail.run()),
+              () -> Promise.race(List.of(Promise.resolve(), loop.immediate().thenRun(fail::run))),
+              () -> Promise.allSettled(List.of(loop.pool().cpu().run(fail::run))),
               () -> loop.pool().cpu().run(fail::run),
               () -> loop.pool().cpu().execute(fail),
               () -> ReadableStream.from(List.of(1)).onData(chunk -> fail.run()));
@@ -158,7 +159,9 @@ class TestLoopTest {
         way.run();
         assertThat(catchThrowable(() -> test.advance(ofHours(1))))
             .as("way %d", ways.indexOf(way))
-            .isSameAs(failed);
+            .isInstanceOf(AssertionError.class)
+            .hasMessage("expected 1")
+            .hasNoSuppressedExceptions();
       }
     }
   }

@@ -250,6 +250,24 @@ class TestLoopWorkTest {
   }
 
   @Test
+  void anErrorListenerHidesNoFailedAssertionWhichIsThrownOnce() {
+    AssertionError failed = new AssertionError("expected 1");
+    try (TestLoop test = TestLoop.create()) {
+      Server server = Net.createServer(socket -> socket.pipeTo(socket));
+      Socket client = Net.connect(test.await(server.listen(ANY_PORT)));
+      client.onError(reset -> test.loop().setTimeout(() -> Promise.reject(reset), ofSeconds(1)));
+      client.onData(
+          chunk -> {
+            throw failed;
+          });
+      client.write("ping");
+
+      assertThatThrownBy(() -> test.advance(ZERO)).isSameAs(failed);
+      test.advance(ofSeconds(1));
+    }
+  }
+
+  @Test
   void theHttpServersTimeoutsAreOnTheClock() {
     try (TestLoop test = TestLoop.create().patience(ofSeconds(40)).quietPeriod(ofHours(1))) {
       Server server =

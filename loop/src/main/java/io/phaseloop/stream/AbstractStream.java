@@ -85,6 +85,7 @@ public abstract sealed class AbstractStream implements LoopStream
   @Override
   public final void destroy(@Nullable Throwable error) {
     engine.checkThread("destroy");
+    engine.faults().handedOn(error);
     if (destroyed) {
       return;
     }

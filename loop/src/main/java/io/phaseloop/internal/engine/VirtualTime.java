@@ -98,7 +98,8 @@ public final class VirtualTime {
   public synchronized @Nullable Throwable takeFailure() {
     Throwable first = failure;
     failure = null;
-    seen.clear();
+    // An assertion is told as it fails, and may reach a promise or a stream during a later call.
+    seen.removeIf(error -> !(error instanceof AssertionError));
     return first;
   }
 
