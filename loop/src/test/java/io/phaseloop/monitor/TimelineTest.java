@@ -27,6 +27,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
 import javax.xml.parsers.DocumentBuilderFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -53,7 +54,7 @@ class TimelineTest {
   }
 
   @Test
-  void aRequestShowsItsHandlerAndOneSpanForTheTicksThatFinishIt() throws IOException {
+  void aPipelinedRequestIsOneSpanNamedAfterItsHandler() throws IOException {
     try (Loop loop = Loop.start("web")) {
       InetSocketAddress address =
           loop.call(() -> Http.createServer(new Hello()).listen(0, "127.0.0.1")).join();
@@ -65,11 +66,28 @@ class TimelineTest {
         client.getInputStream().readAllBytes();
       }
       String request = "I/O step " + Hello.class.getName();
-      String rest = "tick library code";
 
       assertThat(events(recorder.stop()))
           .extracting(event -> event.path("cat").asText() + " " + event.path("name").asText())
-          .containsSequence(request, rest, request, rest, request, rest, request);
+          .containsSequence(request, request, request, request);
+    }
+  }
+
+  @Test
+  void aRunOfLibraryMicrotasksIsOneSpan() throws IOException {
+    try (Loop loop = Loop.start("chain")) {
+      TimelineRecorder recorder = TimelineRecorder.start(loop);
+      FutureTask<Object> library = new FutureTask<>(Object::new);
+      library.run(); // It now holds no function, and does nothing more.
+      loop.execute(
+          () ->
+              List.of(new Work(), library, library, new Work(), library)
+                  .forEach(loop::queueMicrotask));
+      Loops.turn(loop);
+
+      assertThat(having(events(recorder.stop()), "cat", "microtask"))
+          .extracting(event -> event.path("name").asText())
+          .startsWith(WORK, "library code", WORK, "library code");
     }
   }
 

@@ -35,7 +35,7 @@ final class LoopTracker extends Probe {
   /** Whether the last span is over, and waits for the next event to give it a time. */
   private boolean endIsOwed;
 
-  /** The kind of the last span, if it is library code. */
+  /** The kind of library code that may join the last span. */
   private @Nullable Kind libraryRun;
 
   // The last I/O step of this drain, which comes again for each pipelined request. Stopping drops
@@ -114,6 +114,8 @@ final class LoopTracker extends Probe {
       }
     } else if (kind == Kind.FLUSH) {
       mark(code, nameOfStep(callback));
+      libraryRun =
+          Kind.TICK; // Those that follow a step finish its streams, and count as part of it.
     } else if (callback instanceof Job job) {
       mark(Activity.OUTCOME.beginCode(), CallbackNames.of(job));
       noteSubmission(track, job);
