@@ -7,6 +7,7 @@ import io.netty.channel.IoHandler;
 import io.netty.channel.IoHandlerContext;
 import io.netty.channel.IoRegistration;
 import io.netty.util.concurrent.ThreadAwareExecutor;
+import io.phaseloop.internal.util.Throwables;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -105,11 +106,13 @@ public final class Poller {
 
   /** The handles that keep the loop alive, oldest first. */
   public List<IoHandle> referencedHandles() {
+    return handles().stream().filter(handle -> !unreferenced.contains(handle)).toList();
+  }
+
+  private List<IoHandle> handles() {
     List<IoHandle> handles = new ArrayList<>();
     for (WatchedHandle<?> each = latest; each != null; each = each.earlier) {
-      if (!unreferenced.contains(each.handle)) {
-        handles.add(each.handle);
-      }
+      handles.add(each.handle);
     }
     Collections.reverse(handles);
     return handles;
@@ -158,13 +161,31 @@ public final class Poller {
 
   /** Closes every channel. That queues tasks, which must run before {@link #destroy()}. */
   public void closeChannels() {
-    if (handler != null) {
+    if (handler == null) {
+      return;
+    }
+    if (!driver().reportsCompletions()) {
       handler.prepareToDestroy();
+      return;
+    }
+    // Netty's io_uring handler would wait for every operation, and a read that completes during a
+    // close can start another, which only the peer would end.
+    for (IoHandle handle : handles()) {
+      try {
+        handle.close();
+      } catch (Exception e) {
+        loop.execute(() -> Throwables.rethrow(e));
+      }
     }
   }
 
   public void destroy() {
     if (handler != null) {
+      for (IoHandle handle : handles()) {
+        if (handle instanceof Channel.Unsafe stuck) {
+          stuck.closeForcibly();
+        }
+      }
       // Netty 4.2.21's io_uring handler waits for its read of the wake-up descriptor only if a
       // wake-up is pending. Otherwise it frees the buffer, and the kernel may still write to it.
       posingAsStranger = true;
