@@ -42,7 +42,8 @@ public final class Fs {
 
   /**
    * A whole file's bytes, in a heap buffer whose array holds exactly them. A file of 2 GiB, or of
-   * more than half the heap's limit, fails with {@code ERR_FS_FILE_TOO_LARGE}.
+   * more than half the heap's limit, fails with {@code ERR_FS_FILE_TOO_LARGE}. One of unknown size,
+   * such as a pipe, may have a quarter of the heap's limit.
    */
   public static Promise<ByteBuffer> readFile(Path path) {
     return read("Fs.readFile", path, null, bytes -> bytes);

@@ -18,6 +18,8 @@ import java.nio.file.attribute.PosixFileAttributeView;
 import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
@@ -27,15 +29,20 @@ import org.jspecify.annotations.Nullable;
 final class WholeFiles {
   private static final Set<OpenOption> READING = Set.of(READ);
 
-  /** What one buffer can hold, less a byte with which to find the end of the file. */
+  /** What one buffer can hold. */
   private static final int LARGEST_ARRAY = Integer.MAX_VALUE - 9;
 
   /** A file that leaves the heap no room for anything else is refused too. */
   private static final long LARGEST_FILE =
       Math.min(LARGEST_ARRAY, Runtime.getRuntime().maxMemory() / 2);
 
+  /** A file of unknown size is held twice, while its pieces are joined. */
+  private static final long LARGEST_UNSIZED_FILE =
+      Math.min(LARGEST_ARRAY, Runtime.getRuntime().maxMemory() / 4);
+
   private static final String MODE = "unix:mode";
   private static final int FIRST_GUESS = 8 * 1024;
+  private static final int PIECE_BYTES = 64 * 1024;
   private static final int BYTES_BETWEEN_ABORT_CHECKS = 4 * 1024 * 1024;
 
   private WholeFiles() {}
@@ -54,14 +61,17 @@ final class WholeFiles {
           try (channel) {
             // Of the open file: the path may lead to another than when it was looked at.
             int size = fitting(regular ? channel.size() : 0, reading);
-            return readToEnd(channel, size, reading, signal);
+            // Pipes, devices and the files under /proc claim to be empty.
+            return size == 0
+                ? readToEnd(channel, reading, signal)
+                : readSized(channel, size, signal);
           }
         });
   }
 
   private static int fitting(long size, FileCall call) throws SystemException {
     if (size > LARGEST_FILE) {
-      throw tooLarge(call, size + " bytes");
+      throw tooLarge(call, Long.toString(size), LARGEST_FILE);
     }
     return (int) size;
   }
@@ -70,42 +80,53 @@ final class WholeFiles {
     return new FileCall("open", path).get(() -> FileChannel.open(path, READING));
   }
 
-  /** The size is a hint: files grow and shrink, and those under /proc and /sys misstate it. */
-  private static ByteBuffer readToEnd(
-      FileChannel channel, int size, FileCall call, @Nullable AbortSignal signal)
+  /** The file may have shrunk. As in Node, what was appended since is left out. */
+  private static ByteBuffer readSized(FileChannel channel, int size, @Nullable AbortSignal signal)
       throws IOException {
-    ByteBuffer buffer = ByteBuffer.allocate(size == 0 ? FIRST_GUESS : size);
-    while (Transfers.readOnce(channel, buffer, Transfers.CURRENT) >= 0) {
-      if (!buffer.hasRemaining()) {
-        if (size > 0) {
-          break; // As in Node, what was appended since the size was taken is left out.
-        }
-        if (buffer.capacity() > LARGEST_FILE) {
-          throw tooLarge(call, "over " + LARGEST_FILE + " bytes");
-        }
-        buffer = resized(buffer, (int) Math.min(2L * buffer.capacity(), LARGEST_FILE + 1), call);
+    ByteBuffer buffer = readUpTo(size, channel, signal);
+    return buffer.limit() == size ? buffer : joined(List.of(buffer));
+  }
+
+  /** In small pieces, since a buffer that doubles would need three times the room. */
+  private static ByteBuffer readToEnd(
+      FileChannel channel, FileCall call, @Nullable AbortSignal signal) throws IOException {
+    List<ByteBuffer> pieces = new ArrayList<>();
+    long size = 0;
+    for (int room = FIRST_GUESS; ; room = PIECE_BYTES) {
+      ByteBuffer piece = readUpTo(room, channel, signal);
+      pieces.add(piece);
+      size += piece.limit();
+      if (size > LARGEST_UNSIZED_FILE) {
+        throw tooLarge(call, "at least " + size, LARGEST_UNSIZED_FILE);
       }
+      if (piece.limit() < room) {
+        return joined(pieces);
+      }
+    }
+  }
+
+  private static ByteBuffer readUpTo(int size, FileChannel channel, @Nullable AbortSignal signal)
+      throws IOException {
+    ByteBuffer buffer = ByteBuffer.allocate(size);
+    while (buffer.hasRemaining() && Transfers.readOnce(channel, buffer, Transfers.CURRENT) >= 0) {
       if (signal != null) {
         signal.throwIfAborted();
       }
     }
-    return (buffer.hasRemaining() ? resized(buffer, buffer.position(), call) : buffer).flip();
+    return buffer.flip();
   }
 
-  private static ByteBuffer resized(ByteBuffer buffer, int capacity, FileCall call)
-      throws SystemException {
-    try {
-      return ByteBuffer.allocate(capacity).put(buffer.flip());
-    } catch (OutOfMemoryError e) {
-      throw tooLarge(call, "at least " + buffer.limit() + " bytes");
-    }
+  private static ByteBuffer joined(List<ByteBuffer> pieces) {
+    ByteBuffer whole = ByteBuffer.allocate((int) Transfers.sizeOf(pieces));
+    pieces.forEach(whole::put);
+    return whole.flip();
   }
 
-  private static SystemException tooLarge(FileCall call, String size) {
+  private static SystemException tooLarge(FileCall call, String size, long limit) {
     return call.failure(
         "ERR_FS_FILE_TOO_LARGE",
-        "the file has %s, too many for one buffer (the limit is %d); use Fs.createReadStream"
-            .formatted(size, LARGEST_FILE));
+        "the file has %s bytes, too many for one buffer (the limit is %d); use Fs.createReadStream"
+            .formatted(size, limit));
   }
 
   static void write(Path path, ByteBuffer data, WriteOptions options) throws Exception {

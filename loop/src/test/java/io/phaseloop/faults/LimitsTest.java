@@ -20,6 +20,7 @@ import io.phaseloop.testing.Leaks;
 import io.phaseloop.zlib.Compressor;
 import io.phaseloop.zlib.Zlib;
 import io.phaseloop.zlib.ZlibOptions;
+import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,6 +31,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.reactivestreams.Subscription;
 
@@ -41,6 +43,28 @@ class LimitsTest {
 
     assertThat(child.output()).isEmpty();
     assertThat(child.status()).isZero();
+  }
+
+  @Test
+  @DisabledOnOs(OS.WINDOWS)
+  void fileWithNoEndIsRefusedBeforeTheHeapIsFull() throws Exception {
+    ChildJvm child = ChildJvm.run(NoEnd.class, "-Xmx48m", "-XX:+ExitOnOutOfMemoryError");
+
+    assertThat(child.output()).isEqualTo("ERR_FS_FILE_TOO_LARGE");
+    assertThat(child.status()).isZero();
+  }
+
+  static final class NoEnd {
+    private NoEnd() {}
+
+    public static void main(String[] args) throws Exception {
+      // A quarter of the heap is the program's own.
+      List<byte[]> inUse = Stream.generate(() -> new byte[64 * 1024]).limit(192).toList();
+      try (Loop loop = Loop.start("reader")) {
+        System.out.print(Outcomes.of(loop, () -> Fs.readFile(Path.of("/dev/zero"))));
+      }
+      Reference.reachabilityFence(inUse);
+    }
   }
 
   static final class SmallHeap {
@@ -107,9 +131,6 @@ class LimitsTest {
         refuses("ERR_FS_FILE_TOO_LARGE", 0, () -> Fs.readText(file));
       }
       holdsBack(0, () -> Fs.createReadStream(file));
-      if (OS.LINUX.isCurrentOs()) {
-        refuses("ERR_FS_FILE_TOO_LARGE", 0, () -> Fs.readFile(Path.of("/dev/zero")));
-      }
     }
 
     private void zlib() throws Exception {
