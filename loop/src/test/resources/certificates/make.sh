@@ -85,3 +85,9 @@ openssl pkcs8 -topk8 -in ec.key -scrypt $pass -out ec-pkcs8-scrypt.key
 openssl x509 -in ec.pem -outform DER -out ec.der
 openssl pkcs12 -export -in ec.pem -inkey ec.key -certfile root.pem -passout pass:secret -out ec.p12
 openssl pkcs12 -in ec.p12 -passin pass:secret -nodes -out ec-bag.pem
+
+# Sound, but not for the JDK.
+openssl ec -in ec.key -param_enc explicit -out ec-explicit.key
+openssl req -x509 -key ec-explicit.key -subj /CN=explicit -days 36500 -out ec-explicit.pem
+openssl genpkey -algorithm RSA -pkeyopt rsa_keygen_primes:3 -out rsa-three-primes.key
+openssl rsa -in rsa-three-primes.key -traditional -aes256 $pass -out rsa-three-primes-aes.key

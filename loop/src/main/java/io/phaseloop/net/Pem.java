@@ -84,7 +84,12 @@ final class Pem {
                       .generateCertificate(new ByteArrayInputStream(block.bytes)));
         } catch (CertificateException e) {
           String which = "certificate " + (certificates.size() + 1);
-          throw failure("ERR_OSSL_PEM_ASN1_LIB", which + " is damaged", e);
+          throw hasExplicitCurve(block.bytes)
+              ? failure("ERR_OSSL_UNSUPPORTED", which + " " + PrivateKeys.EXPLICIT_CURVE, e)
+              : failure(
+                  "ERR_OSSL_PEM_ASN1_LIB",
+                  which + " is damaged or has a key of an unknown form",
+                  e);
         }
       }
     }
@@ -92,6 +97,17 @@ final class Pem {
       throw missing("a certificate", blocks);
     }
     return certificates;
+  }
+
+  private static boolean hasExplicitCurve(byte[] certificate) {
+    try {
+      List<Der> fields = Der.parse(certificate).child(0).children();
+      // The first version has no field for the version, and starts with the serial number.
+      Der publicKey = fields.get(fields.get(0).tag == Der.INTEGER ? 5 : 6);
+      return PrivateKeys.hasExplicitCurve(publicKey.child(0));
+    } catch (RuntimeException damaged) {
+      return false;
+    }
   }
 
   /** The first private key. */

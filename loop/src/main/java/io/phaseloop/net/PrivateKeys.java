@@ -24,6 +24,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Brings each form that OpenSSL saves a key in to plain PKCS#8, the one that the JDK reads. */
 final class PrivateKeys {
+  static final String EXPLICIT_CURVE =
+      "has explicit curve parameters, and the JDK supports only named curves";
+
   // Object identifiers are in hex, as they are encoded.
   private static final String RSA = "2a864886f70d010101";
   private static final String EC = "2a8648ce3d0201";
@@ -61,6 +64,7 @@ final class PrivateKeys {
   private static final int OBJECT_ID = 0x06;
   private static final int NULL = 0x05;
   private static final int CURVE = 0xa0;
+  private static final int FIELDS_WITH_TWO_PRIMES = 9;
 
   private PrivateKeys() {}
 
@@ -73,7 +77,7 @@ final class PrivateKeys {
     try {
       byte[] bytes = encrypted && passphrase != null ? decrypt(block, passphrase) : block.bytes;
       byte[] pkcs8 = toPkcs8(block.label, bytes);
-      String type = known(KEY_TYPES.get(Der.parse(pkcs8).child(1).child(0).hex()), "type");
+      String type = typeOf(Der.parse(pkcs8));
       return KeyFactory.getInstance(type).generatePrivate(new PKCS8EncodedKeySpec(pkcs8));
     } catch (NoSuchAlgorithmException e) {
       throw pem.failure("ERR_OSSL_UNSUPPORTED", String.valueOf(e.getMessage()), e);
@@ -83,6 +87,26 @@ final class PrivateKeys {
           ? pem.failure("ERR_OSSL_BAD_DECRYPT", "the passphrase does not open the key", e)
           : pem.failure("ERR_OSSL_UNSUPPORTED", "the key is damaged or on an unknown curve", e);
     }
+  }
+
+  /** Whether a key's algorithm gives its curve as numbers. The JDK reads only a curve's name. */
+  static boolean hasExplicitCurve(Der algorithm) {
+    return algorithm.child(0).hex().equals(EC) && algorithm.child(1).tag == Der.SEQUENCE;
+  }
+
+  /** Refuses the sound keys that the JDK would take for damaged ones. */
+  private static String typeOf(Der pkcs8) throws NoSuchAlgorithmException {
+    String type = known(KEY_TYPES.get(pkcs8.child(1).child(0).hex()), "type");
+    if (hasExplicitCurve(pkcs8.child(1))) {
+      throw new NoSuchAlgorithmException(
+          "the key " + EXPLICIT_CURVE + ". Convert it with openssl ec -param_enc named_curve");
+    }
+    if (type.startsWith("RSA")
+        && Der.parse(pkcs8.child(2).content).children().size() > FIELDS_WITH_TWO_PRIMES) {
+      throw new NoSuchAlgorithmException(
+          "the RSA key has more than two primes, which the JDK does not support");
+    }
+    return type;
   }
 
   private static byte[] toPkcs8(String label, byte[] key) throws NoSuchAlgorithmException {

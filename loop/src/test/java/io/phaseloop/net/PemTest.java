@@ -92,7 +92,11 @@ class PemTest extends TlsFixture {
     "ec.pem, ec-pkcs8-aes.key, , ERR_MISSING_PASSPHRASE, encrypted",
     "ec.pem, ec-pkcs8-aes.key, wrong, ERR_OSSL_BAD_DECRYPT, passphrase",
     "ec.pem, ec-sec1-des3.key, wrong, ERR_OSSL_BAD_DECRYPT, passphrase",
-    "ec.pem, ec-pkcs8-scrypt.key, sésame, ERR_OSSL_UNSUPPORTED, way of encrypting"
+    "ec.pem, ec-pkcs8-scrypt.key, sésame, ERR_OSSL_UNSUPPORTED, way of encrypting",
+    "ec-explicit.pem, ec.key, , ERR_OSSL_UNSUPPORTED, certificate 1 has explicit curve parameters",
+    "ec.pem, ec-explicit.key, , ERR_OSSL_UNSUPPORTED, the key has explicit curve parameters",
+    "rsa.pem, rsa-three-primes.key, , ERR_OSSL_UNSUPPORTED, more than two primes",
+    "rsa.pem, rsa-three-primes-aes.key, sésame, ERR_OSSL_UNSUPPORTED, more than two primes"
   })
   void listenNamesTheCause(String cert, String key, String passphrase, String code, String words) {
     assertFails(options(cert, key, passphrase), code, words);
