@@ -20,6 +20,7 @@ import io.phaseloop.stream.ReadableStream;
 import io.phaseloop.stream.TextStreams;
 import io.phaseloop.stream.TransformStream;
 import io.phaseloop.stream.WritableStream;
+import io.phaseloop.testing.Loops;
 import io.phaseloop.zlib.Zlib;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
@@ -146,7 +147,7 @@ class GrowthTest {
   @ParameterizedTest
   @MethodSource({"loads", "io.phaseloop.faults.NetLoads#all"})
   void allocationGrowsInProportion(IntFunction<Promise<?>> load) {
-    try (Loop loop = Loop.builder().pool(POOL).start("growth-loop")) {
+    try (Loop loop = Loop.builder().pool(POOL).start("measured")) {
       allocatedBy(loop, load, USUAL); // Loads classes.
       long usual = allocatedBy(loop, load, USUAL);
 
@@ -155,14 +156,16 @@ class GrowthTest {
   }
 
   private static long allocatedBy(Loop loop, IntFunction<Promise<?>> load, int size) {
-    long before = allocatedBytes();
+    Thread own = Loops.ask(loop, Thread::currentThread);
+    long before = allocatedBytes(own);
     loop.call(() -> load.apply(size).thenRun(() -> {})).join();
-    return allocatedBytes() - before;
+    return allocatedBytes(own) - before;
   }
 
-  private static long allocatedBytes() {
+  /** The loop does not go by its name: an earlier one's thread may end between two counts. */
+  private static long allocatedBytes(Thread loop) {
     return Thread.getAllStackTraces().keySet().stream()
-        .filter(thread -> thread.getName().startsWith("growth-"))
+        .filter(thread -> thread.equals(loop) || thread.getName().startsWith("growth-"))
         .mapToLong(thread -> Math.max(0, THREADS.getThreadAllocatedBytes(idOf(thread))))
         .sum();
   }

@@ -33,9 +33,8 @@ public record ChildJvm(int status, String output) {
   }
 
   /**
-   * Runs it with a limit on descriptors, which needs {@code sh}. With none left, a JVM loads
-   * classes only from jars that it has open, so the library's are packed into one in this
-   * directory.
+   * Runs it with a limit on descriptors, which needs Linux. With none left, a JVM loads classes
+   * only from jars that it has open, so the library's are packed into one in this directory.
    */
   public static ChildJvm runWithDescriptors(int limit, Path directory, Class<?> main)
       throws IOException, InterruptedException {
@@ -47,6 +46,9 @@ public record ChildJvm(int status, String output) {
         List.of("sh", "-c", "ulimit -n " + limit + " && exec \"$@\"", "sh"),
         jar + File.pathSeparator + System.getProperty("java.class.path"),
         main,
+        // Otherwise the JVM keeps opening its container's limits, and so frees descriptors by
+        // chance.
+        "-XX:-UseContainerSupport",
         "-Djava.io.tmpdir=" + directory);
   }
 
