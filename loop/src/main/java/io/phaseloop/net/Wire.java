@@ -2,6 +2,7 @@ package io.phaseloop.net;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelException;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
@@ -289,6 +290,13 @@ final class Wire extends ChannelInboundHandlerAdapter {
     }
 
     private ByteBuf slice(int size) {
+      ByteBuffer first = chunks.get(next);
+      if (first.isDirect() && first.remaining() >= size && tls == null) {
+        // The kernel can read it where it is.
+        int start = first.position();
+        first.position(start + size);
+        return Unpooled.wrappedBuffer(first.slice(start, size));
+      }
       ByteBuf slice =
           // The JDK's ciphers are fastest on arrays.
           tls == null
