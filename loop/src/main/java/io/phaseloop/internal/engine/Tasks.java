@@ -82,8 +82,19 @@ final class Tasks {
 
   /** Runs tasks, also those queued meanwhile, until none is left or the budget is spent. */
   void runWithinBudget() {
+    if (isReady()) {
+      runReady();
+    }
+  }
+
+  private boolean isReady() {
+    return !local.isEmpty() || hasArrived();
+  }
+
+  /** Apart, so that the JIT can fold a poll with no task into the iteration. */
+  private void runReady() {
     // The commonest case, a lone task, reads no clock.
-    if (runUpTo(1) == 0 || (local.isEmpty() && !hasArrived())) {
+    if (runUpTo(1) == 0 || !isReady()) {
       return;
     }
     if (counts) {
