@@ -40,4 +40,5 @@ jobs:
             25
             17
           cache: maven
+      - run: ./stress --short
       - run: .ci/check-consumer
