@@ -45,6 +45,16 @@ function timers(option, round) {
 const cases = {
   ticks: () => repeat(STEPS, (next) => process.nextTick(next)),
   immediates: () => repeat(STEPS, (next) => setImmediate(next)),
+  mixed: () => repeat(STEPS / 4, (next) => process.nextTick(() =>
+    queueMicrotask(() => Promise.resolve().then(() => void setImmediate(next))))),
+  fire: () => ({
+    operations: PENDING,
+    batch(done) {
+      const nothing = () => {};
+      for (let i = 1; i < PENDING; i++) setTimeout(nothing, 1);
+      setTimeout(done, 1);
+    },
+  }),
   promises: () => promises(advance),
   composedPromises: () => promises((value) => Promise.resolve(advance(value))),
   replaceOldest: (option) => timers(option, (pending, delays, never) => {

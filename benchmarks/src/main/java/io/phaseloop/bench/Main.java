@@ -27,6 +27,8 @@ public final class Main {
         --write    puts the tables and the chart into docs/performance.md
         --rounds   fresh processes for each contender; the median counts (default 3)
         --peers    the peers to measure, by name; all by default
+      NODE names Node's program, and JAVA25_HOME a JDK 25 for the second table of other shapes.
+      Writing every row needs both.
       """;
 
   private Main() {}
@@ -58,7 +60,7 @@ public final class Main {
     Settings settings;
     try {
       settings = parse(options);
-      if (writes && (settings.quick() || !settings.peers().pattern().isEmpty())) {
+      if (writes && !isFitToPublish(settings)) {
         throw new IllegalArgumentException();
       }
     } catch (RuntimeException e) {
@@ -77,6 +79,12 @@ public final class Main {
         page.publish(suite, settings);
       }
     }
+  }
+
+  private static boolean isFitToPublish(Settings settings) {
+    return !settings.quick()
+        && settings.peers().pattern().isEmpty()
+        && (!settings.work().pattern().isEmpty() || ShapeSuite.JDK_25 != null);
   }
 
   private static String hardware() throws IOException, InterruptedException {

@@ -6,6 +6,7 @@ import io.phaseloop.Loop;
 import io.phaseloop.Promise;
 import io.phaseloop.crypto.Crypto;
 import io.phaseloop.fs.Fs;
+import io.phaseloop.reactor.LoopFlux;
 import io.phaseloop.rxjava.LoopFlowable;
 import io.phaseloop.stream.ReadableStream;
 import io.phaseloop.stream.TextStreams;
@@ -53,6 +54,8 @@ final class Passes {
   static Pass of(String work, String engine) {
     return switch (work + " " + engine) {
       case "stream phaseloop" -> onLoop(Passes::stream);
+      case "stream LoopFlux" -> fluxStream();
+      case "stream LoopFlowable" -> flowableStream();
       case "stream jdk" -> blockingStream();
       case "stream vertx" -> vertxStream();
       case "stream boundedElastic" -> Passes::elasticStream;
@@ -97,6 +100,25 @@ final class Passes {
     ReadableStream<ByteBuffer> source = Fs.createReadStream(file);
     source.onData(crc::update);
     return source.finished().then(closed -> crc.getValue());
+  }
+
+  private static Pass fluxStream() {
+    Loop loop = loop();
+    return file ->
+        LoopFlux.<ByteBuffer>read(loop, () -> Fs.createReadStream(file))
+            .collect(CRC32::new, CRC32::update)
+            .blockOptional()
+            .orElseThrow()
+            .getValue();
+  }
+
+  private static Pass flowableStream() {
+    Loop loop = loop();
+    return file ->
+        LoopFlowable.<ByteBuffer>read(loop, () -> Fs.createReadStream(file))
+            .collect(CRC32::new, CRC32::update)
+            .blockingGet()
+            .getValue();
   }
 
   private static Pass blockingStream() {

@@ -32,6 +32,8 @@ public final class PoolSuite implements Suite {
             "Pool streams",
             List.of(
                 stream(large),
+                streamThrough("LoopFlux"),
+                streamThrough("LoopFlowable"),
                 pass("SHA-256 of %s", "hash", large, 1),
                 pass("SHA-256 of %s", "hash", SMALL_BYTES, 0),
                 pass("gzip %s to a file, level 1", "gzip", large, 1),
@@ -69,6 +71,12 @@ public final class PoolSuite implements Suite {
     return pass("Stream %s into a CRC-32", "stream", bytes, 1)
         .against("Vert.x", work.by("vertx"))
         .against(ELASTIC, work.by("boundedElastic"));
+  }
+
+  private Comparison streamThrough(String adapter) {
+    FileWork work = new FileWork(inputs, "stream", 8 << 20);
+    return Comparison.of("Stream 8 MiB through `" + adapter + "`", work.by(adapter))
+        .against(ELASTIC, work.by("boundedElastic"), 1);
   }
 
   private Comparison pass(String title, String name, long bytes, double target) {

@@ -103,6 +103,19 @@ public class ChainBench {
         });
   }
 
+  /** A tick, a microtask, a promise step and an immediate, each of a class of its own. */
+  @Benchmark
+  @OperationsPerInvocation(STEPS)
+  public void mixed() {
+    repeat(
+        STEPS / 4,
+        next ->
+            loop.nextTick(
+                () ->
+                    loop.queueMicrotask(
+                        () -> Promise.resolve().thenRun(() -> loop.setImmediate(next)))));
+  }
+
   private void repeat(int times, Consumer<Runnable> step) {
     loop.execute(
         new Runnable() {

@@ -136,8 +136,8 @@ public final class SchedulingSuites {
 
   private static Comparison watched(String title, String method) {
     return Comparison.of(title, new JmhRun(ChainBench.class, method))
-        .against("watchdog off", new JmhRun(ChainBench.class, method, "watch=off"), 0.97)
-        .against("monitored", new JmhRun(ChainBench.class, method, "watch=monitored"));
+        .against("phaseloop, no watchdog", new JmhRun(ChainBench.class, method, "watch=off"), 0.97)
+        .against("phaseloop, monitored", new JmhRun(ChainBench.class, method, "watch=monitored"));
   }
 
   private static Comparison chain(String title, String method, double target, String... options) {

@@ -3,14 +3,18 @@ package io.phaseloop.bench.scheduling;
 import io.phaseloop.bench.Comparison;
 import io.phaseloop.bench.Contender;
 import io.phaseloop.bench.JmhRun;
+import io.phaseloop.bench.NodeRun;
 import io.phaseloop.bench.RatioTable;
 import io.phaseloop.bench.Suite;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Other sizes and shapes of work, through each interface. None may lose to the stock scheduler. */
 public final class ShapeSuite {
+  public static final @Nullable String JDK_25 = System.getenv("JAVA25_HOME");
+
   private static final List<Shape> TASKS =
       List.of(
           new Shape("Tasks from 4 threads", ShapeBench.class, "manyProducers"),
@@ -58,8 +62,7 @@ public final class ShapeSuite {
 
   /** Measures nothing unless {@code JAVA25_HOME} is set. */
   public static Suite onJdk25() {
-    String home = System.getenv("JAVA25_HOME");
-    return home == null ? settings -> {} : table("Other shapes, JDK 25", Path.of(home));
+    return JDK_25 == null ? settings -> {} : table("Other shapes, JDK 25", Path.of(JDK_25));
   }
 
   private static Suite table(String name, Path jdk) {
@@ -73,6 +76,14 @@ public final class ShapeSuite {
         }
       }
     }
+    rows.add(nodeStyle("Callbacks of 4 kinds", jdk, ChainBench.class, "mixed"));
+    rows.add(nodeStyle("Timers that fire", jdk, TimerBench.class, "fire"));
     return new RatioTable(name, rows);
+  }
+
+  private static Comparison nodeStyle(String title, Path jdk, Class<?> type, String method) {
+    return Comparison.of(
+            "Node-style: " + title, new JmhRun(type, method, "api=node", "crowded=false").on(jdk))
+        .against("Node", new NodeRun("scheduling.js", method), 1);
   }
 }
