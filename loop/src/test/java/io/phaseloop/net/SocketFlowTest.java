@@ -62,6 +62,19 @@ class SocketFlowTest extends NetFixture {
   }
 
   @OnEachTransport
+  void writesDirectChunksOfSeveralSlices(Transport transport) {
+    byte[] all = random(MIB);
+    ByteBuffer direct = ByteBuffer.allocateDirect(MIB).put(all);
+    runPair(
+        transport,
+        pair -> {
+          pair.ours().write(direct.slice(0, 300_000).asReadOnlyBuffer());
+          pair.ours().end(direct.position(300_000));
+          return offLoop(() -> assertSameBytes(pair.theirs().getInputStream().readAllBytes(), all));
+        });
+  }
+
+  @OnEachTransport
   void writeIsFalseAndSilentUntilThePeerReads(Transport transport) {
     runPair(
         transport,
