@@ -63,11 +63,7 @@ public final class Fs {
   /** A whole file as text. */
   public static Promise<String> readText(Path path, Charset charset) {
     requireNonNull(charset, "charset must not be null");
-    return read(
-        "Fs.readText",
-        path,
-        null,
-        bytes -> new String(bytes.array(), bytes.arrayOffset(), bytes.limit(), charset));
+    return read("Fs.readText", path, null, bytes -> WholeFiles.decode(bytes, charset, path));
   }
 
   /** Creates a file or empties it, and writes the data. */

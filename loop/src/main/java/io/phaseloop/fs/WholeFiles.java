@@ -9,6 +9,7 @@ import io.phaseloop.ThrowingRunnable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.OpenOption;
@@ -67,6 +68,19 @@ final class WholeFiles {
                 : readSized(channel, size, signal);
           }
         });
+  }
+
+  /** Text takes from one to three times the room of its bytes, so no limit fits every file. */
+  static String decode(ByteBuffer bytes, Charset charset, Path path) throws SystemException {
+    try {
+      return new String(bytes.array(), bytes.arrayOffset(), bytes.limit(), charset);
+    } catch (OutOfMemoryError noRoom) {
+      throw new FileCall("read", path)
+          .failure(
+              "ERR_FS_FILE_TOO_LARGE",
+              "the heap has no room for the text of %d bytes; use Fs.createReadStream"
+                  .formatted(bytes.limit()));
+    }
   }
 
   private static int fitting(long size, FileCall call) throws SystemException {

@@ -62,8 +62,9 @@ class LimitsTest {
       List<byte[]> inUse = Stream.generate(() -> new byte[64 * 1024]).limit(192).toList();
       try (Loop loop = Loop.start("reader")) {
         System.out.print(Outcomes.of(loop, () -> Fs.readFile(Path.of("/dev/zero"))));
+      } finally {
+        Reference.reachabilityFence(inUse);
       }
-      Reference.reachabilityFence(inUse);
     }
   }
 
@@ -130,6 +131,10 @@ class LimitsTest {
         refuses("ERR_FS_FILE_TOO_LARGE", 0, () -> Fs.readFile(file));
         refuses("ERR_FS_FILE_TOO_LARGE", 0, () -> Fs.readText(file));
       }
+      // These bytes fit, but not beside their text, in which each takes two.
+      loop.call(() -> Fs.truncate(file, 17L * MIB)).join();
+      loop.call(() -> Fs.appendFile(file, "\u20ac")).join();
+      refuses("ERR_FS_FILE_TOO_LARGE", 0, () -> Fs.readText(file));
       holdsBack(0, () -> Fs.createReadStream(file));
     }
 
