@@ -93,7 +93,11 @@ public abstract class TimerNode extends LoopTask {
   }
 
   final boolean isBefore(TimerNode other) {
-    return deadlineNanos < other.deadlineNanos
-        || (deadlineNanos == other.deadlineNanos && sequence < other.sequence);
+    return isBefore(other.deadlineNanos, other.sequence);
+  }
+
+  final boolean isBefore(long otherDeadlineNanos, long otherSequence) {
+    return deadlineNanos < otherDeadlineNanos
+        || (deadlineNanos == otherDeadlineNanos && sequence < otherSequence);
   }
 }

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The timer store: a hierarchical timing wheel (Varghese and Lauck) in front of a small heap.
  * Adding and removing are O(1) for any deadline beyond the current tick of about a millisecond.
- * Only timers whose tick has come enter the heap, which gives them their exact order; most are
+ * Only timers whose tick has come enter the heap, or a queue if they come in order; most are
  * cancelled long before.
  *
  * <p>A tick number is read as digits of base 64. A timer lies on the level of the highest digit in
@@ -26,6 +26,7 @@ final class TimerWheel {
   private static final short IN_HEAP = LEVELS * BUCKETS;
   private static final short UNSORTED = IN_HEAP + 1;
   private static final short HELD = IN_HEAP + 2;
+  private static final short IN_RUN = IN_HEAP + 3;
 
   private final @Nullable Bucket[] buckets = new Bucket[LEVELS * BUCKETS];
 
@@ -33,6 +34,7 @@ final class TimerWheel {
   private final long[] occupied = new long[LEVELS];
 
   private final TimerHeap heap = new TimerHeap();
+  private final TimerRun run = new TimerRun(IN_RUN);
 
   /** Due timers that were moved out of the way of the heap's others. They keep their order. */
   private final TimerHeap held = new TimerHeap();
@@ -59,6 +61,8 @@ final class TimerWheel {
     size--;
     if (slot == UNSORTED) {
       unsorted.removeInAnyOrder(timer);
+    } else if (slot == IN_RUN) {
+      run.removed();
     } else if (slot == IN_HEAP) {
       heap.remove(timer);
     } else if (slot == HELD) {
@@ -75,7 +79,7 @@ final class TimerWheel {
   /** No timer is due before this. It is exact unless the earliest of a bucket was removed. */
   long earliestDeadlineNanos() {
     placeAll(unsorted);
-    TimerNode first = orHeld(heap.first());
+    TimerNode first = earlier(held.first(), earlier(run.first(), heap.first()));
     if (first != null) {
       return first.deadlineNanos;
     }
@@ -85,12 +89,13 @@ final class TimerWheel {
 
   /** The timer to run next if it is due at this time, or null. It stays in the store. */
   @Nullable TimerNode firstDue(long nowNanos) {
-    return orHeld(firstDueNotHeld(nowNanos));
+    return earlier(held.first(), firstDueNotHeld(nowNanos));
   }
 
   /** Hides what {@link #firstDueNotHeld} gave from that method alone, until it is removed. */
   void hold(TimerNode timer) {
-    heap.remove(timer);
+    remove(timer);
+    size++;
     timer.slot = HELD;
     held.add(timer);
   }
@@ -101,7 +106,7 @@ final class TimerWheel {
       advanceTo(tick);
     }
     placeAll(unsorted);
-    TimerNode first = heap.first();
+    TimerNode first = earlier(run.first(), heap.first());
     return first != null && first.deadlineNanos <= nowNanos ? first : null;
   }
 
@@ -109,6 +114,7 @@ final class TimerWheel {
     List<TimerNode> all = new ArrayList<>(size);
     held.copyTo(all);
     heap.copyTo(all);
+    run.copyTo(all);
     unsorted.copyTo(all);
     for (Bucket bucket : buckets) {
       if (bucket != null) {
@@ -118,8 +124,7 @@ final class TimerWheel {
     return all;
   }
 
-  private @Nullable TimerNode orHeld(@Nullable TimerNode other) {
-    TimerNode first = held.first();
+  private static @Nullable TimerNode earlier(@Nullable TimerNode first, @Nullable TimerNode other) {
     return first != null && (other == null || first.isBefore(other)) ? first : other;
   }
 
@@ -133,7 +138,7 @@ final class TimerWheel {
     cursorTick = tick;
   }
 
-  /** Oldest first: with equal delays, each then stays at the bottom of the heap. */
+  /** Oldest first: with equal delays, they then stay in order. */
   private void placeAll(TimerArray timers) {
     if (timers.size() > 0) {
       for (int i = 0; i < timers.size(); i++) {
@@ -146,8 +151,10 @@ final class TimerWheel {
   private void place(TimerNode timer) {
     long tick = timer.deadlineNanos >>> TICK_BITS;
     if (tick <= cursorTick) {
-      timer.slot = IN_HEAP;
-      heap.add(timer);
+      if (!run.tryAdd(timer)) {
+        timer.slot = IN_HEAP;
+        heap.add(timer);
+      }
       return;
     }
     int level = (Long.SIZE - 1 - Long.numberOfLeadingZeros(tick ^ cursorTick)) / DIGIT_BITS;

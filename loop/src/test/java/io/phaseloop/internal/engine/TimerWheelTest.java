@@ -87,12 +87,31 @@ class TimerWheelTest {
     }
   }
 
+  @Test
+  void timersThatAreMovedWithinOneTickFireOnceInTheirNewOrder() {
+    Random random = new Random(2);
+    List<TimerNode> known = new ArrayList<>();
+    for (int i = 0; i < 40; i++) {
+      known.add(add(i));
+    }
+    for (long nowNanos = 0; nowNanos < 5_000; nowNanos++) {
+      TimerNode moved = known.get(random.nextInt(known.size()));
+      remove(moved);
+      add(moved, nowNanos + (random.nextInt(10) == 0 ? random.nextInt(40) : 40));
+      fireDue(nowNanos);
+      assertThat(wheel.snapshot()).hasSameSizeAs(model).allMatch(model::contains);
+    }
+  }
+
   private static long upToBits(Random random, int bits) {
     return random.nextLong() >>> (63 - random.nextInt(bits));
   }
 
   private TimerNode add(long deadlineNanos) {
-    TimerNode timer = new Node();
+    return add(new Node(), deadlineNanos);
+  }
+
+  private TimerNode add(TimerNode timer, long deadlineNanos) {
     timer.deadlineNanos = deadlineNanos;
     timer.sequence = sequence++;
     wheel.add(timer);
