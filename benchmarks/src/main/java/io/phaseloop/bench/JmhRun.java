@@ -9,6 +9,8 @@ import org.openjdk.jmh.results.Result;
 import org.openjdk.jmh.results.RunResult;
 import org.openjdk.jmh.runner.Runner;
 import org.openjdk.jmh.runner.RunnerException;
+import org.openjdk.jmh.runner.format.OutputFormat;
+import org.openjdk.jmh.runner.format.OutputFormatFactory;
 import org.openjdk.jmh.runner.options.ChainedOptionsBuilder;
 import org.openjdk.jmh.runner.options.OptionsBuilder;
 import org.openjdk.jmh.runner.options.TimeValue;
@@ -53,13 +55,15 @@ public final class JmhRun implements Contender {
             .measurementTime(iteration)
             .jvmArgsPrepend(JVM_FLAGS)
             .addProfiler(GCProfiler.class)
-            .shouldFailOnError(true)
-            .verbosity(VerboseMode.SILENT);
+            .shouldFailOnError(true);
     for (String parameter : parameters) {
       String[] pair = parameter.split("=", 2);
       options.param(pair[0], pair[1]);
     }
-    RunResult run = new Runner(options.build()).runSingle();
+    // A fork's warnings must not get between the rows of a table.
+    OutputFormat warnings =
+        OutputFormatFactory.createFormatInstance(System.err, VerboseMode.SILENT);
+    RunResult run = new Runner(options.build(), warnings).runSingle();
     Result<?> allocation = run.getSecondaryResults().get("gc.alloc.rate.norm");
     return new Score(
         run.getPrimaryResult().getScore(), allocation == null ? 0 : allocation.getScore());
