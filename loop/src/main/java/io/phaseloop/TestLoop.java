@@ -39,8 +39,8 @@ import org.reactivestreams.Publisher;
  * java.util.concurrent.CompletionException}. The loop can be used again afterwards. A call that
  * cannot end throws {@link IllegalStateException}, which lists what the loop was waiting for.
  *
- * <p>Any thread may call {@link #loop()}, {@link #elapsed()}, {@link #clock()} and {@link
- * #close()}.
+ * <p>Any thread may call {@link #loop()}, {@link #elapsed()} and {@link #clock()}, and any but
+ * another loop's {@link #close()}.
  */
 public final class TestLoop implements AutoCloseable {
   private static final int MOST_REASONS_SHOWN = 20;

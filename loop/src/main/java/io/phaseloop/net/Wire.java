@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The last handler of a socket's channel: it copies between users' heap chunks and Netty's pooled
- * buffers, so that no pooled buffer outlives a read or a write. The loop's thread owns it.
+ * buffers, so that no pooled buffer outlives a read or a write. A large direct chunk goes out uncopied. The loop's thread owns it.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Listeners have the outcomes that matter.
 final class Wire extends ChannelInboundHandlerAdapter {
@@ -294,7 +294,9 @@ final class Wire extends ChannelInboundHandlerAdapter {
       if (first.isDirect() && first.remaining() >= size && tls == null) {
         // The kernel can read it where it is.
         int start = first.position();
-        first.position(start + size);
+        if (!first.position(start + size).hasRemaining()) {
+          next++;
+        }
         return Unpooled.wrappedBuffer(first.slice(start, size));
       }
       ByteBuf slice =

@@ -168,7 +168,7 @@ final class ReadSide<T> extends Consumers<T> implements Runnable {
     return entry;
   }
 
-  /** With the last consumer gone the stream pauses, where Node would lose chunks (case 22). */
+  /** With the last consumer gone the stream pauses, where Node would lose chunks. */
   @Override
   void deserted() {
     stopFlowing();
@@ -275,7 +275,7 @@ final class ReadSide<T> extends Consumers<T> implements Runnable {
         T chunk = isFlowing() ? buffer.poll() : null;
         if (chunk != null) {
           deliver(chunk);
-          // Pausing in the last chunk does not hold back the end (case 21).
+          // Pausing in the last chunk does not hold back the end.
           endIfEmpty();
         } else if (!reading && hasRoom() && !stream.isOpening()) {
           askSource();

@@ -74,7 +74,7 @@ abstract class WriteSide<T> implements Callback {
   /** A chunk has joined the queue. */
   void queued(T chunk) {}
 
-  /** A user's write: an unchecked exception of the sink goes to the caller (case 16). */
+  /** A user's write: an unchecked exception of the sink goes to the caller. */
   final boolean write(T chunk, @Nullable Callback callback) {
     requireNonNull(chunk, "chunk must not be null");
     if (!isWritable()) {
@@ -286,7 +286,7 @@ abstract class WriteSide<T> implements Callback {
     return chunksInFlight == 0 && corks == 0 && !dispatching && !stream.isOpening();
   }
 
-  /** Asked after the sink has run, so a sink that keeps up never says no (case 3). */
+  /** Asked after the sink has run, so a sink that keeps up never says no. */
   private boolean hasRoom() {
     if (queue.mark.isReached(weight(), chunks())) {
       needsDrain = true;
@@ -394,7 +394,7 @@ abstract class WriteSide<T> implements Callback {
     afterWrites();
   }
 
-  /** The drain event waits for an empty queue, and precedes the last callback (case 4). */
+  /** The drain event waits for an empty queue, and precedes the last callback. */
   private void afterWrites() {
     // Writes that listeners make from here on have their callbacks called on a later tick.
     long through = completed;

@@ -8,8 +8,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The timer store: a hierarchical timing wheel (Varghese and Lauck) in front of a small heap.
  * Adding and removing are O(1) for any deadline beyond the current tick of about a millisecond.
- * Only timers whose tick has come enter the heap, or a queue if they come in order; most are
- * cancelled long before.
+ * Most timers are cancelled there. Those whose tick has come join a queue if they are in order, and
+ * the heap if not.
  *
  * <p>A tick number is read as digits of base 64. A timer lies on the level of the highest digit in
  * which its tick differs from the cursor, in the bucket of that digit. So lower levels and lower

@@ -114,8 +114,8 @@ final class LoopTracker extends Probe {
       }
     } else if (kind == Kind.FLUSH) {
       mark(code, nameOfStep(callback));
-      libraryRun =
-          Kind.TICK; // Those that follow a step finish its streams, and count as part of it.
+      // Ticks that follow a step finish its streams, and count as part of it.
+      libraryRun = Kind.TICK;
     } else if (callback instanceof Job job) {
       mark(Activity.OUTCOME.beginCode(), CallbackNames.of(job));
       noteSubmission(track, job);
