@@ -22,10 +22,15 @@ import org.jspecify.annotations.Nullable;
  */
 final class RequestDecoder extends HttpRequestDecoder {
   private static final int LINE_END_BYTES = 2;
+  private static final int LONG_LINE_BYTES = 256;
 
   private final List<Object> parts = new ArrayList<>(2);
   private final int maxHeaderSize;
   private long headBytes;
+
+  // How much of an unfinished line Netty has searched for its end, and how much we have.
+  private int bytesTried;
+  private int bytesSearched;
 
   /** A decoder holds nothing between requests, so a server's connections take turns with one. */
   static final class Spare {
@@ -99,7 +104,21 @@ final class RequestDecoder extends HttpRequestDecoder {
     }
   }
 
+  /**
+   * Netty searches a line from its start each time, which is quadratic if it trickles in. So a long
+   * one waits for its end, or until it has grown by an eighth and may be over the limit.
+   */
+  private boolean awaitsLineEnd(ByteBuf input) {
+    int from = input.readerIndex() + bytesSearched;
+    bytesSearched = input.readableBytes();
+    return bytesSearched - bytesTried < bytesTried / 8
+        && input.indexOf(from, input.writerIndex(), (byte) '\n') < 0;
+  }
+
   private @Nullable HttpObject next(ChannelHandlerContext context, ByteBuf input) throws Refusal {
+    if (bytesTried >= LONG_LINE_BYTES && awaitsLineEnd(input)) {
+      return null;
+    }
     parts.clear();
     int left;
     do {
@@ -111,8 +130,11 @@ final class RequestDecoder extends HttpRequestDecoder {
       }
     } while (parts.isEmpty() && input.readableBytes() < left);
     if (parts.isEmpty()) {
+      bytesTried = left;
+      bytesSearched = left;
       return null;
     }
+    bytesTried = 0;
     // The last bytes of a chunk can come together with the news that it does not end properly.
     Throwable failure = ((HttpObject) parts.get(parts.size() - 1)).decoderResult().cause();
     if (failure != null) {
