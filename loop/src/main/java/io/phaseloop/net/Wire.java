@@ -30,7 +30,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The last handler of a socket's channel: it copies between users' heap chunks and Netty's pooled
- * buffers, so that no pooled buffer outlives a read or a write. A large direct chunk goes out uncopied. The loop's thread owns it.
+ * buffers, so that no pooled buffer outlives a read or a write. A large direct chunk goes out
+ * uncopied. The loop's thread owns it.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Listeners have the outcomes that matter.
 final class Wire extends ChannelInboundHandlerAdapter {

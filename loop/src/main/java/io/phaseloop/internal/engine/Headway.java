@@ -7,13 +7,20 @@ package io.phaseloop.internal.engine;
  * for a while. The loop's thread owns it.
  */
 final class Headway {
-  private static final long PAUSE_NANOS = 2_000;
+  private static final long SHORTEST_PAUSE_NANOS = 2_000;
+
+  /** Between cores that share no cache, catching up costs the producer over a microsecond. */
+  private static final long LONGEST_PAUSE_NANOS = 32_000;
+
+  /** The next pause is twice as long if tasks came at this pace, which only a flood keeps up. */
+  private static final long FLOOD_NANOS_PER_TASK = 60;
 
   /** A pause has paid if it gathered this many tasks. */
   private static final int WORTHWHILE_TASKS = 16;
 
   private static final int MOST_SKIPS = 256;
 
+  private long pauseNanos = SHORTEST_PAUSE_NANOS;
   private int skipsLeft;
   private int skipsAfterFailure = 1;
 
@@ -26,8 +33,21 @@ final class Headway {
     if (!SpinCredit.hasSpareCore()) {
       return false;
     }
-    SpinCredit.pause(PAUSE_NANOS);
-    boolean paid = inbox.size() >= WORTHWHILE_TASKS;
+    SpinCredit.pause(pauseNanos);
+    return gathered(inbox.size());
+  }
+
+  long pauseNanos() {
+    return pauseNanos;
+  }
+
+  /** Learns from a pause, and returns whether it paid. */
+  boolean gathered(int tasks) {
+    pauseNanos =
+        tasks * FLOOD_NANOS_PER_TASK >= pauseNanos
+            ? Math.min(2 * pauseNanos, LONGEST_PAUSE_NANOS)
+            : SHORTEST_PAUSE_NANOS;
+    boolean paid = tasks >= WORTHWHILE_TASKS;
     skipsLeft = paid ? 0 : skipsAfterFailure;
     skipsAfterFailure = paid ? 1 : Math.min(2 * skipsAfterFailure, MOST_SKIPS);
     return paid;
