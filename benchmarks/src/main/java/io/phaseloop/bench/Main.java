@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** What {@code ./bench} runs. */
@@ -88,22 +89,25 @@ public final class Main {
   }
 
   private static String hardware() throws IOException, InterruptedException {
-    Path processors = Path.of("/proc/cpuinfo");
-    String model =
-        (Files.exists(processors) ? Files.readAllLines(processors) : List.<String>of())
-            .stream()
-                .filter(line -> line.startsWith("model name"))
-                .map(line -> line.split(":", 2)[1].strip())
-                .findFirst()
-                .orElse(System.getProperty("os.arch"));
     return Page.hardware(
         "%d cores of %s, %s, JDK %s and Node %s"
             .formatted(
                 Runtime.getRuntime().availableProcessors(),
-                model,
+                processor(),
                 System.getProperty("os.name"),
                 System.getProperty("java.version"),
                 NodeRun.version()));
+  }
+
+  /** A virtual machine gives processors of many generations one name, but not one number. */
+  private static String processor() throws IOException {
+    Path processors = Path.of("/proc/cpuinfo");
+    Matcher first =
+        Pattern.compile("cpu family\\s*: (.*)\\nmodel\\s*: (.*)\\nmodel name\\s*: (.*)")
+            .matcher(Files.exists(processors) ? Files.readString(processors) : "");
+    return first.find()
+        ? "%s (family %s, model %s)".formatted(first.group(3), first.group(1), first.group(2))
+        : System.getProperty("os.arch");
   }
 
   private static Settings parse(Deque<String> arguments) {
