@@ -7,6 +7,7 @@ import java.security.KeyStore;
 import java.security.PrivateKey;
 import java.security.Signature;
 import java.security.SignatureException;
+import java.security.cert.CertificateParsingException;
 import java.security.cert.X509Certificate;
 import java.security.interfaces.RSAKey;
 import java.util.ArrayList;
@@ -29,7 +30,7 @@ record Identity(PrivateKey key, List<X509Certificate> chain, Set<String> names) 
     PrivateKey key = PrivateKeys.read(keyText, passphrase);
     for (X509Certificate candidate : others) {
       if (belongTogether(keyText, key, candidate)) {
-        return new Identity(key, chain(candidate, others), HostNames.of(candidate));
+        return new Identity(key, chain(candidate, others), namesOf(candidate, certificates));
       }
     }
     throw keyText.failure(
@@ -57,6 +58,15 @@ record Identity(PrivateKey key, List<X509Certificate> chain, Set<String> names) 
   @Override
   public String toString() {
     return "Identity" + names;
+  }
+
+  /** Newer JDKs find damaged names only now, where older ones ignore them. */
+  private static Set<String> namesOf(X509Certificate certificate, Pem text) throws SystemException {
+    try {
+      return HostNames.of(certificate);
+    } catch (CertificateParsingException e) {
+      throw text.failure("ERR_OSSL_PEM_ASN1_LIB", "the certificate's host names are damaged", e);
+    }
   }
 
   private static boolean belongTogether(Pem keyText, PrivateKey key, X509Certificate certificate)
