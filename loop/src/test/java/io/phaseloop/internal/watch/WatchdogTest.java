@@ -66,7 +66,9 @@ class WatchdogTest {
     Loops.tell(loop, () -> loop.setTimeout(() -> slowCall(), Duration.ZERO));
     loopClock.advance(Duration.ofMillis(1));
     loop.execute(() -> {});
-    entered.acquireUninterruptibly();
+    while (!release.hasQueuedThreads()) {
+      Thread.onSpinWait();
+    }
 
     look(10);
     assertThat(messages()).isEmpty();
