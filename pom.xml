@@ -35,6 +35,8 @@
     <errorprone.version>2.42.0</errorprone.version>
     <formatter.version>1.28.0</formatter.version>
     <nullaway.version>0.14.4</nullaway.version>
+    <!-- The Netty that our Reactor Netty is built with. -->
+    <netty.version>4.2.20.Final</netty.version>
     <spring-boot.version>4.2.0</spring-boot.version>
     <spring.version>7.1.0</spring.version>
     <blockhound.version>1.0.17.RELEASE</blockhound.version>
@@ -70,7 +72,7 @@
       <dependency>
         <groupId>io.netty</groupId>
         <artifactId>netty-bom</artifactId>
-        <version>4.2.21.Final</version>
+        <version>${netty.version}</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>

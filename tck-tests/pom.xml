@@ -74,7 +74,7 @@
     <dependency>
       <groupId>io.netty</groupId>
       <artifactId>netty-testsuite</artifactId>
-      <version>4.2.21.Final</version>
+      <version>${netty.version}</version>
       <scope>test</scope>
       <exclusions>
         <exclusion>

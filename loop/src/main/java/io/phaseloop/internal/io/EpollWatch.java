@@ -23,10 +23,13 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("try") // The signature of close() is Netty's.
 final class EpollWatch extends WatchedHandle<EpollIoHandle>
     implements EpollIoHandle, IoRegistration {
+  /** Netty 4.2.7 has no constant for this. */
+  private static final EpollIoOps NONE = EpollIoOps.valueOf(0);
+
   private @Nullable IoRegistration registration;
 
   /** What the kernel watches for. */
-  private EpollIoOps armed = EpollIoOps.NONE;
+  private EpollIoOps armed = NONE;
 
   /** What the handle wants, if that is the same without reading. */
   private @Nullable EpollIoOps withoutReading;
@@ -75,15 +78,15 @@ final class EpollWatch extends WatchedHandle<EpollIoHandle>
   private boolean onlyStopsReading(EpollIoOps wanted) {
     return armed.contains(EpollIoOps.EPOLLIN)
         && !armed.contains(EpollIoOps.EPOLLET)
-        && !wanted.equals(EpollIoOps.NONE)
+        && !wanted.equals(NONE)
         && wanted.equals(armed.without(EpollIoOps.EPOLLIN));
   }
 
   private long arm(EpollIoOps ops) {
     // Given no interest, Netty removes the descriptor and then fails to add it again. An edge with
     // no interest keeps it, and reports a hang-up only once.
-    added |= !ops.equals(EpollIoOps.NONE);
-    long result = real().submit(added && ops.equals(EpollIoOps.NONE) ? EpollIoOps.EPOLLET : ops);
+    added |= !ops.equals(NONE);
+    long result = real().submit(added && ops.equals(NONE) ? EpollIoOps.EPOLLET : ops);
     armed = ops;
     withoutReading = null;
     return result;

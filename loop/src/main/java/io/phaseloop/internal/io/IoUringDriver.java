@@ -110,10 +110,18 @@ public final class IoUringDriver implements IoDriver {
       if (done.opcode() == OP_POLL_ADD) {
         failed |= done.res() > 0 && (done.res() & POLLERR) != 0;
       } else if (failed && done.opcode() == OP_RECV && done.res() >= 0) {
-        int flags = done.flags() | CQE_F_SOCK_NONEMPTY;
-        done = new IoUringIoEvent(done.res(), flags, OP_RECV, done.userData());
+        done = withFlags(done, done.flags() | CQE_F_SOCK_NONEMPTY);
       }
       super.handle(registration, done);
+    }
+
+    @SuppressWarnings("deprecation") // Older versions of Netty have only the 16-bit user data.
+    private static IoUringIoEvent withFlags(IoUringIoEvent event, int flags) {
+      try {
+        return new IoUringIoEvent(event.res(), flags, event.opcode(), event.userData());
+      } catch (NoSuchMethodError olderNetty) {
+        return new IoUringIoEvent(event.res(), flags, event.opcode(), event.data());
+      }
     }
   }
 }
