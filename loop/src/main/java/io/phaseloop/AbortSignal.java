@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.ListenerHandle;
-import io.phaseloop.internal.util.Scope;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -95,9 +94,8 @@ public final class AbortSignal {
    * The wait does not keep the loop alive. Remove the listener when the operation ends.
    */
   public Registration onAbort(Consumer<? super AbortException> listener) {
-    requireNonNull(listener, "listener must not be null");
     Engine engine = Engine.require("AbortSignal.onAbort");
-    Listening listening = new Listening(engine, Scope.pin(listener));
+    Listening listening = new Listening(engine, listener);
     if (isAborted()) {
       engine.nextTick(listening::fire);
     }
@@ -119,14 +117,11 @@ public final class AbortSignal {
   }
 
   /** One listener. It is a handle so that it leaves the sources when its loop ends. */
-  private final class Listening extends ListenerHandle implements Registration {
-    private final Consumer<? super AbortException> listener;
+  private final class Listening extends ListenerHandle<AbortException> implements Registration {
     private final List<Registration> watches = new ArrayList<>(sources.size());
 
     Listening(Engine engine, Consumer<? super AbortException> listener) {
-      super(engine);
-      this.listener = listener;
-      setReferenced(false);
+      super(engine, "AbortSignal.onAbort", listener);
       open();
       for (AbortSource source : sources) {
         watches.add(source.watch(this::aborted));
@@ -144,11 +139,7 @@ public final class AbortSignal {
     void fire() {
       if (isOpen()) {
         remove();
-        try {
-          listener.accept(reason());
-        } catch (Throwable error) {
-          engine.report(error);
-        }
+        call(reason());
       }
     }
 

@@ -11,10 +11,10 @@ import org.jspecify.annotations.Nullable;
  * Thread-safe, and free until a value is first set.
  *
  * <p>A callback sees the values of the moment when it was handed over. That holds for timers,
- * immediates, ticks, microtasks, hooks, {@link Loop#execute}, {@link Loop#call}, promises, abort
- * listeners, pool jobs, and streams' listeners and write callbacks. A stream's own methods see the
- * values of the moment when it was made. {@link EventEmitter} listeners see those of the emitter.
- * Tasks of Netty's view and of the schedulers see none, since one such task may serve many
+ * immediates, ticks, microtasks, hooks, {@link Loop#execute}, {@link Loop#call}, promises,
+ * {@linkplain Registration listeners}, pool jobs, and write callbacks. A stream's own methods see
+ * the values of the moment when it was made. {@link EventEmitter} listeners see those of the
+ * emitter. Tasks of Netty's view and of the schedulers see none, since one such task may serve many
  * requests; Reactor has its {@code Context} for that.
  */
 public final class AsyncLocal<T> {

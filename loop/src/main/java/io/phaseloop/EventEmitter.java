@@ -2,11 +2,11 @@ package io.phaseloop;
 
 import static java.util.Objects.requireNonNull;
 
-import io.phaseloop.internal.util.Listeners;
+import io.phaseloop.internal.engine.Listener;
+import io.phaseloop.internal.engine.Listeners;
 import io.phaseloop.internal.util.Throwables;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -34,11 +34,10 @@ public class EventEmitter {
 
   /** Removes the latest addition of this listener, if there is one. */
   public final <T extends @Nullable Object> void off(Event<T> event, Consumer<? super T> listener) {
-    requireNonNull(listener, "listener must not be null");
+    Listener.checked(listener);
     Listeners<T> listeners = listeners(event);
     if (listeners != null) {
       listeners.remove(listener);
-      forgetIfEmpty(event, listeners);
     }
   }
 
@@ -60,14 +59,7 @@ public class EventEmitter {
    */
   public final <T extends @Nullable Object> boolean emit(Event<T> event, T value) {
     Listeners<T> listeners = listeners(event);
-    boolean heard = false;
-    if (listeners != null) {
-      try {
-        heard = listeners.emit(value);
-      } finally {
-        forgetIfEmpty(event, listeners);
-      }
-    }
+    boolean heard = listeners != null && listeners.emit(value);
     if (!heard && event == Event.ERROR) {
       throw Throwables.unchecked((Throwable) requireNonNull(value, "error must not be null"));
     }
@@ -82,20 +74,21 @@ public class EventEmitter {
 
   private <T extends @Nullable Object> Registration add(
       Event<T> event, Consumer<? super T> listener, boolean once) {
-    requireNonNull(listener, "listener must not be null");
-    Listeners<T> listeners = Objects.requireNonNullElseGet(listeners(event), Listeners<T>::new);
-    events.put(event, listeners);
-    Listeners.Listener<T> added = once ? listeners.once(listener) : listeners.add(listener);
-    return () -> {
-      added.remove();
-      forgetIfEmpty(event, listeners);
-    };
-  }
-
-  private void forgetIfEmpty(Event<?> event, Listeners<?> listeners) {
-    if (listeners.isEmpty()) {
-      events.remove(event, listeners);
+    Listener.checked(listener);
+    Listeners<T> listeners = listeners(event);
+    if (listeners == null) {
+      listeners =
+          new Listeners<>() {
+            @Override
+            protected void removed() {
+              if (isEmpty()) {
+                events.remove(event, this);
+              }
+            }
+          };
+      events.put(event, listeners);
     }
+    return listeners.addUnbound(listener, once)::remove;
   }
 
   @SuppressWarnings("unchecked") // Each entry is made by add(), with its key's type.

@@ -1,14 +1,14 @@
 package io.phaseloop;
 
-import static io.phaseloop.Scoped.checked;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.IoEventLoop;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.Listener;
+import io.phaseloop.internal.engine.Listeners;
 import io.phaseloop.internal.netty.NettyLoop;
 import io.phaseloop.internal.pool.Parent;
-import io.phaseloop.internal.util.Listeners;
 import io.phaseloop.internal.util.Scope;
 import io.phaseloop.internal.watch.CallbackNames;
 import java.time.Duration;
@@ -49,7 +49,7 @@ public final class Loop implements Executor, AutoCloseable {
     netty = NettyLoop.of(engine, parent);
     engine.jobs().onLeftBehind(() -> WorkerPool.finishFileJobs(chosenPool));
     if (options.errorHandler != null) {
-      engine.faults().uncaughtListeners().add(options.errorHandler);
+      engine.faults().uncaughtListeners().addUnbound(options.errorHandler, false);
     }
   }
 
@@ -225,7 +225,7 @@ public final class Loop implements Executor, AutoCloseable {
    * callback had returned. A listener that throws ends {@link #run} with no exit event.
    */
   public Registration onUncaughtException(Consumer<? super Throwable> listener) {
-    return listen("onUncaughtException", engine.faults().uncaughtListeners(), checked(listener));
+    return listen("onUncaughtException", engine.faults().uncaughtListeners(), listener);
   }
 
   /**
@@ -233,12 +233,12 @@ public final class Loop implements Executor, AutoCloseable {
    * drain. With no listener, each is an uncaught exception.
    */
   public Registration onUnhandledRejection(Consumer<? super Throwable> listener) {
-    return listen("onUnhandledRejection", engine.drain().unhandledListeners(), checked(listener));
+    return listen("onUnhandledRejection", engine.drain().unhandledListeners(), listener);
   }
 
   /** Listens for the reasons of promises that got a handler after being reported as unhandled. */
   public Registration onRejectionHandled(Consumer<? super Throwable> listener) {
-    return listen("onRejectionHandled", engine.drain().handledLateListeners(), checked(listener));
+    return listen("onRejectionHandled", engine.drain().handledLateListeners(), listener);
   }
 
   /**
@@ -246,8 +246,7 @@ public final class Loop implements Executor, AutoCloseable {
    * calls it again. A started loop never runs out.
    */
   public Registration onBeforeExit(Runnable listener) {
-    checked(listener);
-    return listen("onBeforeExit", engine.lifecycle().beforeExitListeners(), none -> listener.run());
+    return listen("onBeforeExit", engine.lifecycle().beforeExitListeners(), Listener.of(listener));
   }
 
   /**
@@ -255,7 +254,7 @@ public final class Loop implements Executor, AutoCloseable {
    * microtasks that it queues still run; its ticks, timers and immediates do not.
    */
   public Registration onExit(IntConsumer listener) {
-    return listen("onExit", engine.lifecycle().exitListeners(), checked(listener)::accept);
+    return listen("onExit", engine.lifecycle().exitListeners(), Listener.checked(listener)::accept);
   }
 
   /**
@@ -315,13 +314,6 @@ public final class Loop implements Executor, AutoCloseable {
 
   private <T> Registration listen(
       String operation, Listeners<T> listeners, Consumer<? super T> listener) {
-    engine.checkThread(operation);
-    Listeners.Listener<T> added = listeners.add(listener);
-    return () -> {
-      if (!isClosed()) {
-        engine.checkThread("Registration.remove");
-        added.remove();
-      }
-    };
+    return listeners.add(engine, operation, listener)::remove;
   }
 }

@@ -1,10 +1,9 @@
 package io.phaseloop.fs;
 
-import static java.util.Objects.requireNonNull;
-
 import io.phaseloop.Registration;
 import io.phaseloop.ThrowingSupplier;
-import io.phaseloop.internal.util.Listeners;
+import io.phaseloop.internal.engine.Listener;
+import io.phaseloop.internal.engine.Listeners;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.LoopStream;
 import java.nio.channels.FileChannel;
@@ -22,12 +21,8 @@ final class OpenEvent {
     file.open(opener)
         .whenSettled(
             open -> {
-              try {
-                if (!stream.isDestroyed()) {
-                  listeners.emit(open);
-                }
-              } catch (Throwable thrown) {
-                file.engine.report(thrown);
+              if (!stream.isDestroyed()) {
+                listeners.emitOrReport(file.engine, open);
               }
               opened.done();
             },
@@ -35,8 +30,6 @@ final class OpenEvent {
   }
 
   Registration add(Runnable listener) {
-    file.engine.checkThread("onOpen");
-    requireNonNull(listener, "listener must not be null");
-    return listeners.add(open -> listener.run())::remove;
+    return listeners.add(file.engine, "onOpen", Listener.of(listener))::remove;
   }
 }

@@ -5,13 +5,15 @@ import static java.util.Objects.requireNonNull;
 import io.phaseloop.Promise;
 import io.phaseloop.Registration;
 import io.phaseloop.internal.engine.Engine;
-import io.phaseloop.internal.util.Listeners;
+import io.phaseloop.internal.engine.Listener;
+import io.phaseloop.internal.engine.Listeners;
 import io.phaseloop.internal.util.Scope;
 import io.phaseloop.net.Server;
 import java.lang.System.Logger.Level;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -79,11 +81,9 @@ public final class HttpServer extends Server {
    */
   public Registration onRequestError(
       BiConsumer<? super IncomingMessage, ? super Throwable> listener) {
-    engine.checkThread("HttpServer.onRequestError");
-    requireNonNull(listener, "listener must not be null");
-    return failureListeners.add(
-            Scope.<Failure>pin(each -> listener.accept(each.request(), each.error())))
-        ::remove;
+    Listener.checked(listener);
+    Consumer<Failure> unpacking = each -> listener.accept(each.request(), each.error());
+    return failureListeners.add(engine, "HttpServer.onRequestError", unpacking)::remove;
   }
 
   /**

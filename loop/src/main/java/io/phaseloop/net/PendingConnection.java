@@ -5,7 +5,7 @@ import io.phaseloop.Registration;
 import io.phaseloop.Resolvers;
 import io.phaseloop.SystemException;
 import io.phaseloop.internal.engine.Engine;
-import io.phaseloop.internal.util.Listeners;
+import io.phaseloop.internal.engine.Listeners;
 import io.phaseloop.stream.Callback;
 import java.nio.ByteBuffer;
 import java.util.List;

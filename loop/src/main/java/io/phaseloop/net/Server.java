@@ -12,8 +12,8 @@ import io.phaseloop.Resolvers;
 import io.phaseloop.SystemException;
 import io.phaseloop.ThrowingConsumer;
 import io.phaseloop.internal.engine.Engine;
-import io.phaseloop.internal.util.Listeners;
-import io.phaseloop.internal.util.Scope;
+import io.phaseloop.internal.engine.Listener;
+import io.phaseloop.internal.engine.Listeners;
 import io.phaseloop.internal.util.Throwables;
 import io.phaseloop.support.Ranges;
 import java.lang.System.Logger.Level;
@@ -189,8 +189,9 @@ public class Server {
 
   /** Listens for connections. Each is a callback of the poll phase. */
   public Registration onConnection(ThrowingConsumer<? super Socket> listener) {
-    checkListener(listener);
-    return add(
+    Listener.checked(listener);
+    return listen(
+        "Server.onConnection",
         connectionListeners,
         socket -> {
           try {
@@ -206,8 +207,11 @@ public class Server {
    * those that a peer can cause, such as a reset, at debug level, and the rest as errors.
    */
   public Registration onConnectionError(BiConsumer<? super Socket, ? super Throwable> listener) {
-    checkListener(listener);
-    return add(failureListeners, each -> listener.accept(each.socket(), each.error()));
+    Listener.checked(listener);
+    return listen(
+        "Server.onConnectionError",
+        failureListeners,
+        each -> listener.accept(each.socket(), each.error()));
   }
 
   /**
@@ -215,20 +219,17 @@ public class Server {
    * ms, and tells of one shortage once. With no listener it logs a warning.
    */
   public Registration onError(Consumer<? super SystemException> listener) {
-    checkListener(listener);
-    return add(errorListeners, listener);
+    return listen("Server.onError", errorListeners, listener);
   }
 
   /** Listens for connections over the limit, with each one's address. */
   public Registration onDrop(Consumer<? super SocketAddress> listener) {
-    checkListener(listener);
-    return add(dropListeners, listener);
+    return listen("Server.onDrop", dropListeners, listener);
   }
 
   /** Listens for the moment just before the promise of {@link #close()} is fulfilled. */
   public Registration onClose(Runnable listener) {
-    checkListener(listener);
-    return add(closeListeners, server -> listener.run());
+    return listen("Server.onClose", closeListeners, Listener.of(listener));
   }
 
   @Override
@@ -383,7 +384,7 @@ public class Server {
   }
 
   void acceptFailed(SystemException error) {
-    if (!errorListeners.emit(error)) {
+    if (!errorListeners.emitOrReport(engine, error)) {
       log(
           Level.WARNING,
           () -> "Accepting is paused until it works again. " + error.getMessage(),
@@ -409,13 +410,9 @@ public class Server {
     return this;
   }
 
-  private void checkListener(Object listener) {
-    engine.checkThread("Adding a listener to a server");
-    requireNonNull(listener, "listener must not be null");
-  }
-
-  private static <T> Registration add(Listeners<T> listeners, Consumer<? super T> listener) {
-    return listeners.add(Scope.<T>pin(listener))::remove;
+  private <T> Registration listen(
+      String operation, Listeners<T> listeners, Consumer<? super T> listener) {
+    return listeners.add(engine, operation, listener)::remove;
   }
 
   /** BlockHound is told to allow this method. */

@@ -11,8 +11,8 @@ import io.phaseloop.Promise;
 import io.phaseloop.Registration;
 import io.phaseloop.SystemException;
 import io.phaseloop.internal.engine.Engine;
-import io.phaseloop.internal.util.Listeners;
-import io.phaseloop.internal.util.Scope;
+import io.phaseloop.internal.engine.Listener;
+import io.phaseloop.internal.engine.Listeners;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.DuplexStream;
 import io.phaseloop.stream.ReadableStream;
@@ -160,6 +160,7 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
 
   /** Listens for the silence that {@link #setTimeout} describes. */
   public Registration onTimeout(Runnable listener) {
+    engine.checkThread("onTimeout");
     timeoutListeners = timeoutListeners == null ? new Listeners<>() : timeoutListeners;
     return listen("onTimeout", timeoutListeners, listener);
   }
@@ -427,9 +428,7 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
   }
 
   private Registration listen(String operation, Listeners<Socket> listeners, Runnable listener) {
-    engine.checkThread(operation);
-    requireNonNull(listener, "listener must not be null");
-    return listeners.add(Scope.pin(socket -> listener.run()))::remove;
+    return listeners.add(engine, operation, Listener.of(listener))::remove;
   }
 
   private void tell(@Nullable Listeners<Socket> listeners) {

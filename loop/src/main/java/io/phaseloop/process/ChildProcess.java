@@ -11,8 +11,8 @@ import io.phaseloop.SystemException;
 import io.phaseloop.Timer;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Handle.Role;
-import io.phaseloop.internal.util.Listeners;
-import io.phaseloop.internal.util.Scope;
+import io.phaseloop.internal.engine.Listener;
+import io.phaseloop.internal.engine.Listeners;
 import io.phaseloop.stream.ReadableStream;
 import io.phaseloop.stream.WritableStream;
 import java.nio.ByteBuffer;
@@ -151,20 +151,19 @@ public final class ChildProcess {
 
   /** Listens for the start, which precedes all output. */
   public Registration onSpawn(Runnable listener) {
-    requireNonNull(listener, "listener must not be null");
-    return listen(spawnListeners, child -> listener.run());
+    return spawnListeners.add(engine, "ChildProcess.onSpawn", Listener.of(listener))::remove;
   }
 
   /** Listens for the end of the process. Its output may still be coming. */
   public Registration onExit(Consumer<? super ExitStatus> listener) {
-    return listen(exitListeners, listener);
+    return exitListeners.add(engine, "ChildProcess.onExit", listener)::remove;
   }
 
   /**
    * Listens for the last event, once the process and the outputs that are being read have ended.
    */
   public Registration onClose(Consumer<? super ExitStatus> listener) {
-    return listen(closeListeners, listener);
+    return closeListeners.add(engine, "ChildProcess.onClose", listener)::remove;
   }
 
   /**
@@ -172,7 +171,7 @@ public final class ChildProcess {
    * #closed()}, that is an uncaught exception of the loop.
    */
   public Registration onError(Consumer<? super Throwable> listener) {
-    return listen(errorListeners, listener);
+    return errorListeners.add(engine, "ChildProcess.onError", listener)::remove;
   }
 
   /** The close event's status, whatever the exit code; or the error, if there was one. */
@@ -262,7 +261,7 @@ public final class ChildProcess {
     launch = child;
     child.process().onExit().thenRun(() -> engine.tryExecute(() -> exited(child)));
     spawned.resolve(child);
-    emit(spawnListeners, this);
+    spawnListeners.emitOrReport(engine, this);
     if (stdout != null) {
       stdout.connect(child.stdout());
     }
@@ -294,7 +293,7 @@ public final class ChildProcess {
       stdin.destroy();
     }
     end(exit);
-    emit(exitListeners, exit);
+    exitListeners.emitOrReport(engine, exit);
   }
 
   /** The close phase comes late enough for a reader that an exit listener adds. */
@@ -312,7 +311,7 @@ public final class ChildProcess {
     hold.release();
     cleanUps.forEach(Runnable::run);
     ended.resolve(last);
-    emit(closeListeners, last);
+    closeListeners.emitOrReport(engine, last);
   }
 
   private void timeOut() {
@@ -331,7 +330,7 @@ public final class ChildProcess {
       if (errorListeners.isEmpty() && !errorTaken) {
         engine.report(reason);
       }
-      emit(errorListeners, reason);
+      errorListeners.emitOrReport(engine, reason);
     }
   }
 
@@ -375,20 +374,5 @@ public final class ChildProcess {
           "The %s of %s is not a pipe, since its Command redirects it".formatted(name, this));
     }
     return stream;
-  }
-
-  private <T> Registration listen(Listeners<T> listeners, Consumer<? super T> listener) {
-    engine.checkThread("Adding a listener to a child process");
-    requireNonNull(listener, "listener must not be null");
-    return listeners.add(Scope.<T>pin(listener))::remove;
-  }
-
-  /** A listener's exception must not cut short the child's own steps. */
-  private <T> void emit(Listeners<T> listeners, T value) {
-    try {
-      listeners.emit(value);
-    } catch (Throwable thrown) {
-      engine.report(thrown);
-    }
   }
 }

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.Registration;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.Listener;
 import io.phaseloop.internal.engine.ListenerHandle;
-import io.phaseloop.internal.util.Scope;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandleProxies;
 import java.lang.invoke.MethodHandles;
@@ -38,10 +38,8 @@ public final class Signals {
   public static Registration on(Signal signal, Runnable listener) {
     Engine engine = Engine.require("Signals.on");
     requireNonNull(signal, "signal must not be null");
-    Listening listening =
-        new Listening(engine, signal, requireNonNull(listener, "listener must not be null"));
+    Listening listening = new Listening(engine, signal, listener);
     add(listening);
-    listening.setReferenced(false);
     listening.open();
     return listening;
   }
@@ -110,19 +108,17 @@ public final class Signals {
   }
 
   /** One listener. It is a handle so that it is removed when its loop ends. */
-  private static final class Listening extends ListenerHandle implements Registration {
+  private static final class Listening extends ListenerHandle<Signal> implements Registration {
     final Signal signal;
-    private final Runnable listener;
 
     Listening(Engine engine, Signal signal, Runnable listener) {
-      super(engine);
+      super(engine, "Signals.on", Listener.of(listener));
       this.signal = signal;
-      this.listener = Scope.bind(listener);
     }
 
     void fire() {
       if (isOpen()) {
-        listener.run();
+        call(signal);
       }
     }
 

@@ -10,8 +10,8 @@ import io.phaseloop.Resolvers;
 import io.phaseloop.ThrowingConsumer;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Handle.Role;
-import io.phaseloop.internal.util.Listeners;
-import io.phaseloop.internal.util.Scope;
+import io.phaseloop.internal.engine.Listener;
+import io.phaseloop.internal.engine.Listeners;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.support.Pools;
 import java.util.concurrent.CompletableFuture;
@@ -90,9 +90,7 @@ public final class Worker<I, O> extends MessagePort<I, O> {
    * terminated.
    */
   public Registration onExit(IntConsumer listener) {
-    loop.checkThread("Worker.onExit");
-    requireNonNull(listener, "listener must not be null");
-    return exitListeners.add(Scope.<Integer>pin(listener::accept))::remove;
+    return exitListeners.add(loop, "Worker.onExit", Listener.checked(listener)::accept)::remove;
   }
 
   /** The exit code. It is never rejected: a failure is the stream's error. */

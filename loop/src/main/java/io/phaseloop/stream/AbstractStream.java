@@ -6,11 +6,10 @@ import io.phaseloop.AbortSignal;
 import io.phaseloop.Promise;
 import io.phaseloop.Registration;
 import io.phaseloop.internal.engine.Engine;
-import io.phaseloop.internal.util.Listeners;
+import io.phaseloop.internal.engine.Listener;
+import io.phaseloop.internal.engine.Listeners;
 import io.phaseloop.internal.util.Roster;
 import io.phaseloop.internal.util.Scope;
-import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -35,7 +34,7 @@ public abstract sealed class AbstractStream implements LoopStream
   private @Nullable Roster<Watch> watches;
 
   /** Written by the loop, and read by a publisher's thread too. */
-  private volatile @Nullable List<Consumer<Object>> discardListeners;
+  private volatile @Nullable Listeners<Object> discardListeners;
 
   private @Nullable Throwable error;
   private boolean opening;
@@ -135,7 +134,7 @@ public abstract sealed class AbstractStream implements LoopStream
     if (errorListeners == null) {
       errorListeners = new Listeners<>();
     }
-    return errorListeners.add(Scope.pin(listener))::remove;
+    return errorListeners.add(engine, "onError", listener)::remove;
   }
 
   @Override
@@ -146,13 +145,10 @@ public abstract sealed class AbstractStream implements LoopStream
   @Override
   public final Registration onDiscard(Consumer<Object> listener) {
     checkListener(listener);
-    List<Consumer<Object>> existing = discardListeners;
-    List<Consumer<Object>> all = existing == null ? new CopyOnWriteArrayList<>() : existing;
-    // Its own identity, so that removal takes out this registration and no other.
-    Consumer<Object> own = chunk -> listener.accept(chunk);
-    all.add(own);
+    Listeners<Object> existing = discardListeners;
+    Listeners<Object> all = existing == null ? new Listeners.Shared<>() : existing;
     discardListeners = all;
-    return () -> all.remove(own);
+    return all.add(engine, "onDiscard", listener)::remove;
   }
 
   /** Whether the readable side, if there is one, has emitted its end. */
@@ -207,7 +203,7 @@ public abstract sealed class AbstractStream implements LoopStream
       ofEvent = new Listeners<>();
       listeners[event.ordinal()] = ofEvent;
     }
-    return ofEvent.add(Scope.pin(stream -> listener.run()))::remove;
+    return ofEvent.add(engine, "Adding a listener", Listener.of(listener))::remove;
   }
 
   @SuppressWarnings("EnumOrdinal") // As in on().
@@ -225,10 +221,10 @@ public abstract sealed class AbstractStream implements LoopStream
 
   /** Any thread. */
   final void discard(Object chunk) {
-    List<Consumer<Object>> all = discardListeners;
+    Listeners<Object> all = discardListeners;
     try {
       if (all != null) {
-        all.forEach(listener -> listener.accept(chunk));
+        all.emit(chunk);
       }
     } catch (Throwable thrown) {
       engine.tryExecute(() -> unhandledError(thrown));
@@ -244,9 +240,10 @@ public abstract sealed class AbstractStream implements LoopStream
     }
   }
 
+  /** Comes before the lists are made on first use, which only the loop may do. */
   final void checkListener(Object listener) {
     engine.checkThread("Adding a listener to a stream");
-    requireNonNull(listener, "listener must not be null");
+    Listener.checked(listener);
   }
 
   private <V> boolean tell(@Nullable Listeners<V> ofEvent, V value) {

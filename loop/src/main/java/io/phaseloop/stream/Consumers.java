@@ -1,9 +1,9 @@
 package io.phaseloop.stream;
 
 import io.phaseloop.Registration;
-import io.phaseloop.internal.util.Listeners;
+import io.phaseloop.internal.engine.Listener;
+import io.phaseloop.internal.engine.Listeners;
 import io.phaseloop.internal.util.Roster;
-import io.phaseloop.internal.util.Scope;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -33,27 +33,26 @@ abstract class Consumers<T> {
 
   final Registration addListener(Consumer<? super T> listener) {
     if (dataListeners == null) {
-      dataListeners = new Listeners<>();
+      dataListeners =
+          new Listeners<>() {
+            @Override
+            protected void removed() {
+              consumersChanged();
+            }
+          };
     }
-    Listeners<T> all = dataListeners;
-    Consumer<T> pinned = Scope.pin(listener);
-    Listeners.Listener<T> added =
-        all.add(
+    Listener<T> added =
+        dataListeners.add(
+            stream.engine,
+            "onData",
             chunk -> {
               if (!stream.isDestroyed()) {
-                pinned.accept(shared ? Chunks.view(chunk) : chunk);
+                listener.accept(shared ? Chunks.view(chunk) : chunk);
               }
             });
     soleOutlet = null;
     stream.endTransfer();
-    return () -> {
-      stream.engine.checkThread("Registration.remove");
-      int before = all.size();
-      added.remove();
-      if (all.size() < before) {
-        consumersChanged();
-      }
-    };
+    return added::remove;
   }
 
   final Roster.Entry<Outlet<T>> addOutlet(Outlet<T> outlet) {

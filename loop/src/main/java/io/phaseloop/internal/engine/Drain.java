@@ -3,7 +3,6 @@ package io.phaseloop.internal.engine;
 import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.internal.engine.Probe.Kind;
-import io.phaseloop.internal.util.Listeners;
 import io.phaseloop.internal.util.Ring;
 import org.jspecify.annotations.Nullable;
 

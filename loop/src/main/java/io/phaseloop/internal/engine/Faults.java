@@ -1,6 +1,5 @@
 package io.phaseloop.internal.engine;
 
-import io.phaseloop.internal.util.Listeners;
 import io.phaseloop.internal.util.Logging;
 import java.lang.System.Logger.Level;
 import java.util.Map;

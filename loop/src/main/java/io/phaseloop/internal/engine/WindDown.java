@@ -2,7 +2,6 @@ package io.phaseloop.internal.engine;
 
 import io.phaseloop.internal.engine.Lifecycle.CloseRequest;
 import io.phaseloop.internal.io.Poller;
-import io.phaseloop.internal.util.Listeners;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
