@@ -91,3 +91,46 @@ openssl ec -in ec.key -param_enc explicit -out ec-explicit.key
 openssl req -x509 -key ec-explicit.key -subj /CN=explicit -days 36500 -out ec-explicit.pem
 openssl genpkey -algorithm RSA -pkeyopt rsa_keygen_primes:3 -out rsa-three-primes.key
 openssl rsa -in rsa-three-primes.key -traditional -aes256 $pass -out rsa-three-primes-aes.key
+
+# Limits that the JDK overlooks.
+for name in wide-root for-clients no-middles no-secrets below; do
+  openssl genpkey -algorithm EC -pkeyopt ec_paramgen_curve:P-256 -out $name.key
+done
+issue wide-root wide-root self "$AUTHORITY"
+issue for-clients for-clients wide-root "$AUTHORITY\nextendedKeyUsage=clientAuth"
+issue no-middles no-middles wide-root "$AUTHORITY,pathlen:0"
+issue below below no-middles "$AUTHORITY"
+issue no-secrets no-secrets wide-root \
+  "$AUTHORITY\nnameConstraints=critical,permitted;DNS:corp.test,excluded;DNS:secret.corp.test"
+for name in for-clients no-middles below; do
+  issue of-$name rsa $name "$LOCAL"
+  cat $name.pem >> of-$name.pem
+done
+issue corp-wildcard rsa no-secrets "subjectAltName=DNS:*.corp.test"
+issue other_host rsa no-secrets "basicConstraints=CA:false"
+for name in corp-wildcard other_host; do cat no-secrets.pem >> $name.pem; done
+issue odd-entry rsa wide-root "subjectAltName=DNS:odd.test,URI:no-scheme"
+issue damaged-names rsa wide-root "2.5.29.17=DER:30:03:82:09:61"
+openssl x509 -in wide-root.pem -addreject serverAuth -out not-for-servers.pem
+openssl x509 -in wide-root.pem -addtrust emailProtection -out only-for-mail.pem
+openssl x509 -in wide-root.pem -addtrust serverAuth -setalias root -out only-for-servers.pem
+
+# Keys and stores at the edge.
+openssl genpkey -algorithm RSA -pkeyopt rsa_keygen_bits:768 -out short.key
+openssl genpkey -algorithm RSA-PSS -out pss.key
+openssl genpkey -algorithm EC -pkeyopt ec_paramgen_curve:secp256k1 -out koblitz.key
+for name in short pss koblitz; do issue $name $name wide-root "$LOCAL"; done
+# NAME CERTIFICATE KEY [OPTIONS]
+store() {
+  openssl pkcs12 -export -provider legacy -provider default -passout pass:secret \
+    -out "$1.p12" -in "$2.pem" -inkey "$3.key" ${4:-}
+}
+for name in short koblitz; do store $name $name $name; done
+store damaged-names damaged-names rsa
+store rc2 ec ec -legacy
+store old-cert-cipher ec ec "-certpbe PBE-SHA1-2DES"
+store old-key-cipher ec ec "-keypbe PBE-SHA1-2DES"
+store camellia ec ec "-certpbe camellia-256-cbc"
+store md5 ec ec "-macalg md5"
+store key-alone ec ec -nocerts
+rm wide-root.key for-clients.key no-middles.key no-secrets.key below.key koblitz.key

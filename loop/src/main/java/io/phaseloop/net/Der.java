@@ -2,17 +2,20 @@ package io.phaseloop.net;
 
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
+import java.security.cert.X509Certificate;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A value of ASN.1 in its binary form: just enough to hand the JDK the key formats that it does not
- * read itself. Malformed input gives an unchecked exception.
+ * A value of ASN.1 in its binary form: just enough for the key formats and the parts of
+ * certificates that the JDK does not read itself. Malformed input gives an unchecked exception.
  */
 final class Der {
   static final int INTEGER = 0x02;
+  static final int OBJECT_ID = 0x06;
   static final int OCTETS = 0x04;
   static final int SEQUENCE = 0x30;
 
@@ -26,6 +29,12 @@ final class Der {
 
   static Der parse(byte[] bytes) {
     return next(ByteBuffer.wrap(bytes));
+  }
+
+  /** Null if the certificate has no such extension. */
+  static @Nullable Der extension(X509Certificate certificate, String id) {
+    byte[] wrapped = certificate.getExtensionValue(id);
+    return wrapped == null ? null : parse(parse(wrapped).content);
   }
 
   static byte[] encode(int tag, byte[]... parts) {
@@ -47,12 +56,17 @@ final class Der {
     return Arrays.copyOf(out.array(), out.position());
   }
 
-  List<Der> children() {
-    List<Der> children = new ArrayList<>();
-    for (ByteBuffer in = ByteBuffer.wrap(content); in.hasRemaining(); ) {
-      children.add(next(in));
+  /** The values that follow one another in these bytes. */
+  static List<Der> parseAll(byte[] bytes) {
+    List<Der> values = new ArrayList<>();
+    for (ByteBuffer in = ByteBuffer.wrap(bytes); in.hasRemaining(); ) {
+      values.add(next(in));
     }
-    return children;
+    return values;
+  }
+
+  List<Der> children() {
+    return parseAll(content);
   }
 
   Der child(int index) {

@@ -1,9 +1,10 @@
 package io.phaseloop.net;
 
+import static java.util.Comparator.comparing;
+
 import io.phaseloop.SystemException;
 import java.security.GeneralSecurityException;
 import java.security.InvalidKeyException;
-import java.security.KeyStore;
 import java.security.PrivateKey;
 import java.security.Signature;
 import java.security.SignatureException;
@@ -11,10 +12,9 @@ import java.security.cert.CertificateParsingException;
 import java.security.cert.X509Certificate;
 import java.security.interfaces.RSAKey;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,36 +22,39 @@ import org.jspecify.annotations.Nullable;
  *
  * @param names the host names that the certificate is for, in lower case
  */
-record Identity(PrivateKey key, List<X509Certificate> chain, Set<String> names) {
-  /** The certificates may be in any order. */
-  static Identity of(Pem certificates, Pem keyText, @Nullable String passphrase)
-      throws SystemException, GeneralSecurityException {
-    List<X509Certificate> others = new ArrayList<>(certificates.certificates());
-    PrivateKey key = PrivateKeys.read(keyText, passphrase);
-    for (X509Certificate candidate : others) {
-      if (belongTogether(keyText, key, candidate)) {
-        return new Identity(key, chain(candidate, others), namesOf(candidate, certificates));
-      }
-    }
-    throw keyText.failure(
-        "ERR_OSSL_X509_KEY_VALUES_MISMATCH",
-        "the key does not match the certificate of " + others.get(0).getSubjectX500Principal(),
-        null);
+record Identity(
+    PrivateKey key, List<X509Certificate> chain, Set<String> names, Set<Purpose> purposes) {
+  /** Makes an error that names where the key or certificate came from. */
+  interface Source {
+    SystemException failure(String code, String description, @Nullable Throwable cause);
   }
 
-  static List<Identity> allOf(KeyStore store, String password) throws GeneralSecurityException {
-    List<Identity> identities = new ArrayList<>();
-    for (String alias : Collections.list(store.aliases())) {
-      if (store.entryInstanceOf(alias, KeyStore.PrivateKeyEntry.class)) {
-        List<X509Certificate> chain =
-            Arrays.stream(store.getCertificateChain(alias))
-                .map(X509Certificate.class::cast)
-                .toList();
-        PrivateKey key = (PrivateKey) store.getKey(alias, password.toCharArray());
-        identities.add(new Identity(key, chain, HostNames.of(chain.get(0))));
-      }
+  /** The certificates may be in any order. Of several for the key, one that is valid now wins. */
+  static Identity of(Pem certificates, Pem keyText, @Nullable String passphrase)
+      throws SystemException, GeneralSecurityException {
+    List<X509Certificate> all = certificates.certificates();
+    PrivateKey key = PrivateKeys.read(keyText, passphrase);
+    Predicate<X509Certificate> owns = matcher(key, keyText::failure);
+    X509Certificate own =
+        all.stream()
+            .filter(owns)
+            .min(comparing(each -> TlsErrors.ofDates(each) != null))
+            .orElseThrow(() -> mismatch(all.get(0), keyText::failure));
+    return checked(key, chain(own, all), certificates::failure);
+  }
+
+  /** The key's own certificate comes first. */
+  static Identity of(PrivateKey key, List<X509Certificate> chain, Source source)
+      throws SystemException, GeneralSecurityException {
+    if (!matcher(key, source).test(chain.get(0))) {
+      throw mismatch(chain.get(0), source);
     }
-    return identities;
+    return checked(key, chain, source);
+  }
+
+  /** Whether a peer could accept it now. */
+  boolean isFitFor(Purpose purpose) {
+    return purposes.contains(purpose) && TlsErrors.ofDates(chain.get(0)) == null;
   }
 
   /** A record would print the key. */
@@ -60,37 +63,53 @@ record Identity(PrivateKey key, List<X509Certificate> chain, Set<String> names) 
     return "Identity" + names;
   }
 
-  /** Newer JDKs find damaged names only now, where older ones ignore them. */
-  private static Set<String> namesOf(X509Certificate certificate, Pem text) throws SystemException {
+  private static Identity checked(PrivateKey key, List<X509Certificate> chain, Source source)
+      throws SystemException {
     try {
-      return HostNames.of(certificate);
+      return new Identity(key, chain, HostNames.of(chain.get(0)), Purpose.of(chain.get(0)));
     } catch (CertificateParsingException e) {
-      throw text.failure("ERR_OSSL_PEM_ASN1_LIB", "the certificate's host names are damaged", e);
+      throw source.failure("ERR_OSSL_PEM_ASN1_LIB", "the certificate's host names are damaged", e);
     }
   }
 
-  private static boolean belongTogether(Pem keyText, PrivateKey key, X509Certificate certificate)
+  private static SystemException mismatch(X509Certificate certificate, Source source) {
+    return source.failure(
+        "ERR_OSSL_X509_KEY_VALUES_MISMATCH",
+        "the key does not match the certificate of " + certificate.getSubjectX500Principal(),
+        null);
+  }
+
+  /**
+   * Tells the key's certificates. It signs once, so that a useless key fails before a handshake.
+   */
+  private static Predicate<X509Certificate> matcher(PrivateKey key, Source source)
       throws SystemException, GeneralSecurityException {
-    if (key instanceof RSAKey rsa) {
-      return certificate.getPublicKey() instanceof RSAKey open
-          && open.getModulus().equals(rsa.getModulus());
+    String weakness = PrivateKeys.weaknessOf(key);
+    if (weakness != null) {
+      throw source.failure("ERR_SSL_EE_KEY_TOO_SMALL", weakness, null);
     }
-    Signature signature =
-        Signature.getInstance(key.getAlgorithm().equals("EC") ? "SHA256withECDSA" : "EdDSA");
     byte[] signed;
     try {
-      signature.initSign(key);
-      signed = signature.sign();
+      Signature signer = PrivateKeys.signatureFor(key);
+      signer.initSign(key);
+      signed = signer.sign();
     } catch (InvalidKeyException | SignatureException e) {
-      throw keyText.failure("ERR_OSSL_UNSUPPORTED", "the key's curve is not supported", e);
+      String cause =
+          key instanceof RSAKey ? "the key is damaged" : "the key's curve is not supported";
+      throw source.failure("ERR_OSSL_UNSUPPORTED", cause, e);
     }
-    try {
-      signature.initVerify(certificate.getPublicKey());
-      signature.update(new byte[0]);
-      return signature.verify(signed);
-    } catch (InvalidKeyException | SignatureException otherType) {
-      return false;
-    }
+    return certificate -> {
+      try {
+        Signature verifier = PrivateKeys.signatureFor(key);
+        verifier.initVerify(certificate.getPublicKey());
+        verifier.update(new byte[0]);
+        // The engine pairs no plain RSA key with a certificate for RSASSA-PSS.
+        return verifier.verify(signed)
+            && certificate.getPublicKey().getAlgorithm().equals(key.getAlgorithm());
+      } catch (GeneralSecurityException otherType) {
+        return false;
+      }
+    };
   }
 
   /** Each is followed by its issuer, and any that are left come last. */

@@ -1,5 +1,7 @@
 package io.phaseloop.net;
 
+import static java.util.Comparator.comparing;
+
 import java.net.Socket;
 import java.security.Principal;
 import java.security.PrivateKey;
@@ -7,36 +9,52 @@ import java.security.cert.X509Certificate;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import javax.net.ssl.SSLEngine;
+import javax.net.ssl.SSLSession;
 import javax.net.ssl.X509ExtendedKeyManager;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Picks the certificate to show: for a server by the name that the client asks for, and for a
- * client by the issuers that the server accepts. An alias is an index. Immutable.
+ * client by the issuers that the server accepts. Among equals it prefers one that is valid now and
+ * meant for this side. An alias is an index. Immutable.
  */
 final class KeyChooser extends X509ExtendedKeyManager {
   private final List<Identity> identities;
 
+  /** Those of the first certificate that is meant for a server. */
+  private final Set<String> defaultNames;
+
   KeyChooser(List<Identity> identities) {
     this.identities = List.copyOf(identities);
+    this.defaultNames =
+        identities.stream()
+            .min(comparing(identity -> !identity.purposes().contains(Purpose.SERVER)))
+            .map(Identity::names)
+            .orElse(Set.of());
   }
 
   /** The engine asks for one type after another, so a name may have both an RSA and an EC key. */
   @Override
   public @Nullable String chooseEngineServerAlias(
       String type, Principal @Nullable [] issuers, SSLEngine engine) {
-    String name = TlsSession.servernameOf(engine.getHandshakeSession()).orElse("");
+    // JDK 25 also asks as it opens a ticket, before there is a session. It resumes if it gets the
+    // ticket's certificate, and otherwise makes a full handshake.
+    SSLSession session = engine.getHandshakeSession();
+    String name = session == null ? "" : TlsSession.servernameOf(session).orElse("");
     String exact = name.toLowerCase(Locale.ROOT);
     String wildcard = exact.replaceFirst("^[^.]+", "*");
     return choose(
+        Purpose.SERVER,
         List.of(type),
         List.of(
             identity -> identity.names().contains(exact),
             identity -> identity.names().contains(wildcard),
-            identity -> identity.names().equals(identities.get(0).names())));
+            identity -> HostNames.cover(identity.names(), exact),
+            identity -> identity.names().equals(defaultNames)));
   }
 
   @Override
@@ -44,6 +62,7 @@ final class KeyChooser extends X509ExtendedKeyManager {
       String[] types, Principal @Nullable [] issuers, SSLEngine engine) {
     List<Principal> accepted = issuers == null ? List.of() : Arrays.asList(issuers);
     return choose(
+        Purpose.CLIENT,
         Arrays.asList(types),
         List.of(
             identity ->
@@ -63,11 +82,14 @@ final class KeyChooser extends X509ExtendedKeyManager {
   }
 
   /** Only the first rule that any identity meets counts, whatever the type of its key. */
-  private @Nullable String choose(List<String> types, List<Predicate<Identity>> rules) {
+  private @Nullable String choose(
+      Purpose purpose, List<String> types, List<Predicate<Identity>> rules) {
     for (Predicate<Identity> rule : rules) {
       if (identities.stream().anyMatch(rule)) {
+        Predicate<Identity> fit = rule.and(identity -> identity.isFitFor(purpose));
+        Predicate<Identity> best = identities.stream().anyMatch(fit) ? fit : rule;
         return IntStream.range(0, identities.size())
-            .filter(i -> rule.test(identities.get(i)))
+            .filter(i -> best.test(identities.get(i)))
             .filter(i -> types.contains(identities.get(i).key().getAlgorithm()))
             .mapToObj(Integer::toString)
             .findFirst()

@@ -1,11 +1,16 @@
 package io.phaseloop.net;
 
+import static java.util.Comparator.naturalOrder;
+
 import io.phaseloop.SystemException;
 import java.net.Socket;
 import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BinaryOperator;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLSession;
 import javax.net.ssl.X509ExtendedTrustManager;
@@ -24,8 +29,10 @@ final class PeerCheck extends X509ExtendedTrustManager {
 
   private final boolean rejects;
 
-  PeerCheck(List<X509Certificate> authorities, boolean rejects) {
-    this.own = authorities.isEmpty() ? null : new Anchors(authorities);
+  private final AtomicReference<Instant> firstExpiry = new AtomicReference<>(Instant.MAX);
+
+  PeerCheck(@Nullable Anchors own, boolean rejects) {
+    this.own = own;
     this.rejects = rejects;
   }
 
@@ -36,6 +43,11 @@ final class PeerCheck extends X509ExtendedTrustManager {
     return session.getValue(VERDICT) instanceof Verdict verdict
         ? Optional.ofNullable(verdict.refusal)
         : Optional.of(TlsErrors.of("CERT_UNTRUSTED", "the chain was not checked", null));
+  }
+
+  /** Until when every chain that has passed would pass again. */
+  Instant firstExpiry() {
+    return firstExpiry.get();
   }
 
   @Override
@@ -68,23 +80,43 @@ final class PeerCheck extends X509ExtendedTrustManager {
 
   private @Nullable SystemException judge(
       X509Certificate[] chain, String authType, SSLEngine engine) throws CertificateException {
-    Anchors anchors = own == null ? Anchors.system() : own;
-    Anchors.Choice choice = anchors.chooseFor(chain[0]);
+    Purpose purpose = engine.getUseClientMode() ? Purpose.SERVER : Purpose.CLIENT;
+    SystemException flaw = flawOf(chain[0], purpose);
+    if (flaw != null) {
+      return flaw;
+    }
     String host = engine.getPeerHost();
+    // The JDK's check of an IP address is right as it is.
+    String name = purpose == Purpose.CLIENT || HostNames.isAddress(host) ? null : host;
+    Anchors anchors = own == null ? Anchors.system() : own;
+    Anchors.Choice choice = anchors.chooseFor(new Authority.Peer(List.of(chain), purpose, name));
+    X509Certificate[] usable = choice.chain().toArray(X509Certificate[]::new);
     try {
-      // The JDK overlooks the dates of a certificate that is itself trusted.
-      chain[0].checkValidity();
-      if (!engine.getUseClientMode()) {
-        anchors.trusting(choice).checkClientTrusted(chain, authType, engine);
-        return null;
+      if (purpose == Purpose.CLIENT) {
+        anchors.trusting(choice).checkClientTrusted(usable, authType, engine);
+      } else {
+        anchors.trusting(choice).checkServerTrusted(usable, authType, engine);
       }
-      anchors.trusting(choice).checkServerTrusted(chain, authType, engine);
-      return HostNames.isAddress(host) || HostNames.cover(HostNames.of(chain[0]), host)
-          ? null
-          : TlsErrors.ofName(chain[0], host, null);
+      if (name != null && !HostNames.cover(HostNames.of(chain[0]), name)) {
+        return TlsErrors.ofName(chain[0], name, null);
+      }
     } catch (CertificateException e) {
       return TlsErrors.ofChain(chain, host, choice.unfit(), e);
     }
+    firstExpiry.accumulateAndGet(choice.firstExpiry(), BinaryOperator.minBy(naturalOrder()));
+    return null;
+  }
+
+  /** The JDK checks nothing of a certificate that is itself trusted. */
+  private static @Nullable SystemException flawOf(X509Certificate own, Purpose purpose) {
+    String weakness = PrivateKeys.weaknessOf(own.getPublicKey());
+    if (weakness != null) {
+      return TlsErrors.ofRefusal("CERT_REJECTED", own, weakness, null);
+    }
+    SystemException outdated = TlsErrors.ofDates(own);
+    return outdated != null || Purpose.of(own).contains(purpose)
+        ? outdated
+        : TlsErrors.ofPurpose(own, purpose);
   }
 
   // An engine calls none of the rest.

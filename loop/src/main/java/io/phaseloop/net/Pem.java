@@ -14,6 +14,7 @@ import java.security.cert.X509Certificate;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +33,8 @@ final class Pem {
 
   private static final List<String> CERTIFICATES =
       List.of("CERTIFICATE", "X509 CERTIFICATE", "TRUSTED CERTIFICATE");
+
+  private static final int REJECTED_USES = 0xa0;
 
   private final String text;
   private final @Nullable Path file;
@@ -73,17 +76,19 @@ final class Pem {
 
   /** At least one, in the order of the text. */
   List<X509Certificate> certificates() throws SystemException {
-    List<X509Certificate> certificates = new ArrayList<>();
+    return authorities().stream().map(Authority::certificate).toList();
+  }
+
+  /** The certificates, each with the purposes that it and its block allow. */
+  List<Authority> authorities() throws SystemException {
+    List<Authority> authorities = new ArrayList<>();
     List<Block> blocks = blocks();
     for (Block block : blocks) {
       if (CERTIFICATES.contains(block.label)) {
         try {
-          certificates.add(
-              (X509Certificate)
-                  CertificateFactory.getInstance("X.509")
-                      .generateCertificate(new ByteArrayInputStream(block.bytes)));
-        } catch (CertificateException e) {
-          String which = "certificate " + (certificates.size() + 1);
+          authorities.add(authority(block));
+        } catch (CertificateException | RuntimeException e) {
+          String which = "certificate " + (authorities.size() + 1);
           throw hasExplicitCurve(block.bytes)
               ? failure("ERR_OSSL_UNSUPPORTED", which + " " + PrivateKeys.EXPLICIT_CURVE, e)
               : failure(
@@ -93,10 +98,28 @@ final class Pem {
         }
       }
     }
-    if (certificates.isEmpty()) {
+    if (authorities.isEmpty()) {
       throw missing("a certificate", blocks);
     }
-    return certificates;
+    return authorities;
+  }
+
+  /** OpenSSL's own kind of block goes on to list what to trust it for, and what never to. */
+  private static Authority authority(Block block) throws CertificateException {
+    X509Certificate certificate =
+        (X509Certificate)
+            CertificateFactory.getInstance("X.509")
+                .generateCertificate(new ByteArrayInputStream(block.bytes));
+    Set<Purpose> purposes = Purpose.of(certificate);
+    List<Der> parts = block.label.startsWith("TRUSTED") ? Der.parseAll(block.bytes) : List.of();
+    for (Der setting : parts.size() < 2 ? List.<Der>of() : parts.get(1).children()) {
+      if (setting.tag == Der.SEQUENCE) {
+        purposes.retainAll(Purpose.listedIn(setting));
+      } else if (setting.tag == REJECTED_USES) {
+        purposes.removeAll(Purpose.listedIn(setting));
+      }
+    }
+    return new Authority(certificate, purposes);
   }
 
   private static boolean hasExplicitCurve(byte[] certificate) {

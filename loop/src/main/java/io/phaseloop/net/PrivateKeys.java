@@ -5,11 +5,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.phaseloop.SystemException;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
+import java.security.Key;
 import java.security.KeyFactory;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.security.PrivateKey;
+import java.security.Signature;
+import java.security.interfaces.RSAKey;
+import java.security.spec.MGF1ParameterSpec;
 import java.security.spec.PKCS8EncodedKeySpec;
+import java.security.spec.PSSParameterSpec;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
@@ -61,22 +66,33 @@ final class PrivateKeys {
           new BlockCipher("AES-256-CBC", "60864801650304012a", "AES", 32),
           new BlockCipher("DES-EDE3-CBC", "2a864886f70d0307", "DESede", 24));
 
-  private static final int OBJECT_ID = 0x06;
   private static final int NULL = 0x05;
   private static final int CURVE = 0xa0;
   private static final int FIELDS_WITH_TWO_PRIMES = 9;
+
+  /** The least that OpenSSL uses or accepts, and that the JDK accepts in a chain. */
+  private static final int LEAST_RSA_BITS = 1024;
+
+  private static final List<String> LABELS =
+      List.of("PRIVATE KEY", "ENCRYPTED PRIVATE KEY", "RSA PRIVATE KEY", "EC PRIVATE KEY");
 
   private PrivateKeys() {}
 
   static PrivateKey read(Pem pem, @Nullable String passphrase) throws SystemException {
     Pem.Block block = pem.key();
-    boolean encrypted = block.cipher != null || block.label.startsWith("ENCRYPTED");
+    if (!LABELS.contains(block.label)) {
+      throw pem.failure(
+          "ERR_OSSL_UNSUPPORTED",
+          "expected a PKCS#1, SEC1 or PKCS#8 key but found " + block.label,
+          null);
+    }
+    boolean encrypted = block.cipher != null || isEncryptedPkcs8(block.bytes);
     if (encrypted && passphrase == null) {
       throw pem.failure("ERR_MISSING_PASSPHRASE", "the key is encrypted: give a passphrase", null);
     }
     try {
       byte[] bytes = encrypted && passphrase != null ? decrypt(block, passphrase) : block.bytes;
-      byte[] pkcs8 = toPkcs8(block.label, bytes);
+      byte[] pkcs8 = toPkcs8(bytes);
       String type = typeOf(Der.parse(pkcs8));
       return KeyFactory.getInstance(type).generatePrivate(new PKCS8EncodedKeySpec(pkcs8));
     } catch (NoSuchAlgorithmException e) {
@@ -87,6 +103,35 @@ final class PrivateKeys {
           ? pem.failure("ERR_OSSL_BAD_DECRYPT", "the passphrase does not open the key", e)
           : pem.failure("ERR_OSSL_UNSUPPORTED", "the key is damaged or on an unknown curve", e);
     }
+  }
+
+  static boolean isForTls(PrivateKey key) {
+    return KEY_TYPES.containsValue(key.getAlgorithm());
+  }
+
+  /** Null unless the key, private or public, is too short. */
+  static @Nullable String weaknessOf(Key key) {
+    return key instanceof RSAKey rsa && rsa.getModulus().bitLength() < LEAST_RSA_BITS
+        ? "the RSA key has %s bits, which is too short: TLS needs %s, and 2048 is usual"
+            .formatted(rsa.getModulus().bitLength(), LEAST_RSA_BITS)
+        : null;
+  }
+
+  /** One that suits a key for TLS. */
+  static Signature signatureFor(PrivateKey key) throws GeneralSecurityException {
+    return switch (key.getAlgorithm()) {
+      case "RSA" -> Signature.getInstance("SHA256withRSA");
+      case "EC" -> Signature.getInstance("SHA256withECDSA");
+      case "RSASSA-PSS" -> {
+        Signature signature = Signature.getInstance("RSASSA-PSS");
+        signature.setParameter(
+            key instanceof RSAKey rsa && rsa.getParams() != null
+                ? rsa.getParams()
+                : new PSSParameterSpec("SHA-256", "MGF1", MGF1ParameterSpec.SHA256, 32, 1));
+        yield signature;
+      }
+      default -> Signature.getInstance("EdDSA");
+    };
   }
 
   /** Whether a key's algorithm gives its curve as numbers. The JDK reads only a curve's name. */
@@ -109,23 +154,29 @@ final class PrivateKeys {
     return type;
   }
 
-  private static byte[] toPkcs8(String label, byte[] key) throws NoSuchAlgorithmException {
-    return switch (label) {
-      case "PRIVATE KEY", "ENCRYPTED PRIVATE KEY" -> key;
-      case "RSA PRIVATE KEY" -> wrap(RSA, Der.encode(NULL), key);
-      case "EC PRIVATE KEY" -> {
-        Der curve =
-            Der.parse(key).children().stream().filter(c -> c.tag == CURVE).findAny().orElseThrow();
-        yield wrap(EC, curve.content, key);
-      }
-      default ->
-          throw new NoSuchAlgorithmException(
-              "expected a PKCS#1, SEC1 or PKCS#8 key but found " + label);
+  /** Every other form starts with its version. */
+  private static boolean isEncryptedPkcs8(byte[] key) {
+    try {
+      return Der.parse(key).child(0).tag == Der.SEQUENCE;
+    } catch (RuntimeException damaged) {
+      return false;
+    }
+  }
+
+  /** The field after the version tells the form. The label is often that of another. */
+  private static byte[] toPkcs8(byte[] key) {
+    List<Der> fields = Der.parse(key).children();
+    return switch (fields.get(1).tag) {
+      case Der.INTEGER -> wrap(RSA, Der.encode(NULL), key);
+      case Der.OCTETS ->
+          wrap(
+              EC, fields.stream().filter(f -> f.tag == CURVE).findAny().orElseThrow().content, key);
+      default -> key;
     };
   }
 
   private static byte[] wrap(String type, byte[] parameters, byte[] key) {
-    byte[] id = Der.encode(OBJECT_ID, HexFormat.of().parseHex(type));
+    byte[] id = Der.encode(Der.OBJECT_ID, HexFormat.of().parseHex(type));
     return Der.encode(
         Der.SEQUENCE,
         Der.encode(Der.INTEGER, new byte[1]),

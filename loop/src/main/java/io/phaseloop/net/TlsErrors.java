@@ -109,15 +109,15 @@ final class TlsErrors {
   }
 
   /** Null if the certificate is valid now. */
-  static @Nullable SystemException ofDates(X509Certificate certificate, @Nullable Throwable cause) {
+  static @Nullable SystemException ofDates(X509Certificate certificate) {
     Instant now = Instant.now();
     Instant from = certificate.getNotBefore().toInstant();
     Instant until = certificate.getNotAfter().toInstant();
     if (now.isAfter(until)) {
-      return of("CERT_HAS_EXPIRED", describe(certificate) + " expired at " + until, cause);
+      return of("CERT_HAS_EXPIRED", describe(certificate) + " expired at " + until, null);
     }
     return now.isBefore(from)
-        ? of("CERT_NOT_YET_VALID", describe(certificate) + " is not valid until " + from, cause)
+        ? of("CERT_NOT_YET_VALID", describe(certificate) + " is not valid until " + from, null)
         : null;
   }
 
@@ -126,24 +126,29 @@ final class TlsErrors {
     return of("ERR_TLS_CERT_ALTNAME_INVALID", describe(certificate) + " is not for " + host, cause);
   }
 
+  static SystemException ofPurpose(X509Certificate certificate, Purpose purpose) {
+    return of(
+        "INVALID_PURPOSE", describe(certificate) + " is not meant for " + purpose + "s", null);
+  }
+
+  static SystemException ofRefusal(
+      String code, X509Certificate certificate, String reason, @Nullable Throwable cause) {
+    return of(code, describe(certificate) + " is refused: " + reason, cause);
+  }
+
   /** Says why the JDK has refused a chain, given the authorities that were kept from it. */
   static SystemException ofChain(
       X509Certificate[] chain,
       @Nullable String host,
       Map<X500Principal, SystemException> unfit,
       CertificateException refusal) {
-    String subject = describe(chain[0]);
-    SystemException outdated = ofDates(chain[0], refusal);
-    if (outdated != null) {
-      return outdated;
-    }
     CertPathValidatorException invalid = find(refusal, CertPathValidatorException.class);
     if (find(refusal, CertPathBuilderException.class) != null
         || (invalid != null && invalid.getReason() == PKIXReason.NO_TRUST_ANCHOR)) {
       return Arrays.stream(chain)
           .flatMap(each -> Stream.ofNullable(unfit.get(each.getIssuerX500Principal())))
           .findFirst()
-          .orElseGet(() -> untrusted(chain, subject, refusal));
+          .orElseGet(() -> untrusted(chain, refusal));
     }
     String message = String.valueOf(refusal.getMessage());
     // Only the check of the name throws the plain class with no cause.
@@ -158,11 +163,11 @@ final class TlsErrors {
             : message.toLowerCase(Locale.ROOT).contains("usage")
                 ? "INVALID_PURPOSE"
                 : "CERT_REJECTED";
-    return of(code, subject + " is refused: " + message, refusal);
+    return ofRefusal(code, chain[0], message, refusal);
   }
 
-  private static SystemException untrusted(
-      X509Certificate[] chain, String subject, Throwable cause) {
+  private static SystemException untrusted(X509Certificate[] chain, Throwable cause) {
+    String subject = describe(chain[0]);
     X509Certificate top = chain[chain.length - 1];
     boolean selfSigned = top.getIssuerX500Principal().equals(top.getSubjectX500Principal());
     if (selfSigned && chain.length == 1) {

@@ -7,11 +7,14 @@ import io.phaseloop.ThrowingSupplier;
 import io.phaseloop.WorkerPool;
 import io.phaseloop.support.Ranges;
 import java.nio.file.Path;
+import java.security.GeneralSecurityException;
 import java.security.KeyStore;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.function.Consumer;
 import javax.net.ssl.SNIHostName;
+import javax.net.ssl.SNIMatcher;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLException;
@@ -28,6 +31,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class TlsOptions {
   private static final List<String> PROTOCOLS = List.of("TLSv1.3", "TLSv1.2");
+
+  /** With no matcher, the JDK would resume a session that began under another name. */
+  private static final List<SNIMatcher> ANY_NAME = List.of(SNIHostName.createSNIMatcher(".*"));
+
   private static final TlsOptions DEFAULTS = new TlsOptions(new Values());
 
   /** Never changed once it is here. */
@@ -69,34 +76,34 @@ public final class TlsOptions {
   /** Like {@link #cert}, for every key of a PKCS#12 or JKS file: Node's {@code pfx}. */
   public TlsOptions keyStore(Path file, String password) {
     requireNonNull(file, "file must not be null");
-    return identities(() -> Credentials.readStore(file, password), password);
+    requireNonNull(password, "password must not be null");
+    return with(values.credentials.withKeys(passphrase -> KeyStores.identities(file, password)));
   }
 
   /** Like {@link #cert}, for every key of a loaded store. The password is that of the keys. */
   public TlsOptions keyStore(KeyStore store, String password) {
     requireNonNull(store, "store must not be null");
-    return identities(() -> store, password);
+    requireNonNull(password, "password must not be null");
+    return with(values.credentials.withKeys(passphrase -> KeyStores.identities(store, password)));
   }
 
   /** Trusts the certificates of a PEM file, in place of the JDK's. Calls add up. */
   public TlsOptions ca(Path file) {
     requireNonNull(file, "file must not be null");
-    return with(values.credentials.withAuthorities(() -> Pem.read(file).certificates()));
+    return with(values.credentials.withAuthorities(() -> Pem.read(file).authorities()));
   }
 
   /** Like {@link #ca}, from the text of the file. */
   public TlsOptions caPem(String text) {
     requireNonNull(text, "text must not be null");
-    return with(values.credentials.withAuthorities(() -> Pem.of(text).certificates()));
+    return with(values.credentials.withAuthorities(() -> Pem.of(text).authorities()));
   }
 
   /** Like {@link #ca}, from a PKCS#12 or JKS file. */
   public TlsOptions trustStore(Path file, String password) {
     requireNonNull(file, "file must not be null");
     requireNonNull(password, "password must not be null");
-    return with(
-        values.credentials.withAuthorities(
-            () -> Credentials.authoritiesOf(Credentials.readStore(file, password))));
+    return with(values.credentials.withAuthorities(() -> KeyStores.authorities(file, password)));
   }
 
   /** Sets whether a server asks each client for a certificate. By default it does not. */
@@ -187,7 +194,9 @@ public final class TlsOptions {
   }
 
   /** Makes a client's key shares, and the first time loads much of the JDK. */
-  private SSLEngine begin(SSLContext context, @Nullable String host, int port) throws SSLException {
+  private SSLEngine begin(TlsContext loaded, @Nullable String host, int port)
+      throws SSLException, GeneralSecurityException {
+    SSLContext context = loaded.at(Instant.now());
     SSLEngine engine =
         host == null ? context.createSSLEngine() : context.createSSLEngine(host, port);
     engine.setUseClientMode(host != null);
@@ -200,10 +209,13 @@ public final class TlsOptions {
     if (host != null) {
       parameters.setEndpointIdentificationAlgorithm("HTTPS");
       indicate(host, parameters);
-    } else if (values.requestCert && values.credentials.rejectsUnauthorized) {
-      parameters.setNeedClientAuth(true);
     } else {
-      parameters.setWantClientAuth(values.requestCert);
+      parameters.setSNIMatchers(ANY_NAME);
+      if (values.requestCert && values.credentials.rejectsUnauthorized) {
+        parameters.setNeedClientAuth(true);
+      } else {
+        parameters.setWantClientAuth(values.requestCert);
+      }
     }
     engine.setSSLParameters(parameters);
     engine.beginHandshake();
@@ -228,12 +240,6 @@ public final class TlsOptions {
     return with(
         values.credentials.withKeys(
             passphrase -> List.of(Identity.of(chain.get(), key.get(), passphrase.orElse(null)))));
-  }
-
-  private TlsOptions identities(ThrowingSupplier<KeyStore> store, String password) {
-    requireNonNull(password, "password must not be null");
-    return with(
-        values.credentials.withKeys(passphrase -> Credentials.identitiesOf(store.get(), password)));
   }
 
   private TlsOptions with(Credentials credentials) {

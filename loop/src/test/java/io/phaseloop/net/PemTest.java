@@ -9,6 +9,8 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyStore;
+import java.security.cert.Certificate;
+import java.util.Arrays;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Named;
@@ -40,6 +42,79 @@ class PemTest extends TlsFixture {
   void keyLoadsAndSigns(String name, String key, String passphrase) {
     assertThat(meet(options(name + ".pem", key, passphrase), CLIENT).client().peer())
         .isEqualTo("CN=" + name);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "rsa, rsa.key, RSA PRIVATE KEY",
+    "rsa, rsa-pkcs1.key, PRIVATE KEY",
+    "rsa, rsa-pkcs1-aes.key, ENCRYPTED PRIVATE KEY",
+    "ec, ec.key, EC PRIVATE KEY",
+    "ec, ec.key, RSA PRIVATE KEY",
+    "ec, ec.key, ENCRYPTED PRIVATE KEY",
+    "ec, ec-sec1.key, PRIVATE KEY",
+    "ec, ec-pkcs8-aes.key, PRIVATE KEY"
+  })
+  void keyLoadsUnderTheLabelOfAnotherForm(String name, String key, String label)
+      throws IOException {
+    String text = textOf(key).replaceAll("(BEGIN|END) [A-Z ]*PRIVATE KEY", "$1 " + label);
+    TlsOptions options = NONE.certPem(textOf(name + ".pem"), text).passphrase("sésame");
+
+    assertThat(meet(options, CLIENT).client().peer()).isEqualTo("CN=" + name);
+  }
+
+  @Test
+  void keyThatIsOnlyForPssSigns() {
+    assertThat(
+            meet(options("pss.pem", "pss.key", null), NONE.ca(file("wide-root.pem")))
+                .client()
+                .peer())
+        .isEqualTo("CN=pss");
+  }
+
+  @Test
+  void renewedCertificateIsShownThoughTheOldOneComesFirst() throws IOException {
+    TlsOptions options = NONE.certPem(textOf("expired.pem") + textOf("ec.pem"), textOf("ec.key"));
+
+    assertThat(meet(options, CLIENT).client().code()).isEqualTo("fine");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "old-cert-cipher, ERR_OSSL_UNSUPPORTED, old or unusual cipher",
+    "old-key-cipher, ERR_OSSL_UNSUPPORTED, old or unusual cipher",
+    "camellia, ERR_OSSL_UNSUPPORTED, old or unusual cipher",
+    "md5, ERR_OSSL_UNSUPPORTED, old or unusual cipher or digest",
+    "key-alone, ERR_OSSL_UNSUPPORTED, no certificate",
+    "short, ERR_SSL_EE_KEY_TOO_SMALL, 768 bits",
+    "koblitz, ERR_OSSL_UNSUPPORTED, curve",
+    "damaged-names, ERR_OSSL_PEM_ASN1_LIB, host names are damaged"
+  })
+  void keyStoreNamesItselfAndTheCause(String name, String code, String words) {
+    assertFails(NONE.keyStore(file(name + ".p12"), "secret"), code, words, name + ".p12");
+  }
+
+  @Test
+  void keyStoreThatIsCutShortOrADirectoryOrMismatchedSaysSo() throws Exception {
+    byte[] whole = Files.readAllBytes(file("ec.p12"));
+    Path cut = Files.write(folder.resolve("cut.p12"), Arrays.copyOf(whole, whole.length / 2));
+    KeyStore mismatched = KeyStore.getInstance("JKS");
+    mismatched.load(null, null);
+    mismatched.setKeyEntry(
+        "site",
+        PrivateKeys.read(Pem.read(file("ec.key")), null),
+        "secret".toCharArray(),
+        Pem.read(file("root.pem")).certificates().toArray(Certificate[]::new));
+
+    assertFails(NONE.keyStore(cut, "secret"), "ERR_OSSL_UNSUPPORTED", "cut short");
+    assertFails(NONE.keyStore(folder, "secret"), "EISDIR", folder.toString());
+    assertFails(NONE.keyStore(mismatched, "secret"), "ERR_OSSL_X509_KEY_VALUES_MISMATCH", "'site'");
+  }
+
+  @Test
+  void keyStoreWithTheCiphersOfOlderOpenSslLoads() {
+    assertThat(meet(NONE.keyStore(file("rc2.p12"), "secret"), CLIENT).client().peer())
+        .isEqualTo("CN=ec");
   }
 
   static Stream<Named<UnaryOperator<String>>> savings() {
@@ -82,6 +157,8 @@ class PemTest extends TlsFixture {
 
   @ParameterizedTest
   @CsvSource({
+    "short.pem, short.key, , ERR_SSL_EE_KEY_TOO_SMALL, 768 bits",
+    "damaged-names.pem, rsa.key, , ERR_OSSL_PEM_ASN1_LIB, host names are damaged",
     "missing.pem, ec.key, , ENOENT, missing.pem",
     "rsa.pem, ec.key, , ERR_OSSL_X509_KEY_VALUES_MISMATCH, does not match the certificate of CN=rsa",
     "ec.pem, rsa.key, , ERR_OSSL_X509_KEY_VALUES_MISMATCH, rsa.key",
@@ -155,11 +232,11 @@ class PemTest extends TlsFixture {
     return passphrase == null ? options : options.passphrase(passphrase);
   }
 
-  private static void assertFails(TlsOptions options, String code, String words) {
+  private static void assertFails(TlsOptions options, String code, String... words) {
     Throwable error =
         run(Transport.NIO, loop -> failureOf(Tls.createServer(options).unref().listen(ANY_PORT)));
 
-    assertThat(error).hasMessageStartingWith(code + ":").hasMessageContaining(words);
+    assertThat(error).hasMessageStartingWith(code + ":").hasMessageContainingAll(words);
   }
 
   private static String textOf(String name) throws IOException {
