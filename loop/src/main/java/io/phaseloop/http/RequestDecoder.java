@@ -5,6 +5,7 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.codec.TooLongFrameException;
 import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpDecoderConfig;
+import io.netty.handler.codec.http.HttpMessage;
 import io.netty.handler.codec.http.HttpMessageDecoderResult;
 import io.netty.handler.codec.http.HttpObject;
 import io.netty.handler.codec.http.HttpRequest;
@@ -19,6 +20,9 @@ import org.jspecify.annotations.Nullable;
  * Netty's decoder, asked for one part of a request at a time. In a pipeline it would parse all that
  * has arrived: requests whose turn has not come, and the bytes that follow an upgrade. The loop's
  * thread owns it.
+ *
+ * <p>What older versions of Netty let through is checked here, in {@link RequestHead} and in {@link
+ * ChunkCheck}, so that a request is framed alike on all.
  */
 final class RequestDecoder extends HttpRequestDecoder {
   private static final int LINE_END_BYTES = 2;
@@ -27,6 +31,9 @@ final class RequestDecoder extends HttpRequestDecoder {
   private final List<Object> parts = new ArrayList<>(2);
   private final int maxHeaderSize;
   private long headBytes;
+
+  /** Null unless the body is chunked. */
+  private @Nullable ChunkCheck chunks;
 
   // How much of an unfinished line Netty has searched for its end, and how much we have.
   private int bytesTried;
@@ -65,14 +72,16 @@ final class RequestDecoder extends HttpRequestDecoder {
             .setMaxInitialLineLength(maxHeaderSize)
             .setMaxHeaderSize(maxHeaderSize)
             .setMaxChunkSize(Integer.MAX_VALUE)
-            .setStrictLineParsing(true)
-            .setUseRfc9112TransferEncoding(true));
+            .setStrictLineParsing(true));
     this.maxHeaderSize = maxHeaderSize;
   }
 
   /** The head that begins the input, or null if that needs more. */
   @Nullable RequestHead head(ChannelHandlerContext context, ByteBuf input) throws Refusal {
     int start = input.readerIndex();
+    if (headBytes == 0 && input.isReadable() && isControlOrSpace(input.getUnsignedByte(start))) {
+      throw Refusal.invalid(400, "the request begins with a space or a control character");
+    }
     HttpRequest message = (HttpRequest) next(context, input);
     headBytes += input.readerIndex() - start;
     if (message == null) {
@@ -84,16 +93,50 @@ final class RequestDecoder extends HttpRequestDecoder {
     if (textBytes > maxHeaderSize) {
       throw Refusal.tooLong(maxHeaderSize);
     }
-    // Netty joins a folded line to the one before, where a proxy may have seen two headers.
+    // Netty joins a folded line to the one before, where a proxy may have seen two headers. Under
+    // HTTP/1.0, some versions also keep only the first of two lengths.
     if (lines != message.headers().size() + 2) {
-      throw Refusal.invalid(400, "a header is folded over several lines");
+      throw Refusal.invalid(
+          400, "a header is folded over several lines, or the length is repeated");
     }
-    return new RequestHead(message, parts.size() == 1);
+    RequestHead head = new RequestHead(message, parts.size() == 1);
+    chunks = head.isChunked ? new ChunkCheck() : null;
+    return head;
   }
 
   /** The next piece of the body, which the caller releases, or null if that needs more. */
   @Nullable HttpContent content(ChannelHandlerContext context, ByteBuf input) throws Refusal {
-    return (HttpContent) next(context, input);
+    int start = input.readerIndex();
+    HttpContent content = (HttpContent) next(context, input);
+    if (chunks != null) {
+      try {
+        chunks.check(input, start, input.readerIndex());
+      } catch (Refusal refusal) {
+        ReferenceCountUtil.release(content);
+        throw refusal;
+      }
+    }
+    return content;
+  }
+
+  @Override
+  protected HttpMessage createMessage(String[] requestLine) throws Exception {
+    for (String word : requestLine) {
+      for (int i = 0; i < word.length(); i++) {
+        if (isControlOrSpace(word.charAt(i))) {
+          throw new IllegalArgumentException("The request line has a control character");
+        }
+      }
+    }
+    return super.createMessage(requestLine);
+  }
+
+  /** Leaves the length in place, for {@link RequestHead} to refuse. */
+  @Override
+  protected void handleTransferEncodingChunkedWithContentLength(HttpMessage message) {}
+
+  private static boolean isControlOrSpace(int character) {
+    return character <= ' ' || character == 0x7f;
   }
 
   void dispose(ChannelHandlerContext context) {

@@ -15,6 +15,7 @@ import io.netty.handler.codec.http.HttpVersion;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Locale;
 import java.util.regex.Pattern;
 
 /** The head of a request that the server accepts, and what it means for the connection. */
@@ -24,11 +25,11 @@ final class RequestHead {
 
   final HttpRequest message;
   final boolean hasBody;
+  final boolean isChunked;
   final boolean isHttp11;
   final boolean keepAlive;
   final boolean expectsContinue;
 
-  /** Adds to the decoder's checks, which cover every conflict of length and chunking. */
   RequestHead(HttpRequest message, boolean hasBody) throws Refusal {
     HttpHeaders headers = message.headers();
     this.message = message;
@@ -39,8 +40,13 @@ final class RequestHead {
     }
     checkTarget(message.uri());
     checkHost(headers.valueCharSequenceIterator(HOST));
-    if (hasBody) {
-      checkFraming(headers);
+    this.isChunked = headers.contains(TRANSFER_ENCODING);
+    // Netty gives the handshake of a WebSocket draft a body that no header announces.
+    if (hasBody && (isConnect() || !(isChunked || headers.contains(CONTENT_LENGTH)))) {
+      throw Refusal.invalid(400, "it is unclear whether the request has a body");
+    }
+    if (isChunked) {
+      checkCodings(headers);
     }
     this.keepAlive = headers.contains(CONNECTION) ? HttpUtil.isKeepAlive(message) : isHttp11;
     String expectation = isHttp11 ? headers.get(EXPECT) : null;
@@ -89,14 +95,18 @@ final class RequestHead {
     }
   }
 
-  private void checkFraming(HttpHeaders headers) throws Refusal {
-    List<String> codings = headers.getAll(TRANSFER_ENCODING);
-    // Netty gives the handshake of a WebSocket draft a body that no header announces.
-    if (isConnect() || (codings.isEmpty() && !headers.contains(CONTENT_LENGTH))) {
-      throw Refusal.invalid(400, "it is unclear whether the request has a body");
+  /** By RFC 9112, section 6.1. */
+  private void checkCodings(HttpHeaders headers) throws Refusal {
+    if (!isHttp11 || headers.contains(CONTENT_LENGTH)) {
+      throw Refusal.invalid(400, "Transfer-Encoding comes with a Content-Length or HTTP/1.0");
     }
-    if (!codings.isEmpty() && !String.join(",", codings).equalsIgnoreCase("chunked")) {
-      throw Refusal.invalid(501, "the request has a transfer coding other than chunked");
+    String all = String.join(",", headers.getAll(TRANSFER_ENCODING)).toLowerCase(Locale.ROOT);
+    if (all.equals("chunked")) {
+      return;
     }
+    List<String> codings = Arrays.stream(all.split(",", -1)).map(String::trim).toList();
+    throw codings.indexOf("chunked") == codings.size() - 1
+        ? Refusal.invalid(501, "the request has a transfer coding other than chunked")
+        : Refusal.invalid(400, "chunked is not the last transfer coding, or is repeated");
   }
 }

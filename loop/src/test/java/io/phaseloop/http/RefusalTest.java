@@ -11,6 +11,7 @@ import io.phaseloop.Transport;
 import io.phaseloop.testing.EachTransport;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -42,6 +43,25 @@ class RefusalTest extends HttpFixture {
             POST + "Content-Length: 1\nTransfer-Encoding: chunked\n",
             POST + "Transfer-Encoding: chunked, gzip\n",
             POST + "Transfer-Encoding: identity\n",
+            POST + "Transfer-Encoding: gzip\n",
+            POST + "Transfer-Encoding:\n",
+            POST + "Transfer-Encoding: ,\n",
+            POST + "Transfer-Encoding: xchunked\n",
+            POST + "Transfer-Encoding: chunked, chunked\n",
+            POST + "Transfer-Encoding: chunked\nTransfer-Encoding: chunked\n",
+            POST + "Transfer-Encoding: chunked\nTransfer-Encoding: identity\n",
+            POST + "Transfer-Encoding: gzip\nContent-Length: 1\n",
+            POST + "Transfer-Encoding: gzip\nContent-Length: 0\n",
+            POST + "Transfer-Encoding: chunked\nContent-Length: 0\n",
+            "POST / HTTP/1.0\nTransfer-Encoding: gzip\n",
+            "POST / HTTP/1.0\nTransfer-Encoding: chunked\nContent-Length: 1\n",
+            "POST / HTTP/1.0\nContent-Length: 0\nContent-Length: 2\n",
+            "GET /a\0b HTTP/1.1\nHost: h\n",
+            "GET /a\177b HTTP/1.1\nHost: h\n",
+            "GET\0 / HTTP/1.1\nHost: h\n",
+            "\0GET / HTTP/1.1\nHost: h\n",
+            "GET / HTTP/1.1\0\nHost: h\n",
+            "GET / \1HTTP/1.1\nHost: h\n",
             POST + "A: b\n Content-Length: 1\n",
             "POST / HTTP/1.0\nTransfer-Encoding: chunked\n",
             "GET / HTTP/1.1\nHost: h\nSec-WebSocket-Key1: 1\nSec-WebSocket-Key2: 2\n");
@@ -115,7 +135,15 @@ class RefusalTest extends HttpFixture {
           request.onError(error -> seen.add(code(error)));
           return request.readText(99).thenAccept(response::end);
         });
-    List<String> bodies = List.of("x\n", "1\nab\n0\n\n", "-1\n", "fffffffffffffffff\n");
+    List<String> bodies =
+        new ArrayList<>(List.of("x\n", "1\nab\n0\n\n", "-1\n", "fffffffffffffffff\n"));
+    for (String size :
+        List.of("1 x", "1 ", " 1", "1\0", "100000001", "1;a=\"b", "1;a=", "1;a\rb", "1;a=\"b\"c")) {
+      bodies.add(size + "\na\n0\n\n");
+    }
+    for (String trailers : List.of("A: b\n c\n", "A: b\n\tc: d\n", " A: b\n", "A: b\n \n")) {
+      bodies.add("1\na\n0\n" + trailers + "\n");
+    }
 
     for (String body : bodies) {
       assertThat(connect().send(POST + "Transfer-Encoding: chunked\n\n" + body).rest())

@@ -62,6 +62,18 @@ class RequestDecoderTest {
     assertThat(input.bytes).isBetween(16_000L, 20L * request.length());
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"A", "00a", "a;b", "a ;\tb=c;d", "a;b=\"c;\\\" \";d=\"\""})
+  void takesEachFormOfAChunksSize(String size) throws Refusal {
+    assertThat(trickle(CHUNKED + size + "\r\n 1 x\r\n\t\r\n \r\n0\r\nA: b\r\n\r\n")).isTrue();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"1\r\na\r\n1 x\r\n", "0\r\nA: b\r\n c\r\n\r\n"})
+  void refusesUnclearChunks(String body) {
+    assertThatExceptionOfType(Refusal.class).isThrownBy(() -> trickle(CHUNKED + body));
+  }
+
   @Test
   void lineWithNoEndIsRefusedSoonAfterTheLimit() {
     assertThatExceptionOfType(Refusal.class)
