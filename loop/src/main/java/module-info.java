@@ -48,6 +48,8 @@ module io.phaseloop {
   exports io.phaseloop.adapter to
       io.phaseloop.reactor,
       io.phaseloop.rxjava;
+  exports io.phaseloop.internal.config to
+      io.phaseloop.reactor;
   exports io.phaseloop.internal.engine to
       io.phaseloop.reactor,
       io.phaseloop.rxjava;

@@ -3,13 +3,13 @@ package io.phaseloop;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.EventLoopGroup;
+import io.phaseloop.internal.config.Settings;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.LoopThreads;
 import io.phaseloop.internal.engine.NettyVersion;
 import io.phaseloop.internal.util.Nanos;
 import io.phaseloop.internal.util.Scope;
 import io.phaseloop.internal.util.Throwables;
-import io.phaseloop.internal.watch.StallLimit;
 import io.phaseloop.internal.watch.Watchdog;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicReference;
@@ -21,19 +21,20 @@ import org.jspecify.annotations.Nullable;
 /** The options of a loop, from {@link Loop#builder()}. It may be used again; it is not shared. */
 public final class LoopBuilder {
   @Nullable Transport transport;
-  boolean debug = Boolean.getBoolean("phaseloop.debug");
+  boolean debug = Settings.DEBUG.get();
   private LongSupplier clock = System::nanoTime;
   @Nullable Consumer<? super Throwable> errorHandler;
   @Nullable WorkerPool pool;
   private boolean daemon;
-  private Supplier<@Nullable Duration> stallLimit = StallLimit::ofJvm;
+  private Supplier<@Nullable Duration> stallLimit = () -> Settings.STALL_LIMIT.get().orElse(null);
 
   LoopBuilder() {
     NettyVersion.require();
+    transport = Settings.TRANSPORT.get().map(Transport::load).orElse(null);
   }
 
   /**
-   * Uses this transport and no other.
+   * Uses this transport and no other. The default is the setting {@code phaseloop.transport}.
    *
    * @throws IllegalStateException if it cannot load here, saying why
    */
@@ -70,7 +71,7 @@ public final class LoopBuilder {
 
   /**
    * Sets whether {@link Loop#keptAliveBy()} tells where each thing was created, at the price of a
-   * walk of the stack for each. The default is the system property {@code phaseloop.debug}.
+   * walk of the stack for each. The default is the setting {@code phaseloop.debug}.
    */
   public LoopBuilder debug(boolean debug) {
     this.debug = debug;
@@ -86,8 +87,7 @@ public final class LoopBuilder {
   /**
    * Has the watchdog warn when one callback, or one run of ticks and microtasks, holds the loop for
    * this long. That is real time, whatever the loop's {@linkplain #clock clock}. The default is the
-   * system property {@code phaseloop.stallLimit}, such as {@code 200ms} or {@code off}, or else a
-   * second.
+   * setting {@code phaseloop.stall-limit}, such as {@code 200ms} or {@code off}, or else a second.
    */
   public LoopBuilder stallLimit(Duration limit) {
     if (requireNonNull(limit, "limit must not be null").compareTo(Duration.ofMillis(1)) < 0) {

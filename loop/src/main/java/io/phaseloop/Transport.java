@@ -39,6 +39,13 @@ public enum Transport {
     return Best.TRANSPORT;
   }
 
+  /** The one with this name, in any case, if it loads here. */
+  static Transport load(String name) {
+    Transport named = valueOf(name.toUpperCase(Locale.ROOT));
+    named.checkAvailable();
+    return named;
+  }
+
   void checkAvailable() {
     Throwable cause = unavailabilityCause();
     if (cause != null) {

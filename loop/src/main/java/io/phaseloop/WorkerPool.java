@@ -2,6 +2,7 @@ package io.phaseloop;
 
 import static java.util.Objects.requireNonNull;
 
+import io.phaseloop.internal.config.Settings;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.pool.Crew;
 import io.phaseloop.internal.util.Nanos;
@@ -179,17 +180,21 @@ public final class WorkerPool {
     }
 
     /**
-     * Makes the pool. The environment variable {@code UV_THREADPOOL_SIZE} sizes each of the files,
-     * CPU and lookups lanes that has no size from this builder.
+     * Makes the pool. The setting {@code phaseloop.pool-size}, or else the environment variable
+     * {@code UV_THREADPOOL_SIZE}, sizes each of the files, CPU and lookups lanes that has no size
+     * from this builder.
      *
-     * @throws IllegalArgumentException if that variable is needed and is not a valid size
+     * @throws IllegalArgumentException if one of those is needed and is not a valid size
      */
     public WorkerPool build() {
       return new WorkerPool(this);
     }
 
     private Lane lane(String lane, int chosen, int usual, boolean usesCores) {
-      int threads = chosen != UNSET ? chosen : sizeFromEnvironment(usual);
+      int threads =
+          chosen != UNSET
+              ? chosen
+              : Settings.POOL_SIZE.get().orElseGet(() -> sizeFromEnvironment(usual));
       return new Lane(new Crew(name, lane, threads, queueLimit, Nanos.of(idleTimeout), usesCores));
     }
 

@@ -366,24 +366,8 @@ class WatchdogTest {
     assertThat(messages()).singleElement().asString().contains("blocked for 2000 ms");
   }
 
-  @ParameterizedTest
-  @CsvSource({
-    "200ms, PT0.2S",
-    "' 2 S ', PT2S",
-    "250, PT0.25S",
-    "0.5s, PT0.5S",
-    "10m, PT10M",
-    "Off,"
-  })
-  void readsTheLimitAsPeopleTypeIt(String setting, Duration limit) {
-    assertThat(StallLimit.parse(setting)).isEqualTo(limit);
-  }
-
   @Test
   void refusesALimitThatIsNone() {
-    assertThatIllegalArgumentException()
-        .isThrownBy(() -> StallLimit.parse("-1s"))
-        .withMessageContainingAll("phaseloop.stallLimit", "\"-1s\"");
     assertThatIllegalArgumentException()
         .isThrownBy(() -> Loop.builder().stallLimit(Duration.ZERO))
         .withMessageContaining("withoutWatchdog");

@@ -24,7 +24,7 @@ class ClassPathTest {
   @Test
   void bootThreeIsToldAboutNettyAndCanSwitchItOff() throws Exception {
     assertThat(ChildJvm.run(Program.class, bootThree()))
-        .contains("true: phaseloop needs Netty 4.2, but the class path has Netty 4.1")
+        .contains("true: phaseloop needs Netty 4.2.7 or later, but the class path has Netty 4.1")
         .containsPattern("false: parallel-\\d")
         .doesNotContain("NoClassDefFoundError");
   }
