@@ -117,8 +117,10 @@ public final class LoopBuilder {
     LoopThreads.announce();
     Loop loop = new Loop(thread, true, this, clock, null);
     watch(loop);
+    // This loop's failures are thrown to the caller, even if that is a job of some request.
+    Scope outer = Scope.enter(Scope.withTaker(Scope.current(), null));
     Runnable first = Scope.bind(() -> call(main, loop));
-    Scope outer = Scope.enter(null);
+    Scope.enter(null);
     Throwable failure;
     try {
       failure = loop.engine().lifecycle().runHere(loop.asNetty(), first);

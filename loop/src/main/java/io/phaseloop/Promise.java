@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Rejection;
+import io.phaseloop.internal.util.Scope;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -12,7 +13,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * JavaScript's promise, to the microtask. A callback never runs inside the call that adds it, and
  * what it throws, checked or not, rejects the promise that the call returned. A rejection that has
- * no handler by the end of the drain is reported to the loop.
+ * no handler by the end of the drain is reported to the loop, or fails the request or the
+ * connection whose handler made the promise.
  *
  * <p>A promise belongs to the loop that made it: every method throws {@link IllegalStateException}
  * on another thread. {@link #from} and {@link #toCompletableFuture()} cross between threads.
@@ -26,13 +28,15 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
   private byte state;
 
   /**
-   * Pending: the latest reaction, which links to the earlier ones. Fulfilled: the value. Rejected:
-   * the reason, wrapped in a {@link Rejection} until there is a handler.
+   * Pending: the latest reaction, which links to the earlier ones; or, until there is one, the
+   * owner that would take a rejection, if a server's handler made this promise. Fulfilled: the
+   * value. Rejected: the reason, wrapped in a {@link Rejection} until there is a handler.
    */
   private @Nullable Object content;
 
   Promise(Engine engine) {
     this.engine = engine;
+    this.content = Scope.takerOf(Scope.current());
   }
 
   /** A fulfilled promise with no value. */
@@ -219,7 +223,7 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
 
   final void subscribe(Reaction<?, ?> reaction) {
     if (state == PENDING) {
-      reaction.link = (Promise<?>) content;
+      reaction.link = latestReaction();
       content = reaction;
       return;
     }
@@ -240,7 +244,7 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
    * microtask, that is returned for the caller to run, in place of being queued.
    */
   final @Nullable Reaction<?, ?> fulfilAndTakeNext(@Nullable Object value) {
-    Reaction<?, ?> latest = (Reaction<?, ?>) content;
+    Reaction<?, ?> latest = latestReaction();
     if (latest == null || latest.link != null || !engine.drain().mayRunSuccessor()) {
       fulfil(value);
       return null;
@@ -252,7 +256,9 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
 
   final void fail(Throwable reason) {
     engine.faults().handedOn(reason);
-    settle(REJECTED, content == null ? engine.drain().rejected(reason) : reason);
+    boolean handled = content instanceof Reaction;
+    settle(
+        REJECTED, handled ? reason : engine.drain().rejected(reason, (Scope.FailureTaker) content));
   }
 
   /** Follows another promise, which costs two microtasks more than a value, as in JavaScript. */
@@ -278,8 +284,12 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
         : (Throwable) requireNonNull(content);
   }
 
+  private @Nullable Reaction<?, ?> latestReaction() {
+    return content instanceof Reaction<?, ?> latest ? latest : null;
+  }
+
   private void settle(byte outcome, @Nullable Object result) {
-    Reaction<?, ?> latest = (Reaction<?, ?>) content;
+    Reaction<?, ?> latest = latestReaction();
     state = outcome;
     content = result;
     if (latest == null) {

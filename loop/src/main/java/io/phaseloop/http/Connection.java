@@ -39,6 +39,9 @@ final class Connection implements Line.Reader, Runnable {
   private final Inbox inbox;
   private final Roster.Entry<Connection> place;
 
+  /** Takes the failures of an upgrade's handler, as it would of any socket's. */
+  private final Scope.@Nullable FailureTaker socketOwner = Scope.takerOf(Scope.current());
+
   private State state = State.OPEN;
   private Wait wait = Wait.HEAD;
   private long sinceNanos = UNSTAMPED;
@@ -197,8 +200,8 @@ final class Connection implements Line.Reader, Runnable {
   private boolean stepUnfinished(Exchange current) {
     IncomingMessage request = current.request;
     boolean responseEnded = current.response.isWritableEnded();
-    // As in Node, a client that has ended its side has left.
-    boolean left = peerEnded && !(request.isComplete() && responseEnded);
+    // As in Node, a client that has ended its side has left, unless the server allows half-open.
+    boolean left = peerEnded && !(request.isComplete() && (responseEnded || line.allowsHalfOpen()));
     if (left || (heldEnd != null && !current.isAnswered() && !responseEnded)) {
       cut(current.response);
       abandonExchange(null);
@@ -246,14 +249,16 @@ final class Connection implements Line.Reader, Runnable {
     if (taker == null && head.isConnect()) {
       throw Refusal.invalid(501, "the server has no handler for CONNECT");
     }
-    Scope outer = Scope.enter(server.scope);
+    Scope outer = Scope.current();
     try {
+      // This enters the exchange's scope.
       Exchange started = new Exchange(server, this, head);
       if (taker == null) {
         exchange = started;
         started.callHandler();
       } else {
         started.answered();
+        Scope.enter(Scope.withTaker(server.scope, socketOwner));
         handOver(started.request, taker);
       }
     } finally {

@@ -5,6 +5,7 @@ import io.phaseloop.Timer;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.util.Nanos;
 import io.phaseloop.internal.util.Roster;
+import io.phaseloop.internal.util.Scope;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -55,7 +56,8 @@ final class Connections {
     if (timer == null) {
       long shortestNanos = Math.min(Math.min(headNanos, idleNanos), LINGER_NANOS);
       Duration period = Duration.ofNanos(shortestNanos / SWEEPS_PER_TIMEOUT);
-      timer = loop.setInterval(this::sweepAfterPoll, period).unref();
+      // The timer serves every connection, and must not belong to this one.
+      Scope.run(null, () -> timer = loop.setInterval(this::sweepAfterPoll, period).unref());
     }
     return roster.add(connection);
   }

@@ -5,6 +5,8 @@ import io.phaseloop.AbortSignal;
 import io.phaseloop.CodedError;
 import io.phaseloop.Promise;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.Owner;
+import io.phaseloop.internal.util.Scope;
 import java.lang.ref.WeakReference;
 import org.jspecify.annotations.Nullable;
 
@@ -13,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * connection fails. The loop's thread owns it.
  */
 @SuppressWarnings("ReferenceEquality") // An error is the same one only by identity.
-final class Exchange {
+final class Exchange extends Owner {
   /** How deep an error is searched for a cause that is known already. Causes can form a ring. */
   private static final int MOST_CAUSES = 16;
 
@@ -35,7 +37,12 @@ final class Exchange {
   /** Whether the connection has all that it will get of this response. */
   private boolean answered;
 
+  /**
+   * Enters the scope in which the two streams and the handler's work are made. The caller leaves.
+   */
   Exchange(HttpServer server, Connection connection, RequestHead head) {
+    super(server.engine);
+    Scope.enter(Scope.withTaker(server.scope, this));
     this.server = server;
     this.connection = connection;
     this.head = head;
@@ -95,8 +102,14 @@ final class Exchange {
     server.headWriter.write(connection.outbox.buffer(), status, reason, headers, keepAlive, length);
   }
 
+  @Override
+  protected boolean isOpen() {
+    return response.isWritable();
+  }
+
   /** The program has failed this request. What it has ended already is still sent. */
-  void fail(Throwable error) {
+  @Override
+  protected void fail(Throwable error) {
     report(error);
     if (!response.isWritableEnded()) {
       response.destroy(error);

@@ -12,7 +12,10 @@ import org.jspecify.annotations.Nullable;
  * IllegalStateException} if there is none.
  */
 public final class Http {
-  /** Answers a request, now or later. What it throws gives a 500. */
+  /**
+   * Answers a request, now or later. What it throws gives a 500, as does an unhandled failure of
+   * any work that it begins.
+   */
   @FunctionalInterface
   public interface Handler {
     void handle(IncomingMessage request, ServerResponse response) throws Exception;

@@ -21,8 +21,8 @@ import org.jspecify.annotations.Nullable;
  * A request, and its body as a stream: Node's {@code http.IncomingMessage}. It belongs to its loop.
  *
  * <p>A full buffer stops the client. A body that has no consumer when the response ends may be
- * dropped, and a late reader then fails with {@code ERR_HTTP_BODY_DROPPED}. Unlike in Node,
- * destroying the request leaves the response open, to say what failed.
+ * skipped: the request still ends, and a late reader fails with {@code ERR_HTTP_BODY_DROPPED}.
+ * Unlike in Node, destroying the request leaves the response open, to say what failed.
  */
 public final class IncomingMessage extends ReadableStream<ByteBuffer> {
   static final String TOO_LARGE = "ERR_BUFFER_TOO_LARGE";
@@ -30,7 +30,7 @@ public final class IncomingMessage extends ReadableStream<ByteBuffer> {
   private final Exchange exchange;
   private final RequestHead head;
   private Headers trailers = Headers.NONE;
-  private @Nullable Throwable dropped;
+  private boolean skipping;
   private boolean complete;
 
   private boolean full;
@@ -137,27 +137,24 @@ public final class IncomingMessage extends ReadableStream<ByteBuffer> {
   }
 
   @Override
-  @SuppressWarnings("ReferenceEquality") // That very error is a failure only to a late reader.
   protected void unhandledError(Throwable error) {
-    if (error != dropped) {
-      exchange.fail(error);
-    }
+    exchange.fail(error);
   }
 
-  /** A destroyed request takes any amount, and drops it. */
+  /** A request that drops its body takes any amount. */
   boolean takesMore() {
-    return !full || isDestroyed();
+    return !full || dropsAll();
   }
 
   boolean hasConsumer() {
-    return isConsumed() && !isDestroyed();
+    return isConsumed() && !dropsAll();
   }
 
   /** Takes a piece of the body, and releases it. Consumers may run inside the call. */
   void received(HttpContent content) {
     byte[] copy;
     try {
-      copy = isDestroyed() ? null : ByteBufUtil.getBytes(content.content());
+      copy = dropsAll() ? null : ByteBufUtil.getBytes(content.content());
     } finally {
       content.release();
     }
@@ -174,24 +171,30 @@ public final class IncomingMessage extends ReadableStream<ByteBuffer> {
   }
 
   /**
-   * Closes a request that nobody reads, if the connection or a listener waits for that, and returns
-   * whether it did. Skipping a body would pass it off as empty to a late reader.
+   * Lets a request that nobody reads run to its end, if the connection or a listener waits for
+   * that, and returns whether it did.
    */
   boolean skipIfUnread() {
-    if (hasConsumer() || isDestroyed() || (complete && !isObserved())) {
+    if (hasConsumer() || dropsAll() || (complete && !isObserved())) {
       return false;
     }
     if (head.hasBody) {
-      dropped =
+      skipping = true;
+      SystemException dropped =
           SystemException.of(
               "ERR_HTTP_BODY_DROPPED",
               "nothing was reading the body when the response was over. Read it before that",
               "read",
               null);
-      destroy(dropped);
+      exchange.uploadFailed(dropped);
+      skipRest(dropped);
     } else {
       resume();
     }
     return true;
+  }
+
+  private boolean dropsAll() {
+    return skipping || isDestroyed();
   }
 }

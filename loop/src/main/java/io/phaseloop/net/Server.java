@@ -14,7 +14,7 @@ import io.phaseloop.ThrowingConsumer;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Listener;
 import io.phaseloop.internal.engine.Listeners;
-import io.phaseloop.internal.util.Throwables;
+import io.phaseloop.internal.util.Scope;
 import io.phaseloop.support.Ranges;
 import java.lang.System.Logger.Level;
 import java.net.InetSocketAddress;
@@ -32,9 +32,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Accepts TCP or Unix connections: Node's {@code net.Server}. It belongs to its loop.
  *
- * <p>A peer cannot end the loop. When an accepted socket fails, or its handler or one of its
- * listeners throws, that socket closes and the error goes to {@link #onConnectionError}, even if a
- * promise that nobody handles carries it too.
+ * <p>A peer cannot end the loop. When an accepted socket fails, or its handler does, or any work
+ * that the handler began and that nothing else handles, that socket closes and the error goes to
+ * {@link #onConnectionError}. It goes there too if the socket has closed already.
  */
 public class Server {
   private record Failure(Socket socket, Throwable error) {}
@@ -194,10 +194,14 @@ public class Server {
         "Server.onConnection",
         connectionListeners,
         socket -> {
+          Scope outer =
+              Scope.enter(Scope.withTaker(Scope.current(), new SocketOwner(engine, socket)));
           try {
             listener.accept(socket);
-          } catch (Exception e) {
-            Throwables.rethrow(e);
+          } catch (Throwable thrown) {
+            socket.unhandledError(thrown);
+          } finally {
+            Scope.enter(outer);
           }
         });
   }

@@ -343,6 +343,10 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
     return requireNonNull(wire).channel;
   }
 
+  boolean allowsHalfOpen() {
+    return options.values.allowHalfOpen;
+  }
+
   Wire wire() {
     return requireNonNull(wire);
   }

@@ -29,6 +29,11 @@ final class Takeover extends Line {
   }
 
   @Override
+  public boolean allowsHalfOpen() {
+    return socket.allowsHalfOpen();
+  }
+
+  @Override
   public Channel channel() {
     return wire.channel;
   }

@@ -57,9 +57,12 @@ public abstract sealed class AbstractStream implements LoopStream
     done.done();
   }
 
-  /** Takes an error that nothing else handles. By default it becomes an uncaught exception. */
+  /**
+   * Takes an error that nothing else handles. By default it fails the request or the connection
+   * whose handler made the stream, or else becomes an uncaught exception.
+   */
   protected void unhandledError(Throwable error) {
-    engine.report(error);
+    engine.report(error, scope);
   }
 
   /**
@@ -248,7 +251,7 @@ public abstract sealed class AbstractStream implements LoopStream
 
   private <V> boolean tell(@Nullable Listeners<V> ofEvent, V value) {
     try {
-      return ofEvent != null && ofEvent.emit(value);
+      return ofEvent != null && ofEvent.emit(value, scope);
     } catch (Throwable thrown) {
       unhandledError(thrown);
       return true;

@@ -108,7 +108,7 @@ abstract class Consumers<T> {
     }
     shared = consumers > 1;
     if (dataListeners != null) {
-      dataListeners.emit(chunk);
+      dataListeners.emit(chunk, stream.scope);
     }
     for (int i = 0; i < all.size() && !stream.isDestroyed(); i++) {
       if (all.get(i).isAttached()) {

@@ -204,7 +204,7 @@ final class Emitter<T> extends Handle implements Subscription {
       } catch (Throwable thrown) {
         // Rule 2.13: a subscriber that throws has cancelled.
         Emitter.this.cancel();
-        engine.report(thrown);
+        engine.report(thrown, scope);
       } finally {
         Scope.enter(outer);
       }
@@ -232,7 +232,7 @@ final class Emitter<T> extends Handle implements Subscription {
       try {
         terminate(misuse != null ? misuse : error);
       } catch (Throwable thrown) {
-        engine.report(thrown);
+        engine.report(thrown, scope);
       }
     }
   }

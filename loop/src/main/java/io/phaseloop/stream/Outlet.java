@@ -49,6 +49,11 @@ abstract class Outlet<T> {
   void failTarget(Throwable error) {}
 
   final void attach() {
+    Throwable skipped = source.readSide.skipped;
+    if (skipped != null) {
+      expect();
+      source.engine.nextTick(() -> arrived(skipped));
+    }
     entry = source.readSide.attach(this);
     sourceWatch = await(source, Watch.Goal.READ_SIDE);
     sourceWatch.takeError();

@@ -23,6 +23,9 @@ final class ReadSide<T> extends Consumers<T> implements Runnable {
   /** The weight that an unanswered {@code read} needs, which may be above the mark. */
   private int wanted;
 
+  /** What a consumer fails with, if chunks have been skipped. */
+  @Nullable Throwable skipped;
+
   private boolean started;
   private boolean flowing;
   private boolean pausedByUser;
@@ -107,6 +110,9 @@ final class ReadSide<T> extends Consumers<T> implements Runnable {
       throw new IllegalStateException(
           "read would take a chunk from the stream's pipe or subscriber. Call unpipe first");
     }
+    if (skipped != null) {
+      stream.destroy(skipped);
+    }
     wanted = Math.max(0, size);
     started = true;
     if (!flowing && (buffer.isEmpty() || buffer.weight() < size)) {
@@ -150,6 +156,9 @@ final class ReadSide<T> extends Consumers<T> implements Runnable {
 
   Registration onData(Consumer<? super T> listener) {
     Registration added = addListener(listener);
+    if (skipped != null) {
+      stream.destroy(skipped);
+    }
     if (!pausedByUser) {
       resume();
     }

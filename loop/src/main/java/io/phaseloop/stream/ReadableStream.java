@@ -157,6 +157,15 @@ public abstract non-sealed class ReadableStream<T> extends AbstractStream {
     return readSide.hasConsumer();
   }
 
+  /**
+   * Lets an unread stream flow to its end with no consumer, for those who wait for that end. A
+   * consumer that comes later fails with this error, and so cannot take the rest for the whole.
+   */
+  protected final void skipRest(Throwable forLateConsumers) {
+    readSide.skipped = forLateConsumers;
+    readSide.resume();
+  }
+
   /** Runs after the end event. */
   protected void afterEnd() {}
 

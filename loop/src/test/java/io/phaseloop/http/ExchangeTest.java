@@ -10,6 +10,7 @@ import io.phaseloop.Promise;
 import io.phaseloop.Transport;
 import io.phaseloop.WorkerPool;
 import io.phaseloop.net.Socket;
+import io.phaseloop.net.SocketOptions;
 import io.phaseloop.testing.EachTransport;
 import io.phaseloop.testing.Loops;
 import java.io.IOException;
@@ -279,11 +280,53 @@ class ExchangeTest extends HttpFixture {
     RawClient client = connect().send(post("/a", MIB)).send(random(MIB)).send(get("/b"));
 
     assertThat(client.response() + client.response()).isEqualTo(ok("/a") + ok("/b"));
-    await(() -> seen.size() == 7);
+    await(() -> seen.size() == 8);
     assertThat(String.join(", ", seen))
         .isEqualTo(
-            "finish, response close, request close, finish, response close, end, request close");
+            "finish, response close, end, request close, finish, response close, end, request close");
     assertThat(requestErrors).isEmpty();
+  }
+
+  @EachTransport
+  void endsAnUnreadRequestWithoutAnErrorAndStillFailsALateReader(Transport transport)
+      throws IOException {
+    serve(
+        transport,
+        (request, response) -> {
+          request.onError(error -> seen.add("error"));
+          request
+              .finished()
+              .thenCompose(ended -> request.readText(MIB))
+              .catchError(error -> code(error))
+              .thenAccept(seen::add);
+          response.end("a");
+        });
+
+    connect().send(post("/small", 2) + "hi" + post("/large", MIB)).send(random(MIB));
+
+    await(() -> seen.size() == 2);
+    assertThat(seen).containsOnly("ERR_HTTP_BODY_DROPPED");
+    assertThat(requestErrors).isEmpty();
+  }
+
+  @EachTransport
+  void answersAHalfClosedClientLateIfTheOptionsAllowThat(Transport transport) throws IOException {
+    List<ServerResponse> waiting = new ArrayList<>();
+    HttpOptions halfOpen =
+        HttpOptions.defaults().socket(SocketOptions.defaults().allowHalfOpen(true));
+    start(
+        transport, () -> Http.createServer(halfOpen, (request, response) -> waiting.add(response)));
+    RawClient client = connect().send(get("/a") + post("/b", 2) + "hi" + post("/cut", 9) + "half");
+    client.socket.shutdownOutput();
+
+    for (int i = 0; i < 2; i++) {
+      await(() -> !waiting.isEmpty());
+      pass(Duration.ofSeconds(1));
+      Loops.tell(loop, () -> waiting.remove(0).end("late"));
+    }
+
+    assertThat(client.rest()).isEqualTo(ok("late") + ok("late"));
+    awaitConnections(0);
   }
 
   @EachTransport

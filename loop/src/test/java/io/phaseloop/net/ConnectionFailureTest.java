@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.phaseloop.Loop;
 import io.phaseloop.Promise;
+import io.phaseloop.Resolvers;
 import io.phaseloop.ThrowingConsumer;
 import io.phaseloop.ThrowingFunction;
 import io.phaseloop.Transport;
@@ -149,14 +150,17 @@ class ConnectionFailureTest extends NetFixture {
     assertThatThrownBy(
             () ->
                 Loop.runAndGet(
-                    loop ->
-                        withClient(
-                            Net.createServer(
-                                socket -> {
-                                  loop.setImmediate(() -> fail("unrelated"));
-                                  return null;
-                                }),
-                            NetFixture::receiveAll)))
+                    loop -> {
+                      Resolvers<Void> visited = Promise.withResolvers();
+                      visited.promise().thenRun(() -> fail("unrelated"));
+                      return withClient(
+                          Net.createServer(
+                              socket -> {
+                                visited.resolve(null);
+                                return null;
+                              }),
+                          NetFixture::receiveAll);
+                    }))
         .hasMessage("unrelated");
   }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.internal.engine.Probe.Kind;
 import io.phaseloop.internal.util.Ring;
+import io.phaseloop.internal.util.Scope;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -108,8 +109,8 @@ public final class Drain {
   }
 
   /** Notes that a promise with no handler was rejected. */
-  public Rejection rejected(Throwable reason) {
-    Rejection rejection = new Rejection(reason);
+  public Rejection rejected(Throwable reason, Scope.@Nullable FailureTaker owner) {
+    Rejection rejection = new Rejection(reason, owner);
     rejections.add(rejection);
     due = true;
     return rejection;
@@ -303,7 +304,9 @@ public final class Drain {
     for (int left = rejections.size();
         left > 0 && (rejection = rejections.poll()) != null;
         left--) {
-      if (!rejection.handled && !faults.isExcused(rejection.reason)) {
+      Scope.FailureTaker owner = rejection.owner;
+      rejection.owner = null;
+      if (!rejection.handled && !faults.isTaken(rejection.reason, owner)) {
         rejection.reported = true;
         rejections.add(rejection);
       }

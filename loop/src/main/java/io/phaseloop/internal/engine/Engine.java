@@ -3,6 +3,7 @@ package io.phaseloop.internal.engine;
 import io.netty.util.concurrent.ThreadAwareExecutor;
 import io.phaseloop.internal.io.IoDriver;
 import io.phaseloop.internal.io.Poller;
+import io.phaseloop.internal.util.Scope;
 import io.phaseloop.internal.util.Throwables;
 import java.util.Objects;
 import java.util.concurrent.RejectedExecutionException;
@@ -258,9 +259,18 @@ public final class Engine implements ThreadAwareExecutor {
     drain.addTick(tick);
   }
 
-  /** Makes an error uncaught, as if the next tick threw it. The caller is on the loop's thread. */
+  /**
+   * Gives an error to the current {@link Owner}, or makes it uncaught, as if the next tick threw
+   * it. The caller is on the loop's thread.
+   */
   public void report(Throwable error) {
-    if (!faults.isExcused(error)) {
+    report(error, null);
+  }
+
+  /** Like {@link #report(Throwable)}, for something that a handler may have made, in this scope. */
+  public void report(Throwable error, @Nullable Scope madeIn) {
+    Scope.FailureTaker maker = Scope.takerOf(madeIn);
+    if (!faults.isTaken(error, maker != null ? maker : Scope.takerOf(Scope.current()))) {
       drain.addTick(() -> Throwables.rethrow(error));
     }
   }

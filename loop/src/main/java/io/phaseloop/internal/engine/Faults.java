@@ -1,6 +1,7 @@
 package io.phaseloop.internal.engine;
 
 import io.phaseloop.internal.util.Logging;
+import io.phaseloop.internal.util.Scope;
 import java.lang.System.Logger.Level;
 import java.util.Map;
 import java.util.WeakHashMap;
@@ -67,13 +68,21 @@ public final class Faults {
     }
   }
 
-  /** Offers an error that nothing has handled, and returns whether a server has taken it. */
-  boolean isExcused(Throwable error) {
+  boolean hasExcused(Throwable error) {
+    return excused.containsKey(error);
+  }
+
+  /**
+   * Offers an error that nothing has handled, and returns whether a server has taken it.
+   *
+   * @param owner the request or connection whose work has failed, if any
+   */
+  boolean isTaken(Throwable error, Scope.@Nullable FailureTaker owner) {
     Consumer<Throwable> taker = excused.get(error);
     if (taker != null) {
       taker.accept(error);
     }
-    return taker != null;
+    return (owner != null && owner.take(error)) || taker != null;
   }
 
   /** Must be called between callbacks only, since it may throw {@link Halt}. */

@@ -58,8 +58,14 @@ public abstract class Listener<T extends @Nullable Object> {
   /** Takes the listener off its source. */
   abstract void detach();
 
-  /** Calls the listener with the async locals and the trace of the moment when it was added. */
-  void call(T value) {
+  /**
+   * Calls the listener with the async locals and the trace of the moment when it was added. If a
+   * handler added it to a source that is not that handler's own, an exception goes to the handler's
+   * {@link Owner}, and harms neither the source nor its other listeners.
+   *
+   * @param sourceScope where the source was made, if it takes its listeners' exceptions
+   */
+  void call(T value, @Nullable Scope sourceScope) {
     if (engine == null) {
       callback.accept(value);
       return;
@@ -70,6 +76,10 @@ public abstract class Listener<T extends @Nullable Object> {
         callback.accept(value);
       } else {
         trace.run(() -> callback.accept(value));
+      }
+    } catch (Throwable thrown) {
+      if (Scope.takerOf(scope) == Scope.takerOf(sourceScope) || !Scope.offer(scope, thrown)) {
+        throw thrown;
       }
     } finally {
       Scope.enter(outer);

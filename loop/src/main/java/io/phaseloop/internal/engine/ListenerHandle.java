@@ -35,7 +35,7 @@ public abstract class ListenerHandle<T extends @Nullable Object> extends Handle 
   /** Calls the listener. An exception is reported to the loop. */
   protected final void call(T value) {
     try {
-      listener.call(value);
+      listener.call(value, null);
     } catch (Throwable thrown) {
       engine.report(thrown);
     }

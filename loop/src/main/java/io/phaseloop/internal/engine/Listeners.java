@@ -1,6 +1,7 @@
 package io.phaseloop.internal.engine;
 
 import io.phaseloop.internal.util.Roster;
+import io.phaseloop.internal.util.Scope;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -47,14 +48,21 @@ public class Listeners<T extends @Nullable Object> {
    * @return whether there were any
    */
   public final boolean emit(T value) {
+    return emit(value, null);
+  }
+
+  /** Like {@link #emit(Object)}, for a source that was made in this scope. */
+  public final boolean emit(T value, @Nullable Scope sourceScope) {
     List<Member> members = snapshot();
     for (int i = 0; i < members.size(); i++) {
-      members.get(i).call(value);
+      members.get(i).call(value, sourceScope);
     }
     return !members.isEmpty();
   }
 
-  /** Like {@link #emit}, for a source that must go on: an exception is reported to the loop. */
+  /**
+   * Like {@link #emit(Object)}, for a source that must go on: an exception is reported to the loop.
+   */
   public final boolean emitOrReport(Engine engine, T value) {
     try {
       return emit(value);
@@ -123,7 +131,7 @@ public class Listeners<T extends @Nullable Object> {
     }
 
     @Override
-    void call(T value) {
+    void call(T value, @Nullable Scope sourceScope) {
       if (once) {
         // An outer emit may still have this listener in its snapshot.
         if (spent) {
@@ -132,7 +140,7 @@ public class Listeners<T extends @Nullable Object> {
         spent = true;
         remove();
       }
-      super.call(value);
+      super.call(value, sourceScope);
     }
   }
 }

@@ -7,9 +7,19 @@ import org.jspecify.annotations.Nullable;
  * The values of all {@code AsyncLocal}s at one point, as an immutable list; null stands for none.
  * Whoever stores a callback captures the scope with it, and enters that around the call. Entries
  * nest strictly, so a callback that captured nothing finds nothing.
+ *
+ * <p>Inside a server's handler, one of the values is a {@link FailureTaker}.
  */
 public final class Scope {
-  private static final ThreadLocal<@Nullable Scope> CURRENT = new ThreadLocal<>();
+  /** Takes the failures that nothing else handles, of the callbacks and promises in a scope. */
+  public interface FailureTaker {
+    /** Any thread. It only queues work, and returns false if it is too late for that. */
+    boolean take(Throwable error);
+  }
+
+  /** A cell, so that entering is one look-up. An array of objects pins no class loader. */
+  private static final ThreadLocal<@Nullable Object[]> CURRENT =
+      ThreadLocal.withInitial(() -> new Object[1]);
 
   /**
    * Until a value is first set, every method here returns at once. Not volatile: a thread that
@@ -28,7 +38,7 @@ public final class Scope {
   }
 
   public static @Nullable Scope current() {
-    return used ? CURRENT.get() : null;
+    return used ? (Scope) CURRENT.get()[0] : null;
   }
 
   /** Makes a scope current, and returns the one to go back to by the same call. */
@@ -39,15 +49,25 @@ public final class Scope {
       }
       used = true;
     }
-    Scope outer = CURRENT.get();
-    CURRENT.set(scope);
+    @Nullable Object[] cell = CURRENT.get();
+    Scope outer = (Scope) cell[0];
+    cell[0] = scope;
     return outer;
   }
 
   /** The current scope with one key set, or removed by null. It is as long as it has keys. */
   public static @Nullable Scope with(Object key, @Nullable Object value) {
+    return with(current(), key, value);
+  }
+
+  /** This scope with another taker of failures, or with none. */
+  public static @Nullable Scope withTaker(@Nullable Scope scope, @Nullable FailureTaker taker) {
+    return with(scope, FailureTaker.class, taker);
+  }
+
+  private static @Nullable Scope with(@Nullable Scope scope, Object key, @Nullable Object value) {
     Scope result = value == null ? null : new Scope(key, value, null);
-    for (Scope each = current(); each != null; each = each.rest) {
+    for (Scope each = scope; each != null; each = each.rest) {
       if (each.key != key) {
         result = new Scope(each.key, each.value, result);
       }
@@ -56,12 +76,26 @@ public final class Scope {
   }
 
   public static @Nullable Object valueOf(Object key) {
-    for (Scope each = current(); each != null; each = each.rest) {
+    return valueOf(current(), key);
+  }
+
+  private static @Nullable Object valueOf(@Nullable Scope scope, Object key) {
+    for (Scope each = scope; each != null; each = each.rest) {
       if (each.key == key) {
         return each.value;
       }
     }
     return null;
+  }
+
+  public static @Nullable FailureTaker takerOf(@Nullable Scope scope) {
+    return (FailureTaker) valueOf(scope, FailureTaker.class);
+  }
+
+  /** Offers a failure to the scope's taker, and returns whether there is one that took it. */
+  public static boolean offer(@Nullable Scope scope, Throwable error) {
+    FailureTaker taker = takerOf(scope);
+    return taker != null && taker.take(error);
   }
 
   public static void run(@Nullable Scope scope, Runnable action) {
@@ -79,13 +113,17 @@ public final class Scope {
     return Trace.bind(scope == null ? callback : new Bound(scope, callback));
   }
 
-  /** Ties a listener to the current scope, even to none: its caller may be in another. */
+  /** Ties a callback to the current scope, even to none: its caller may be in another. */
   public static <T extends @Nullable Object> Consumer<T> pin(Consumer<? super T> listener) {
     Scope scope = current();
     return value -> {
       Scope outer = enter(scope);
       try {
         listener.accept(value);
+      } catch (Throwable thrown) {
+        if (!offer(scope, thrown)) {
+          throw thrown;
+        }
       } finally {
         enter(outer);
       }
@@ -95,7 +133,13 @@ public final class Scope {
   private record Bound(Scope scope, Runnable callback) implements Runnable {
     @Override
     public void run() {
-      Scope.run(scope, callback);
+      try {
+        Scope.run(scope, callback);
+      } catch (Throwable thrown) {
+        if (!offer(scope, thrown)) {
+          throw thrown;
+        }
+      }
     }
   }
 }

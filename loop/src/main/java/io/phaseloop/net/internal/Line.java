@@ -45,6 +45,9 @@ public abstract class Line {
     return requireNonNull(opener).apply(socket, reader);
   }
 
+  /** Whether the socket's options let it be written after the peer's end. */
+  public abstract boolean allowsHalfOpen();
+
   /** For reading, and for its allocator. */
   public abstract Channel channel();
 
