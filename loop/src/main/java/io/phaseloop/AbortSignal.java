@@ -3,7 +3,7 @@ package io.phaseloop;
 import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.internal.engine.Engine;
-import io.phaseloop.internal.engine.ListenerHandle;
+import io.phaseloop.internal.engine.ExternalListener;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -42,10 +42,7 @@ public final class AbortSignal {
    */
   public static AbortSignal timeout(Duration limit) {
     Engine engine = Engine.require("AbortSignal.timeout");
-    AbortSource source = new AbortSource();
-    Runnable expire = () -> source.abort(new TimeoutException("Timed out after " + limit));
-    Timeout.start(engine, expire, limit, false).unref();
-    return new AbortSignal(source);
+    return new AbortSignal(AbortTimeout.start(engine, limit));
   }
 
   /** A signal that aborts with the first of these to do so. */
@@ -91,7 +88,8 @@ public final class AbortSignal {
   /**
    * Calls a listener once, on the caller's loop, when the signal aborts. If it has already, that is
    * on the next tick; JavaScript would never call it, which would lose a race with another thread.
-   * The wait does not keep the loop alive. Remove the listener when the operation ends.
+   * The wait does not keep the loop alive. If the signal outlives the operation, remove the
+   * listener when that ends.
    */
   public Registration onAbort(Consumer<? super AbortException> listener) {
     Engine engine = Engine.require("AbortSignal.onAbort");
@@ -116,35 +114,35 @@ public final class AbortSignal {
     return seen.get();
   }
 
-  /** One listener. It is a handle so that it leaves the sources when its loop ends. */
-  private final class Listening extends ListenerHandle<AbortException> implements Registration {
+  /** One listener. Only the sources hold it. */
+  private final class Listening extends ExternalListener<AbortException> implements Registration {
     private final List<Registration> watches = new ArrayList<>(sources.size());
 
     Listening(Engine engine, Consumer<? super AbortException> listener) {
       super(engine, "AbortSignal.onAbort", listener);
-      open();
+      start();
       for (AbortSource source : sources) {
         watches.add(source.watch(this::aborted));
       }
     }
 
     private void aborted() {
-      if (engine.inLoop()) {
+      if (loop().inLoop()) {
         fire();
       } else {
-        engine.tryExecute(this::fire);
+        loop().tryExecute(this::fire);
       }
     }
 
     void fire() {
-      if (isOpen()) {
+      if (isListening()) {
         remove();
-        call(reason());
+        callOrReport(reason());
       }
     }
 
     @Override
-    protected void abandon() {
+    protected void leaveSource() {
       watches.forEach(Registration::remove);
     }
   }

@@ -17,6 +17,9 @@ final class AbortSource {
   private final Roster<Runnable> watchers = new Roster<>();
   private volatile @Nullable Abort abort;
 
+  /** Set before the source is shared, if a timer aborts it. */
+  @Nullable AbortTimeout timeout;
+
   @Nullable Abort state() {
     return abort;
   }
@@ -30,6 +33,7 @@ final class AbortSource {
       abort = new Abort(new AbortException(cause), ABORTS.incrementAndGet());
       waiting = watchers.snapshot();
       watchers.clear();
+      timeout = null;
     }
     waiting.forEach(Runnable::run);
   }
@@ -37,10 +41,18 @@ final class AbortSource {
   /** The watcher runs on the aborting thread. It misses an earlier abort: check afterwards. */
   synchronized Registration watch(Runnable watcher) {
     Roster.Entry<Runnable> entry = watchers.add(watcher);
+    watchersChanged();
     return () -> {
       synchronized (this) {
         entry.remove();
+        watchersChanged();
       }
     };
+  }
+
+  private void watchersChanged() {
+    if (timeout != null) {
+      timeout.setListenedTo(!watchers.isEmpty());
+    }
   }
 }

@@ -3,62 +3,100 @@ package io.phaseloop;
 import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.util.Throwables;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.Consumer;
-import java.util.function.Function;
+import java.util.function.ObjIntConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** The promise combinators. Each settles its result inside the reaction to the deciding input. */
-final class Combination<T extends @Nullable Object> {
-  private final Engine engine;
+/**
+ * The promise combinators, over values of {@code T} with a result of {@code R}. Each settles its
+ * result inside the reaction to the deciding input, and then stops waiting for the others.
+ */
+final class Combination<T extends @Nullable Object, R extends @Nullable Object> {
   private final List<Promise<? extends T>> inputs = new ArrayList<>();
+  private final List<DetachableReaction> waits = new ArrayList<>();
+  private final Promise<R> result;
 
   /** Checks every input first, so that misuse leaves none of them half handled. */
-  Combination(String operation, Iterable<? extends Promise<? extends T>> promises) {
-    engine = Engine.require(operation);
+  private Combination(String operation, Iterable<? extends Promise<? extends T>> promises) {
+    Engine engine = Engine.require(operation);
     for (Promise<? extends T> input : requireNonNull(promises, "promises must not be null")) {
       requireNonNull(input, "promises must not contain null");
-      inputs.add(Promise.checkReturned(engine, input));
+      inputs.add(Promise.checkOwn(engine, input));
     }
+    result = new Promise<>(engine);
   }
 
-  Promise<List<T>> all() {
-    Resolvers<List<T>> result = new Resolvers<>(new Promise<>(engine));
-    Tally<T> values = new Tally<>(inputs.size(), result::resolve);
-    return watch(result, i -> value -> values.set(i, value), i -> result::reject);
+  static <T extends @Nullable Object> Promise<List<T>> all(
+      Iterable<? extends Promise<? extends T>> promises) {
+    Combination<T, List<T>> all = new Combination<>("Promise.all", promises);
+    Tally<T> values = new Tally<>(all.inputs.size(), all::fulfil);
+    return all.watch(values::set, (reason, index) -> all.fail(reason));
   }
 
-  Promise<List<Outcome<T>>> allSettled() {
-    Resolvers<List<Outcome<T>>> result = new Resolvers<>(new Promise<>(engine));
-    Tally<Outcome<T>> outcomes = new Tally<>(inputs.size(), result::resolve);
-    return watch(
-        result,
-        i -> value -> outcomes.set(i, new Outcome.Fulfilled<>(value)),
-        i -> reason -> outcomes.set(i, new Outcome.Rejected<>(reason)));
+  static <T extends @Nullable Object> Promise<List<Outcome<T>>> allSettled(
+      Iterable<? extends Promise<? extends T>> promises) {
+    Combination<T, List<Outcome<T>>> all = new Combination<>("Promise.allSettled", promises);
+    Tally<Outcome<T>> outcomes = new Tally<>(all.inputs.size(), all::fulfil);
+    return all.watch(
+        (value, index) -> outcomes.set(new Outcome.Fulfilled<>(value), index),
+        (reason, index) -> outcomes.set(new Outcome.Rejected<>(reason), index));
   }
 
-  Promise<T> race() {
-    Resolvers<T> result = new Resolvers<>(new Promise<>(engine));
-    return watch(result, i -> result::resolve, i -> result::reject);
+  static <T extends @Nullable Object> Promise<T> race(
+      Iterable<? extends Promise<? extends T>> promises) {
+    Combination<T, T> race = new Combination<>("Promise.race", promises);
+    return race.watch((value, index) -> race.fulfil(value), (reason, index) -> race.fail(reason));
   }
 
-  Promise<T> any() {
-    Resolvers<T> result = new Resolvers<>(new Promise<>(engine));
+  static <T extends @Nullable Object> Promise<T> any(
+      Iterable<? extends Promise<? extends T>> promises) {
+    Combination<T, T> any = new Combination<>("Promise.any", promises);
     Tally<Throwable> reasons =
-        new Tally<>(inputs.size(), all -> result.reject(new AggregateException(all)));
-    return watch(result, i -> result::resolve, i -> reason -> reasons.set(i, reason));
+        new Tally<>(any.inputs.size(), all -> any.fail(new AggregateException(all)));
+    return any.watch((value, index) -> any.fulfil(value), reasons::set);
   }
 
-  private <R extends @Nullable Object> Promise<R> watch(
-      Resolvers<R> result,
-      Function<Integer, ThrowingConsumer<T>> onValue,
-      Function<Integer, ThrowingConsumer<Throwable>> onError) {
-    for (int i = 0; i < inputs.size(); i++) {
-      inputs.get(i).whenSettled(onValue.apply(i), onError.apply(i));
+  private Promise<R> watch(ObjIntConsumer<T> onValue, ObjIntConsumer<Throwable> onError) {
+    for (Promise<? extends T> input : inputs) {
+      int index = waits.size();
+      DetachableReaction wait =
+          new DetachableReaction(input) {
+            @Override
+            @SuppressWarnings({"unchecked", "NullAway"}) // The source is one of the inputs.
+            void settled(Promise<?> source) {
+              if (source.isFulfilled()) {
+                onValue.accept((T) source.value(), index);
+              } else {
+                onError.accept(source.reason(), index);
+              }
+            }
+          };
+      waits.add(wait);
+      input.subscribe(wait);
     }
-    return result.promise();
+    inputs.clear();
+    return result;
+  }
+
+  private void fulfil(R value) {
+    if (result.isPending()) {
+      result.fulfil(value);
+      waits.forEach(DetachableReaction::detach);
+    }
+  }
+
+  /** Inputs that had failed too by the time of the decision are attached to the first failure. */
+  private void fail(Throwable reason) {
+    if (result.isPending()) {
+      result.fail(reason);
+      waits.forEach(DetachableReaction::detach);
+    } else if (!result.isFulfilled()) {
+      Throwables.suppress(result.reason(), reason);
+    }
   }
 
   /** Collects one entry for each input, and hands them over when the last has come. */
@@ -76,7 +114,7 @@ final class Combination<T extends @Nullable Object> {
       }
     }
 
-    void set(int index, E entry) {
+    void set(E entry, int index) {
       entries.set(index, entry);
       if (--missing == 0) {
         whenFull.accept(Collections.unmodifiableList(entries));

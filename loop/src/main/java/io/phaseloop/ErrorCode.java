@@ -1,6 +1,8 @@
 package io.phaseloop;
 
+import io.netty.channel.unix.Errors.NativeIoException;
 import java.io.FileNotFoundException;
+import java.io.IOException;
 import java.net.BindException;
 import java.net.ConnectException;
 import java.net.NoRouteToHostException;
@@ -19,15 +21,18 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.NotDirectoryException;
 import java.nio.file.NotLinkException;
 import java.nio.file.ReadOnlyFileSystemException;
+import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Node's error codes, and how to tell them from the JDK's and Netty's exceptions. Those keep no
- * error number, only a class and the system's message, whose wording differs between C libraries
- * and on Windows.
+ * Node's error codes, and how to tell them from the JDK's and Netty's exceptions. Most keep no
+ * error number, only a class and the system's message, whose wording differs between C libraries,
+ * between locales, and on Windows. Each code lists the GNU library's whole wording, by which its
+ * translations are found.
  */
 enum ErrorCode {
   EPERM(1, "operation not permitted", "required privilege is not held"),
@@ -41,9 +46,14 @@ enum ErrorCode {
   EAGAIN(11, "resource temporarily unavailable"),
   ENOMEM(12, "not enough memory", "cannot allocate memory"),
   EACCES(13, "permission denied", "access is denied"),
-  EBUSY(16, "resource busy or locked", "resource busy", "being used by another process"),
+  EBUSY(
+      16,
+      "resource busy or locked",
+      "device or resource busy",
+      "resource busy",
+      "being used by another process"),
   EEXIST(17, "file already exists", "file exists"),
-  EXDEV(18, "cross-device link not permitted", "cross-device link"),
+  EXDEV(18, "cross-device link not permitted", "invalid cross-device link", "cross-device link"),
   ENOTDIR(20, "not a directory", "directory name is invalid"),
   EISDIR(21, "illegal operation on a directory", "is a directory"),
   EINVAL(22, "invalid argument"),
@@ -56,7 +66,7 @@ enum ErrorCode {
   EROFS(30, "read-only file system"),
   EMLINK(31, "too many links"),
   EPIPE(32, "broken pipe", "pipe is being closed", "pipe has been ended"),
-  ENAMETOOLONG(36, "name too long", "path too long"),
+  ENAMETOOLONG(36, "name too long", "file name too long", "path too long"),
   ENOTEMPTY(39, "directory not empty", "directory is not empty"),
   ELOOP(
       40,
@@ -66,21 +76,26 @@ enum ErrorCode {
       "cannot be resolved by the system"),
   EMSGSIZE(90, "message too long"),
   ENOTSUP(95, "operation not supported", "not supported"),
-  EAFNOSUPPORT(97, "address family not supported", "protocol family unavailable"),
+  EAFNOSUPPORT(
+      97,
+      "address family not supported",
+      "address family not supported by protocol",
+      "protocol family unavailable"),
   EADDRINUSE(98, "address already in use", "address in use"),
-  EADDRNOTAVAIL(99, "address not available", "assign requested address"),
+  EADDRNOTAVAIL(
+      99, "address not available", "cannot assign requested address", "assign requested address"),
   ENETDOWN(100, "network is down"),
   ENETUNREACH(101, "network is unreachable", "network unreachable"),
   ECONNABORTED(103, "software caused connection abort", "connection was aborted"),
   ECONNRESET(104, "connection reset by peer", "connection reset", "forcibly closed"),
   ENOBUFS(105, "no buffer space available"),
-  ENOTCONN(107, "socket is not connected", "endpoint is not connected"),
+  ENOTCONN(107, "socket is not connected", "transport endpoint is not connected"),
   ETIMEDOUT(110, "connection timed out", "operation timed out", "connect timed out"),
   ECONNREFUSED(111, "connection refused"),
   EHOSTUNREACH(113, "host is unreachable", "no route to host"),
   EDQUOT(122, "disk quota exceeded", "quota exceeded"),
   ECANCELED(125, "operation canceled"),
-  EAI_AGAIN(3001, "temporary failure"),
+  EAI_AGAIN(3001, "temporary failure", "temporary failure in name resolution"),
   ENOTFOUND(3008, "name not found"),
   UNKNOWN(4094, "unknown error");
 
@@ -111,6 +126,14 @@ enum ErrorCode {
           NoRouteToHostException.class, EHOSTUNREACH,
           UnknownHostException.class, ENOTFOUND);
 
+  /** Whether the system's numbers are those of this table. */
+  private static final boolean LINUX = "Linux".equals(System.getProperty("os.name"));
+
+  private static final Map<String, ErrorCode> ENGLISH = english();
+
+  /** Translated wordings in lower case. Null until they have been read. */
+  private static volatile @Nullable Map<String, ErrorCode> translated;
+
   final int errno;
   final String description;
 
@@ -134,6 +157,9 @@ enum ErrorCode {
 
   static ErrorCode of(Throwable error) {
     ErrorCode code = byClass(BY_CLASS, error);
+    if (code == UNKNOWN && LINUX && error instanceof NativeIoException numbered) {
+      code = byNumber(numbered.expectedErr());
+    }
     if (code == UNKNOWN) {
       code = byMessage(reasonOf(error));
     }
@@ -142,7 +168,16 @@ enum ErrorCode {
 
   /** The system's words, without the file's name where the JDK keeps the two apart. */
   static @Nullable String reasonOf(Throwable error) {
+    // Netty adds the address to a failure to connect, and a Unix socket's path can be any text.
+    Throwable cause = error.getCause();
+    if (cause != null && error.getClass().getName().contains("AbstractChannel$Annotated")) {
+      return cause.getMessage();
+    }
     return error instanceof FileSystemException named ? named.getReason() : error.getMessage();
+  }
+
+  private static ErrorCode byNumber(int errno) {
+    return Arrays.stream(values()).filter(code -> code.errno == errno).findAny().orElse(UNKNOWN);
   }
 
   private static ErrorCode byClass(Map<Class<?>, ErrorCode> table, Throwable error) {
@@ -162,17 +197,47 @@ enum ErrorCode {
     String text = message == null ? "" : message.toLowerCase(Locale.ROOT);
     ErrorCode best = UNKNOWN;
     long bestRank = 0;
-    for (ErrorCode code : values()) {
-      long rank = rank(text, code.description);
-      for (String wording : code.otherWordings) {
-        rank = Math.max(rank, rank(text, wording));
-      }
-      if (rank > bestRank) {
-        best = code;
-        bestRank = rank;
+    for (Map<String, ErrorCode> wordings : List.of(ENGLISH, translated())) {
+      for (Map.Entry<String, ErrorCode> wording : wordings.entrySet()) {
+        long rank = rank(text, wording.getKey());
+        if (rank > bestRank) {
+          best = wording.getValue();
+          bestRank = rank;
+        }
       }
     }
     return best;
+  }
+
+  private static Map<String, ErrorCode> english() {
+    Map<String, ErrorCode> wordings = new HashMap<>();
+    for (ErrorCode code : values()) {
+      wordings.put(code.description, code);
+      code.otherWordings.forEach(wording -> wordings.put(wording, code));
+    }
+    return Map.copyOf(wordings);
+  }
+
+  /** BlockHound is told to allow this method, which reads a file once if the locale has one. */
+  static Map<String, ErrorCode> translated() {
+    Map<String, ErrorCode> known = translated;
+    if (known != null) {
+      return known;
+    }
+    Map<String, ErrorCode> found = new HashMap<>();
+    try {
+      LibcMessages.forEach(
+          (english, local) -> {
+            ErrorCode code = ENGLISH.get(english.toLowerCase(Locale.ROOT));
+            if (code != null && code != UNKNOWN && !local.isBlank()) {
+              found.putIfAbsent(local.toLowerCase(Locale.ROOT), code);
+            }
+          });
+    } catch (IOException | RuntimeException unreadable) {
+      return found; // The next error tries again.
+    }
+    translated = found;
+    return found;
   }
 
   private static long rank(String text, String wording) {

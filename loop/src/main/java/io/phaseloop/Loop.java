@@ -11,8 +11,10 @@ import io.phaseloop.internal.netty.NettyLoop;
 import io.phaseloop.internal.pool.Parent;
 import io.phaseloop.internal.util.Scope;
 import io.phaseloop.internal.watch.CallbackNames;
+import java.lang.ref.ReferenceQueue;
 import java.time.Duration;
 import java.util.List;
+import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
@@ -29,6 +31,9 @@ import org.jspecify.annotations.Nullable;
  * {@link IllegalStateException} on any other, and once the loop has ended.
  */
 public final class Loop implements Executor, AutoCloseable {
+  /** See {@link AbortTimeout}. */
+  final ReferenceQueue<AbortSource> droppedTimeouts = new ReferenceQueue<>();
+
   private final Engine engine;
   private final IoEventLoop netty;
   private final @Nullable Transport chosenTransport;
@@ -40,6 +45,9 @@ public final class Loop implements Executor, AutoCloseable {
       LoopBuilder options,
       LongSupplier clock,
       @Nullable EventLoopGroup parent) {
+    if (!Locale.getDefault().getLanguage().equals("en")) {
+      ErrorCode.translated(); // Now, since the first error may be that no descriptor is left.
+    }
     chosenTransport = options.transport;
     chosenPool = options.pool;
     engine = new Engine(name, this, endsWhenIdle, () -> transport().driver(), clock);

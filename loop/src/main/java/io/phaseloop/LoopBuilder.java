@@ -70,8 +70,9 @@ public final class LoopBuilder {
   }
 
   /**
-   * Sets whether {@link Loop#keptAliveBy()} tells where each thing was created, at the price of a
-   * walk of the stack for each. The default is the setting {@code phaseloop.debug}.
+   * Sets whether {@link Loop#keptAliveBy()} tells where each thing was created, and a {@link
+   * CodedError} where its operation was started, at the price of a walk of the stack for each
+   * timer, promise and stream. The default is the setting {@code phaseloop.debug}.
    */
   public LoopBuilder debug(boolean debug) {
     this.debug = debug;

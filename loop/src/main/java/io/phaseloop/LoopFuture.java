@@ -3,6 +3,7 @@ package io.phaseloop;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Handle;
 import io.phaseloop.internal.engine.LoopTask;
+import io.phaseloop.internal.util.Scope;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -14,6 +15,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class LoopFuture<T extends @Nullable Object> extends CompletableFuture<T> {
   private final Engine engine;
+
+  /** Written by the loop. A thread that completes the future reads it, to end the wait. */
+  private volatile @Nullable Wait wait;
 
   private LoopFuture(Engine engine) {
     this.engine = engine;
@@ -46,28 +50,84 @@ final class LoopFuture<T extends @Nullable Object> extends CompletableFuture<T> 
   }
 
   private void follow(Promise<T> promise) {
-    Handle waiting =
-        new Handle(engine) {
-          @Override
-          protected void abandon() {
-            // Closing other handles may yet settle the promise, and with a better reason.
-            Runnable fail = LoopFuture.this::loopEnded;
-            if (!engine.tryExecute(fail)) {
-              fail.run();
+    Wait started = new Wait(promise);
+    wait = started;
+    if (isDone()) {
+      started.stop();
+    }
+  }
+
+  @Override
+  public boolean cancel(boolean mayInterruptIfRunning) {
+    return stopWaiting(super.cancel(mayInterruptIfRunning));
+  }
+
+  @Override
+  public boolean complete(T value) {
+    return stopWaiting(super.complete(value));
+  }
+
+  /** Also the way of {@code orTimeout}. */
+  @Override
+  public boolean completeExceptionally(Throwable error) {
+    return stopWaiting(super.completeExceptionally(error));
+  }
+
+  /** The promise may never settle, and neither it nor the loop must keep a future that is done. */
+  private boolean stopWaiting(boolean result) {
+    Wait current = wait;
+    if (current != null && engine.inLoop()) {
+      current.stop();
+    } else if (current != null) {
+      engine.tryExecute(current::stop);
+    }
+    return result;
+  }
+
+  /** Brings the promise's outcome, or news of the loop's end. The loop's thread owns it. */
+  private final class Wait extends Handle {
+    private final DetachableReaction reaction;
+
+    Wait(Promise<T> promise) {
+      super(engine);
+      // Dependent stages see the async locals and the trace of this moment.
+      Runnable completion = Scope.bind(() -> completeAs(promise));
+      reaction =
+          new DetachableReaction(promise) {
+            @Override
+            void settled(Promise<?> source) {
+              stop();
+              completion.run();
             }
-          }
-        };
-    waiting.setReferenced(false);
-    waiting.open();
-    promise.whenSettled(
-        value -> {
-          waiting.release();
-          complete(value);
-        },
-        error -> {
-          waiting.release();
-          completeExceptionally(error);
-        });
+          };
+      setReferenced(false);
+      open();
+      promise.subscribe(reaction);
+    }
+
+    void stop() {
+      wait = null;
+      release();
+      reaction.detach();
+    }
+
+    @Override
+    protected void abandon() {
+      // Closing other handles may yet settle the promise, and with a better reason.
+      Runnable fail = LoopFuture.this::loopEnded;
+      if (!engine.tryExecute(fail)) {
+        fail.run();
+      }
+    }
+  }
+
+  @SuppressWarnings({"unchecked", "NullAway"}) // It is the promise that was followed.
+  private void completeAs(Promise<?> settled) {
+    if (settled.isFulfilled()) {
+      complete((T) settled.value());
+    } else {
+      completeExceptionally(settled.reason());
+    }
   }
 
   private void loopEnded() {

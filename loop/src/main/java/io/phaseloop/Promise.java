@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Rejection;
 import io.phaseloop.internal.util.Scope;
+import io.phaseloop.internal.util.Throwables;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -24,6 +25,9 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
   private static final byte FULFILLED = 1;
   private static final byte REJECTED = 2;
 
+  /** The content of a pending promise whose reactions have all been detached. */
+  private static final Object ONCE_HANDLED = new Object();
+
   final Engine engine;
   private byte state;
 
@@ -37,6 +41,7 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
   Promise(Engine engine) {
     this.engine = engine;
     this.content = Scope.takerOf(Scope.current());
+    engine.noteOrigin(this);
   }
 
   /** A fulfilled promise with no value. */
@@ -77,7 +82,7 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
     Engine engine = Engine.require("Promise.attempt");
     requireNonNull(function, "function must not be null");
     try {
-      return checkReturned(engine, function.get());
+      return checkReturned(engine, function.get(), function);
     } catch (Throwable error) {
       return reject(error);
     }
@@ -89,28 +94,31 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
         Engine.require("Promise.from"), requireNonNull(stage, "stage must not be null"));
   }
 
-  /** The values of all the promises, in their order, or the first rejection. */
+  /**
+   * The values of all the promises, in their order, or the first rejection. Others that have been
+   * rejected by then are its suppressed errors.
+   */
   public static <T extends @Nullable Object> Promise<List<T>> all(
       Iterable<? extends Promise<? extends T>> promises) {
-    return new Combination<T>("Promise.all", promises).all();
+    return Combination.all(promises);
   }
 
   /** The outcomes of all the promises, in their order. It is never rejected. */
   public static <T extends @Nullable Object> Promise<List<Outcome<T>>> allSettled(
       Iterable<? extends Promise<? extends T>> promises) {
-    return new Combination<T>("Promise.allSettled", promises).allSettled();
+    return Combination.allSettled(promises);
   }
 
   /** The outcome of the first promise to settle. With none, it stays pending. */
   public static <T extends @Nullable Object> Promise<T> race(
       Iterable<? extends Promise<? extends T>> promises) {
-    return new Combination<T>("Promise.race", promises).race();
+    return Combination.race(promises);
   }
 
   /** The first value, or an {@link AggregateException} if every promise is rejected. */
   public static <T extends @Nullable Object> Promise<T> any(
       Iterable<? extends Promise<? extends T>> promises) {
-    return new Combination<T>("Promise.any", promises).any();
+    return Combination.any(promises);
   }
 
   /**
@@ -166,12 +174,24 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
     return catchError(Throwable.class, function);
   }
 
-  /** Turns a rejection of one type into a value, and passes others on. */
-  public <E extends Throwable> Promise<T> catchError(
+  /**
+   * Turns a rejection of one type into a value, and passes others on. The type may be an interface,
+   * such as {@link CodedError}.
+   */
+  public <E> Promise<T> catchError(
       Class<E> type, ThrowingFunction<? super E, ? extends T> function) {
     requireNonNull(type, "type must not be null");
     return chain(
         "Promise.catchError", new Reaction.Catch<>(engine, type, Scoped.function(function)));
+  }
+
+  /**
+   * Turns a rejection with this {@linkplain CodedError code}, such as {@code ENOENT}, into a value,
+   * whatever its class, and passes others on.
+   */
+  public Promise<T> catchError(
+      String code, ThrowingFunction<? super Throwable, ? extends T> function) {
+    return catchError(onlyFor(code, function));
   }
 
   /** After a rejection, continues with the promise that the function returns. */
@@ -181,7 +201,28 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
         "Promise.catchCompose", new Reaction.CatchCompose<>(engine, Scoped.function(function)));
   }
 
-  /** Runs an action either way and keeps the outcome, unless it throws: {@code finally}. */
+  /** Like {@link #catchCompose(ThrowingFunction)} for one code, and passes other rejections on. */
+  public Promise<T> catchCompose(
+      String code, ThrowingFunction<? super Throwable, ? extends Promise<? extends T>> function) {
+    return catchCompose(Promise.<Promise<? extends T>>onlyFor(code, function));
+  }
+
+  private static <R extends @Nullable Object> ThrowingFunction<Throwable, R> onlyFor(
+      String code, ThrowingFunction<? super Throwable, ? extends R> function) {
+    requireNonNull(code, "code must not be null");
+    Scoped.checked(function);
+    return error -> {
+      if (!CodedError.hasCode(error, code)) {
+        Throwables.rethrow(error);
+      }
+      return function.apply(error);
+    };
+  }
+
+  /**
+   * Runs an action either way and keeps the outcome: {@code finally}. If the action throws, that is
+   * the reason, and an earlier one is attached to it as suppressed.
+   */
   public Promise<T> andFinally(ThrowingRunnable action) {
     Scoped.checked(action);
     return finallyCompose(
@@ -223,7 +264,11 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
 
   final void subscribe(Reaction<?, ?> reaction) {
     if (state == PENDING) {
-      reaction.link = latestReaction();
+      Reaction<?, ?> earlier = latestReaction();
+      if (earlier instanceof DetachableReaction detachable) {
+        detachable.later = reaction;
+      }
+      reaction.link = earlier;
       content = reaction;
       return;
     }
@@ -232,6 +277,22 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
       engine.drain().handled(unhandled);
     }
     queue(reaction);
+  }
+
+  /** Takes a reaction off a pending promise. */
+  final void unsubscribe(DetachableReaction reaction) {
+    Promise<?> earlier = reaction.link;
+    Reaction<?, ?> later = reaction.later;
+    if (earlier instanceof DetachableReaction detachable) {
+      detachable.later = later;
+    }
+    if (later != null) {
+      later.link = earlier;
+    } else {
+      content = earlier != null ? earlier : ONCE_HANDLED;
+    }
+    reaction.link = null;
+    reaction.later = null;
   }
 
   /** The promise must be pending, here and in {@link #fail} and {@link #adopt}. */
@@ -256,7 +317,10 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
 
   final void fail(Throwable reason) {
     engine.faults().handedOn(reason);
-    boolean handled = content instanceof Reaction;
+    if (reason instanceof CodedError) {
+      engine.explain(reason, this);
+    }
+    boolean handled = content instanceof Reaction || content == ONCE_HANDLED;
     settle(
         REJECTED, handled ? reason : engine.drain().rejected(reason, (Scope.FailureTaker) content));
   }
@@ -268,6 +332,10 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
     } else {
       engine.drain().addMicrotask(new Reaction.Adoption(other, this));
     }
+  }
+
+  final boolean isPending() {
+    return state == PENDING;
   }
 
   final boolean isFulfilled() {
@@ -321,10 +389,16 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
   }
 
   /** Checks a promise that a user's callback returned. */
-  static <P extends Promise<?>> P checkReturned(Engine engine, @Nullable P promise) {
+  static <P extends Promise<?>> P checkReturned(
+      Engine engine, @Nullable P promise, Object callback) {
     if (promise == null) {
-      throw new NullPointerException("The callback returned null in place of a promise");
+      throw new NullPointerException(
+          "The callback returned null in place of a promise" + Reaction.naming(callback));
     }
+    return checkOwn(engine, promise);
+  }
+
+  static <P extends Promise<?>> P checkOwn(Engine engine, P promise) {
     if (promise.engine != engine) {
       throw new IllegalStateException(
           ("A promise of %s cannot be used on %s. Cross between loops with"

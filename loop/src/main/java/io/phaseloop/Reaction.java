@@ -3,6 +3,8 @@ package io.phaseloop;
 import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.util.Throwables;
+import io.phaseloop.internal.watch.CallbackNames;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -51,17 +53,42 @@ abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullab
     return (S) source.value();
   }
 
-  static @Nullable Object plain(@Nullable Object result, String method, String composing) {
+  final @Nullable Object plain(
+      @Nullable Object result, Object callback, String method, String composing) {
     if (result instanceof Promise<?> || result instanceof CompletableFuture<?>) {
-      throw new IllegalStateException(
-          "A %s callback returned a %s, which nothing would wait for. Use %s%s"
-              .formatted(
-                  method,
-                  result instanceof Promise<?> ? "promise" : "future",
-                  composing,
-                  result instanceof Promise<?> ? "" : " with Promise.from"));
+      throw misuse(
+          new IllegalStateException(
+              "A %s callback returned a %s, which nothing would wait for. Use %s%s%s"
+                  .formatted(
+                      method,
+                      result instanceof Promise<?> ? "promise" : "future",
+                      composing,
+                      result instanceof Promise<?> ? "" : " with Promise.from",
+                      naming(callback))));
     }
     return result;
+  }
+
+  /** Checks a promise that this step's callback returned. */
+  final Promise<?> returned(@Nullable Promise<?> promise, Object callback) {
+    try {
+      return checkReturned(engine, promise, callback);
+    } catch (RuntimeException wrong) {
+      throw misuse(wrong);
+    }
+  }
+
+  /** The end of a message about a callback that has returned, and so is in no stack trace. */
+  static String naming(Object callback) {
+    String name = CallbackNames.ofUser(callback);
+    return name == null
+        ? ""
+        : ". The callback is " + (name.startsWith("lambda ") ? "a " : "") + name;
+  }
+
+  private RuntimeException misuse(RuntimeException error) {
+    engine.explain(error, this);
+    return error;
   }
 
   /** The same outcome as a settled promise. */
@@ -74,14 +101,20 @@ abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullab
   }
 
   /** The outcome of a promise that a callback returned. */
-  final @Nullable Object follow(@Nullable Promise<?> returned) {
-    Promise<?> other = checkReturned(engine, returned);
+  final @Nullable Object follow(Promise<?> other) {
     // With no other microtask to overtake, the two that adoption takes need not be spent.
     if (other.isFulfilled() && !engine.drain().hasMicrotasks()) {
       return other.value();
     }
     adopt(other);
     return HANDLED;
+  }
+
+  /** A failed clean-up replaces the outcome, as in JavaScript, but must not hide an error. */
+  private static void keepReason(Promise<?> original, Throwable fromCleanUp) {
+    if (!original.isFulfilled()) {
+      Throwables.suppress(fromCleanUp, original.reason());
+    }
   }
 
   /** A reaction with one callback. */
@@ -111,7 +144,7 @@ abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullab
     @Nullable Object react(Promise<?> source) throws Exception {
       ThrowingFunction<? super S, ? extends T> function = takeCallback();
       return source.isFulfilled()
-          ? plain(function.apply(valueOf(source)), "then", "thenCompose")
+          ? plain(function.apply(valueOf(source)), function, "then", "thenCompose")
           : passOn(source);
     }
   }
@@ -125,7 +158,9 @@ abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullab
     @Override
     @Nullable Object react(Promise<?> source) throws Exception {
       ThrowingFunction<? super S, ? extends Promise<? extends T>> function = takeCallback();
-      return source.isFulfilled() ? follow(function.apply(valueOf(source))) : passOn(source);
+      return source.isFulfilled()
+          ? follow(returned(function.apply(valueOf(source)), function))
+          : passOn(source);
     }
   }
 
@@ -157,7 +192,7 @@ abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullab
     }
   }
 
-  static final class Catch<E extends Throwable, T extends @Nullable Object>
+  static final class Catch<E, T extends @Nullable Object>
       extends Step<ThrowingFunction<? super E, ? extends T>, T, T> {
     private final Class<E> type;
 
@@ -172,7 +207,8 @@ abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullab
       if (source.isFulfilled() || !type.isInstance(source.reason())) {
         return passOn(source);
       }
-      return plain(function.apply(type.cast(source.reason())), "catchError", "catchCompose");
+      return plain(
+          function.apply(type.cast(source.reason())), function, "catchError", "catchCompose");
     }
   }
 
@@ -187,7 +223,9 @@ abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullab
     @Override
     @Nullable Object react(Promise<?> source) throws Exception {
       ThrowingFunction<? super Throwable, ? extends Promise<? extends T>> function = takeCallback();
-      return source.isFulfilled() ? source.value() : follow(function.apply(source.reason()));
+      return source.isFulfilled()
+          ? source.value()
+          : follow(returned(function.apply(source.reason()), function));
     }
   }
 
@@ -199,7 +237,14 @@ abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullab
 
     @Override
     @Nullable Object react(Promise<?> source) throws Exception {
-      Promise<?> cleanUp = checkReturned(engine, takeCallback().get());
+      ThrowingSupplier<? extends Promise<?>> action = takeCallback();
+      Promise<?> cleanUp;
+      try {
+        cleanUp = returned(action.get(), action);
+      } catch (Throwable thrown) {
+        keepReason(source, thrown);
+        throw thrown;
+      }
       // JavaScript's own steps, which fix the number of microtasks.
       Restore restore = new Restore(source);
       cleanUp.subscribe(restore);
@@ -216,7 +261,11 @@ abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullab
     @Override
     @Nullable Object react(Promise<?> cleanUp) {
       Promise<?> original = takeCallback();
-      return passOn(cleanUp.isFulfilled() ? original : cleanUp);
+      if (cleanUp.isFulfilled()) {
+        return passOn(original);
+      }
+      keepReason(original, cleanUp.reason());
+      return passOn(cleanUp);
     }
   }
 

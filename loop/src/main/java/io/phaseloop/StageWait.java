@@ -4,11 +4,15 @@ import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Handle;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps the loop alive until a stage completes on whatever thread, and brings its outcome home. */
 final class StageWait extends Handle {
   private final Promise<?> promise;
+
+  /** All that the stage holds. It is emptied when the loop ends, which the stage may outlive. */
+  private final AtomicReference<@Nullable StageWait> link = new AtomicReference<>(this);
 
   private StageWait(Promise<?> promise) {
     super(promise.engine);
@@ -19,7 +23,14 @@ final class StageWait extends Handle {
       Engine engine, CompletionStage<? extends T> stage) {
     Promise<T> promise = new Promise<>(engine);
     StageWait wait = new StageWait(promise);
-    stage.whenComplete((value, error) -> engine.tryExecute(() -> wait.finish(value, error)));
+    AtomicReference<@Nullable StageWait> link = wait.link;
+    stage.whenComplete(
+        (value, error) -> {
+          StageWait waiting = link.get();
+          if (waiting != null) {
+            waiting.promise.engine.tryExecute(() -> waiting.finish(value, error));
+          }
+        });
     wait.open();
     return promise;
   }
@@ -27,6 +38,13 @@ final class StageWait extends Handle {
   @Override
   public String describe() {
     return "wait for a CompletionStage";
+  }
+
+  @Override
+  protected void abandon() {
+    // Closing other handles may yet complete the stage, so this waits for the loop's very end.
+    AtomicReference<@Nullable StageWait> held = link;
+    var unused = promise.engine.lifecycle().ended().thenRun(() -> held.set(null));
   }
 
   private void finish(@Nullable Object value, @Nullable Throwable error) {

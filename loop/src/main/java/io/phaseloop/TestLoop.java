@@ -169,7 +169,7 @@ public final class TestLoop implements AutoCloseable {
    */
   public <T extends @Nullable Object> T await(Promise<T> promise) {
     checkMayRun("await");
-    Promise.checkReturned(engine, requireNonNull(promise, "promise must not be null"));
+    Promise.checkOwn(engine, requireNonNull(promise, "promise must not be null"));
     return await(Awaited.of(promise), false);
   }
 

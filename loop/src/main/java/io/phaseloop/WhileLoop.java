@@ -1,12 +1,14 @@
 package io.phaseloop;
 
+import static java.util.Objects.requireNonNull;
+
 import io.phaseloop.internal.engine.Engine;
 import org.jspecify.annotations.Nullable;
 
 /** An asynchronous while-loop: one reaction that subscribes anew to each round's promise. */
 final class WhileLoop extends Reaction<@Nullable Object, Void> {
-  private final ThrowingSupplier<? extends Boolean> condition;
-  private final ThrowingSupplier<? extends Promise<?>> body;
+  private @Nullable ThrowingSupplier<? extends Boolean> condition;
+  private @Nullable ThrowingSupplier<? extends Promise<?>> body;
 
   private WhileLoop(
       Engine engine,
@@ -29,13 +31,20 @@ final class WhileLoop extends Reaction<@Nullable Object, Void> {
 
   @Override
   @Nullable Object react(Promise<?> round) throws Exception {
+    ThrowingSupplier<? extends Boolean> goesOn = requireNonNull(condition);
+    ThrowingSupplier<? extends Promise<?>> step = requireNonNull(body);
+    // Put back only for another round, so that the promise of an ended loop holds neither.
+    condition = null;
+    body = null;
     if (!round.isFulfilled()) {
       return passOn(round);
     }
-    if (!condition.get()) {
+    if (!goesOn.get()) {
       return null;
     }
-    checkReturned(engine, body.get()).subscribe(this);
+    returned(step.get(), step).subscribe(this);
+    condition = goesOn;
+    body = step;
     return HANDLED;
   }
 }

@@ -124,6 +124,24 @@ final class Outbox implements Callback {
 
   /** Sends what has gathered ahead of whatever is written to the socket next. */
   void flushNow() {
+    flushNow(this);
+  }
+
+  /** Sends what has gathered, and calls back once the kernel has everything so far. */
+  void flushAll(Callback sent) {
+    if (isEmpty()) {
+      sent.done();
+      return;
+    }
+    buffer(); // Even an empty batch completes behind the earlier ones.
+    flushNow(
+        error -> {
+          done(error);
+          sent.done(error);
+        });
+  }
+
+  private void flushNow(Callback written) {
     if (gathered != null) {
       int length = gathered.size();
       byte[] bytes = take(gathered);
@@ -132,7 +150,7 @@ final class Outbox implements Callback {
       sending++;
       flushing = true;
       try {
-        line.write(batch, this);
+        line.write(batch, written);
       } finally {
         flushing = false;
       }

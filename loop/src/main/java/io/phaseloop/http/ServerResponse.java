@@ -48,6 +48,7 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> {
   private long length;
   private long written;
 
+  private boolean hasEndCallback;
   private boolean wroteAfterEnd;
 
   ServerResponse(Exchange exchange) {
@@ -191,6 +192,13 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> {
   }
 
   @Override
+  public void end(Callback callback) {
+    exchange.server.engine.checkThread("end");
+    hasEndCallback = true;
+    super.end(callback);
+  }
+
+  @Override
   public String toString() {
     return "ServerResponse[" + status + "]";
   }
@@ -251,8 +259,19 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> {
       }
       out.add(Outbox.LINE_END);
     }
-    exchange.answered();
-    done.done();
+    if (!hasEndCallback && !isObserved()) {
+      // Nobody waits for the finish, so the bytes may wait for those of other responses.
+      exchange.answered();
+      done.done();
+      return;
+    }
+    exchange.connection.outbox.flushAll(
+        error -> {
+          if (error == null) {
+            exchange.answered();
+          }
+          done.done(error);
+        });
   }
 
   @Override

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.Registration;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.ExternalListener;
 import io.phaseloop.internal.engine.Listener;
-import io.phaseloop.internal.engine.ListenerHandle;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandleProxies;
 import java.lang.invoke.MethodHandles;
@@ -40,7 +40,7 @@ public final class Signals {
     requireNonNull(signal, "signal must not be null");
     Listening listening = new Listening(engine, signal, listener);
     add(listening);
-    listening.open();
+    listening.start();
     return listening;
   }
 
@@ -50,7 +50,7 @@ public final class Signals {
 
   /** The lock makes a signal that comes as the trap is set wait for the first listener. */
   private static synchronized void deliver(Trap trap) {
-    trap.listeners.forEach(each -> each.engine.tryExecute(each::fire));
+    trap.listeners.forEach(each -> each.loop().tryExecute(each::fire));
   }
 
   private static synchronized void drop(Listening listening) {
@@ -107,8 +107,7 @@ public final class Signals {
     }
   }
 
-  /** One listener. It is a handle so that it is removed when its loop ends. */
-  private static final class Listening extends ListenerHandle<Signal> implements Registration {
+  private static final class Listening extends ExternalListener<Signal> implements Registration {
     final Signal signal;
 
     Listening(Engine engine, Signal signal, Runnable listener) {
@@ -117,13 +116,13 @@ public final class Signals {
     }
 
     void fire() {
-      if (isOpen()) {
-        call(signal);
+      if (isListening()) {
+        callOrReport(signal);
       }
     }
 
     @Override
-    protected void abandon() {
+    protected void leaveSource() {
       drop(this);
     }
   }

@@ -3,6 +3,7 @@ package io.phaseloop.stream;
 import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.AbortSignal;
+import io.phaseloop.CodedError;
 import io.phaseloop.Promise;
 import io.phaseloop.Registration;
 import io.phaseloop.internal.engine.Engine;
@@ -44,6 +45,7 @@ public abstract sealed class AbstractStream implements LoopStream
 
   AbstractStream() {
     this.engine = Engine.require("A new stream");
+    engine.noteOrigin(this);
   }
 
   /**
@@ -93,6 +95,9 @@ public abstract sealed class AbstractStream implements LoopStream
     }
     destroyed = true;
     this.error = error;
+    if (error instanceof CodedError) {
+      engine.explain(error, this);
+    }
     stopSides();
     if (!opening) {
       release();

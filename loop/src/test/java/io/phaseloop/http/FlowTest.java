@@ -142,6 +142,35 @@ class FlowTest extends HttpFixture {
     sent.join();
   }
 
+  @EachTransport
+  void finishesAResponseOnlyOnceTheKernelHasIt(Transport transport) throws IOException {
+    AtomicInteger finished = new AtomicInteger();
+    String filler = "x".repeat(4 * KIB);
+    serve(
+        transport,
+        (request, response) -> {
+          Runnable check =
+              () -> {
+                if (request.socket().bytesWritten() < finished.incrementAndGet() * 4L * KIB) {
+                  seen.add("early");
+                }
+              };
+          response.setHeader("Content-Length", "" + filler.length()).write(filler);
+          if (request.url().equals("/callback")) {
+            response.end(error -> check.run());
+          } else {
+            response.onFinish(check);
+            response.end();
+          }
+        });
+
+    RawClient client = connect().send(get("/callback") + get("/listener"));
+
+    assertThat(client.response() + client.response()).isEqualTo(ok(filler) + ok(filler));
+    await(() -> finished.get() == 2);
+    assertThat(seen).isEmpty();
+  }
+
   /** With no write of a body to wait for, only the connection can hold these back. */
   @EachTransport
   void holdsBackAndKeepsAPipelineOfUnreadAnswersThatHaveNoBody(Transport transport)

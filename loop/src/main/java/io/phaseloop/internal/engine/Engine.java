@@ -294,6 +294,13 @@ public final class Engine implements ThreadAwareExecutor {
     }
   }
 
+  /** In debug mode, attaches to an error where the thing that failed with it was made. */
+  public void explain(Throwable error, Object thing) {
+    if (origins != null) {
+      origins.explain(error, thing);
+    }
+  }
+
   /** Null outside debug mode. */
   public @Nullable Origins origins() {
     return origins;

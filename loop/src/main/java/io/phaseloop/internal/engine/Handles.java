@@ -2,11 +2,20 @@ package io.phaseloop.internal.engine;
 
 import io.phaseloop.internal.util.Roster;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** A loop's open handles. The loop's thread owns it. */
 final class Handles {
   final Roster<Handle> open = new Roster<>();
   int referenced;
+  private ExternalListener.@Nullable All externalListeners;
+
+  ExternalListener.All externalListeners(Engine engine) {
+    if (externalListeners == null) {
+      externalListeners = new ExternalListener.All(engine);
+    }
+    return externalListeners;
+  }
 
   /** Whether a child or a worker that keeps the loop alive is running. */
   boolean anyWorksElsewhere() {

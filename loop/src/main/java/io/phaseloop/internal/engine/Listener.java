@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One added listener. Every {@code on...} method of the library makes one, through {@link
- * Listeners} or {@link ListenerHandle}, so the rules that {@code Registration} states are kept
+ * Listeners} or {@link ExternalListener}, so the rules that {@code Registration} states are kept
  * here. The thread of its loop owns it.
  */
 public abstract class Listener<T extends @Nullable Object> {

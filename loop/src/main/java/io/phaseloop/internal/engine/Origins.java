@@ -1,5 +1,6 @@
 package io.phaseloop.internal.engine;
 
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -9,8 +10,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where users' code made each thing that can keep a loop alive. Only a loop in debug mode has one,
- * so the things themselves need no field for it. Thread-safe.
+ * Where users' code made each thing that can keep a loop alive, or fail. Only a loop in debug mode
+ * has one, so the things themselves need no field for it. Thread-safe.
  */
 public final class Origins {
   private static final StackWalker WALKER =
@@ -57,10 +58,34 @@ public final class Origins {
         .ifPresent(frame -> frames.put(thing, frame.toStackTraceElement()));
   }
 
+  /** Only the first place that an error passes is attached: the later ones merely carry it on. */
+  void explain(Throwable error, Object thing) {
+    StackTraceElement frame = frames.get(thing);
+    if (frame != null
+        && Arrays.stream(error.getSuppressed()).noneMatch(StartedAt.class::isInstance)) {
+      error.addSuppressed(new StartedAt(frame));
+    }
+  }
+
   void inherit(Object thing, Object maker) {
     StackTraceElement frame = frames.get(maker);
     if (frame != null) {
       frames.put(thing, frame);
+    }
+  }
+
+  /** Shows in an error's stack trace. It is never thrown. */
+  private static final class StartedAt extends Exception {
+    private static final long serialVersionUID = 1L;
+
+    StartedAt(StackTraceElement frame) {
+      super("The operation that failed was started here");
+      setStackTrace(new StackTraceElement[] {frame});
+    }
+
+    @Override
+    public String toString() {
+      return String.valueOf(getMessage());
     }
   }
 }

@@ -1,9 +1,13 @@
 package io.phaseloop.internal.util;
 
+import java.util.Arrays;
 import java.util.concurrent.CompletionException;
 
 /** Passes exceptions across signatures that do not declare them. */
 public final class Throwables {
+  /** One error may fail any number of operations, as a signal's reason does. */
+  private static final int MOST_SUPPRESSED = 100;
+
   private Throwables() {}
 
   /** Throws the error as it is, checked or not. Only for callers that catch {@link Throwable}. */
@@ -18,5 +22,24 @@ public final class Throwables {
       throw fatal;
     }
     return error instanceof RuntimeException plain ? plain : new CompletionException(error);
+  }
+
+  /**
+   * Attaches a second error to the first, unless it tells nothing new: either leads to the other
+   * already, as itself, its cause or a suppressed one.
+   */
+  public static void suppress(Throwable first, Throwable second) {
+    if (first.getSuppressed().length < MOST_SUPPRESSED
+        && !shows(first, second)
+        && !shows(second, first)) {
+      first.addSuppressed(second);
+    }
+  }
+
+  @SuppressWarnings("ReferenceEquality") // The very same error is meant.
+  private static boolean shows(Throwable outer, Throwable inner) {
+    return outer == inner
+        || outer.getCause() == inner
+        || Arrays.asList(outer.getSuppressed()).contains(inner);
   }
 }

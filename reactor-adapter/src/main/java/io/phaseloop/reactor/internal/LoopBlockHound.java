@@ -19,6 +19,7 @@ public final class LoopBlockHound implements BlockHoundIntegration {
           "internal.engine.TimerInbox#collect",
           "internal.engine.Doorbell#awaitRingers",
           // Once: loading a native library, reading the system's settings.
+          "ErrorCode#translated",
           "Transport#best",
           "Transport#unavailabilityCause",
           "internal.io.Poller#register",

@@ -1,0 +1,42 @@
+package io.phaseloop;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A reaction that can stop waiting, in constant time, so that a long-lived promise does not keep
+ * it. Nothing is chained to it.
+ */
+abstract class DetachableReaction extends Reaction<@Nullable Object, Void> {
+  /** Null once it has run or is detached. */
+  private @Nullable Promise<?> source;
+
+  /** While waiting, the source's next reaction, whose link is this one. */
+  @Nullable Reaction<?, ?> later;
+
+  DetachableReaction(Promise<?> source) {
+    super(source.engine);
+    this.source = source;
+  }
+
+  /** Runs as a microtask. It must not throw. */
+  abstract void settled(Promise<?> source);
+
+  /**
+   * Stops waiting for a source that is pending, whose rejection still counts as handled. If the
+   * source has settled, the reaction is queued already, and runs.
+   */
+  final void detach() {
+    if (source != null && source.isPending()) {
+      source.unsubscribe(this);
+      source = null;
+    }
+  }
+
+  @Override
+  final Object react(Promise<?> settledSource) {
+    source = null;
+    later = null;
+    settled(settledSource);
+    return HANDLED;
+  }
+}
