@@ -267,7 +267,8 @@ public final class Loop implements Executor, AutoCloseable {
 
   /**
    * Ends the loop, from any thread. Tasks that were accepted still run. Timers and immediates are
-   * dropped unless their phase has begun, channels are closed, and pool jobs finish without being
+   * dropped unless their phase has begun. What has been written to files is waited for, unless it
+   * gets no further for 5 seconds. Then channels are closed, and pool jobs finish without being
    * reported. The JVM stays alive for those of the files lane.
    *
    * <p>It waits for the end, unless it is called on a loop, which must not block.

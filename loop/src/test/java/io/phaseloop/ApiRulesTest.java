@@ -34,6 +34,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.nio.ByteBuffer;
+import java.nio.charset.CodingErrorAction;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -223,6 +224,7 @@ class ApiRulesTest {
         case "Duration" -> Duration.ofSeconds(1);
         case "Instant" -> Instant.EPOCH;
         case "Charset" -> StandardCharsets.UTF_8;
+        case "CodingErrorAction" -> CodingErrorAction.REPORT;
         case "ByteBuffer" -> ByteBuffer.allocate(1);
         case "InputStream" -> new ByteArrayInputStream(new byte[0]);
         case "OutputStream" -> new ByteArrayOutputStream();

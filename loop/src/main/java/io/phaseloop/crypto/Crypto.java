@@ -92,7 +92,7 @@ public final class Crypto {
 
   private static Promise<byte[]> consume(ReadableStream<ByteBuffer> source, HashStream stage) {
     Promise<Void> piped = requireNonNull(source, "source must not be null").pipeTo(stage);
-    stage.onData(chunk -> {});
+    stage.dropOutput();
     return piped.thenCompose(done -> stage.digest());
   }
 

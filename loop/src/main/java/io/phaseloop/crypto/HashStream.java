@@ -4,6 +4,7 @@ import io.phaseloop.Lane;
 import io.phaseloop.Promise;
 import io.phaseloop.Resolvers;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.util.ReadAhead;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.DuplexStream;
 import io.phaseloop.stream.HighWaterMark;
@@ -14,16 +15,16 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A stage that passes bytes on unchanged, and hashes them in the CPU lane on their way. It holds up
- * to 1 MiB beyond its marks, so that the pool need not wait for the loop. A chunk comes out only
- * once it is hashed, so its consumer may change it.
+ * A stage that passes bytes on unchanged, and hashes them in the CPU lane on their way. While its
+ * consumer keeps up, it holds up to 1 MiB beyond its marks, so that the pool need not wait for the
+ * loop. A chunk comes out only once it is hashed, so its consumer may change it.
  *
  * <p>Like any stage, it stops while nobody takes its output. For the digest alone, use {@link
  * Crypto#hash(String, io.phaseloop.stream.ReadableStream)}.
  */
 public final class HashStream extends DuplexStream<ByteBuffer, ByteBuffer> {
   private static final int WINDOW_BYTES = 1024 * 1024;
-  private static final int BYTES_BETWEEN_REPORTS = WINDOW_BYTES / 2;
+  private static final int FIRST_WINDOW_BYTES = 128 * 1024;
 
   /** A job gives up its thread after this much, so that other jobs of the lane get their turn. */
   private static final int BYTES_PER_JOB = 8 * WINDOW_BYTES;
@@ -42,9 +43,9 @@ public final class HashStream extends DuplexStream<ByteBuffer, ByteBuffer> {
   private final Queue<ByteBuffer> unhashed = new ConcurrentLinkedQueue<>();
   private final Queue<ByteBuffer> hashed = new ConcurrentLinkedQueue<>();
 
+  private ReadAhead window = new ReadAhead(FIRST_WINDOW_BYTES, WINDOW_BYTES);
   private long heldWeight;
   private boolean hashing;
-  private boolean wanted = true;
   private @Nullable Callback heldWrite;
   private @Nullable Callback heldEnd;
   private @Nullable Resolvers<byte[]> promised;
@@ -75,6 +76,17 @@ public final class HashStream extends DuplexStream<ByteBuffer, ByteBuffer> {
     return outcome.promise();
   }
 
+  /** Drops the output. No consumer can stall, so the window is at its widest from the start. */
+  void dropOutput() {
+    window = new ReadAhead(WINDOW_BYTES, WINDOW_BYTES);
+    onData(chunk -> {});
+  }
+
+  @Override
+  protected boolean endsWithItsInput() {
+    return true;
+  }
+
   @Override
   protected void doWrite(ByteBuffer chunk, Callback done) {
     doWritev(List.of(chunk), done);
@@ -84,10 +96,12 @@ public final class HashStream extends DuplexStream<ByteBuffer, ByteBuffer> {
   protected void doWritev(List<ByteBuffer> chunks, Callback done) {
     for (ByteBuffer chunk : chunks) {
       heldWeight += weigh(chunk);
-      unhashed.add(chunk);
+      // After its callback, a writer may fill the buffer again.
+      unhashed.add(
+          isWriteObserved() ? ByteBuffer.allocate(chunk.remaining()).put(chunk).flip() : chunk);
     }
     hashIfDue();
-    if (heldWeight < WINDOW_BYTES) {
+    if (heldWeight < window.bytes()) {
       done.done();
     } else {
       heldWrite = done;
@@ -102,7 +116,7 @@ public final class HashStream extends DuplexStream<ByteBuffer, ByteBuffer> {
 
   @Override
   protected void doRead() {
-    wanted = true;
+    window.asked();
     advance();
   }
 
@@ -118,7 +132,8 @@ public final class HashStream extends DuplexStream<ByteBuffer, ByteBuffer> {
   private void hashIfDue() {
     if (!hashing && !unhashed.isEmpty()) {
       hashing = true;
-      lane.run(this::hashInPool)
+      int bytesBetweenReports = window.bytes() / 2;
+      lane.run(() -> hashInPool(bytesBetweenReports))
           .whenSettled(
               ended -> {
                 hashing = false;
@@ -129,7 +144,7 @@ public final class HashStream extends DuplexStream<ByteBuffer, ByteBuffer> {
     }
   }
 
-  private void hashInPool() {
+  private void hashInPool(int bytesBetweenReports) {
     long total = 0;
     long unreported = 0;
     for (ByteBuffer chunk; total < BYTES_PER_JOB && (chunk = unhashed.poll()) != null; ) {
@@ -137,7 +152,7 @@ public final class HashStream extends DuplexStream<ByteBuffer, ByteBuffer> {
       unreported += weigh(chunk);
       hasher.update().accept(chunk.duplicate());
       hashed.add(chunk);
-      if (unreported >= BYTES_BETWEEN_REPORTS) {
+      if (unreported >= bytesBetweenReports) {
         unreported = 0;
         engine.tryExecute(progress);
       }
@@ -146,15 +161,15 @@ public final class HashStream extends DuplexStream<ByteBuffer, ByteBuffer> {
 
   /** Consumers and producers run inside this, and may call back into it. */
   private void advance() {
-    for (ByteBuffer chunk; wanted && (chunk = hashed.poll()) != null; ) {
+    for (ByteBuffer chunk; window.hasRoom() && (chunk = hashed.poll()) != null; ) {
       heldWeight -= weigh(chunk);
-      wanted = push(chunk);
+      window.pushed(chunk.remaining(), push(chunk));
     }
     if (isDestroyed()) {
       return;
     }
     Callback write = heldWrite;
-    if (write != null && heldWeight < WINDOW_BYTES) {
+    if (write != null && heldWeight < window.bytes()) {
       heldWrite = null;
       write.done();
     }

@@ -10,9 +10,15 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributeView;
 import java.nio.file.attribute.FileTime;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
 
 /** Blocking calls on directory entries, where the JDK's nearest one means something else. */
 final class Entries {
+  private static final Instant YEAR_1981 = Instant.parse("1981-01-01T00:00:00Z");
+  private static final Instant YEAR_2038 = Instant.parse("2038-01-01T00:00:00Z");
+
   private Entries() {}
 
   /** {@link Files#exists} says no when it means "cannot tell". */
@@ -69,13 +75,37 @@ final class Entries {
   }
 
   /** The JDK opens the file for this, and would wait on a pipe. */
-  static void setTimes(FileCall call, FileTime accessed, FileTime modified) throws IOException {
+  static void setTimes(FileCall call, Instant accessed, Instant modified) throws IOException {
     Stats stats = Stats.of(call.path());
     if (!stats.isFile() && !stats.isDirectory()) {
       throw call.failure("ENOTSUP");
     }
-    Files.getFileAttributeView(call.path(), BasicFileAttributeView.class)
-        .setTimes(modified, accessed, null);
+    for (Instant time : List.of(accessed, modified)) {
+      if (time.getEpochSecond() < 0 && time.getNano() != 0) { // The JDK would store 1970.
+        throw call.failure("EINVAL", "a time before 1970 must be whole seconds, unlike " + time);
+      }
+    }
+    BasicFileAttributeView view =
+        Files.getFileAttributeView(call.path(), BasicFileAttributeView.class);
+    view.setTimes(FileTime.from(modified), FileTime.from(accessed), null);
+    Stats stored = Stats.of(call.path());
+    boolean modifiedFits = fits(modified, stored.modified(), Duration.ofSeconds(2));
+    if (!modifiedFits || !fits(accessed, stored.accessed(), Duration.ofDays(1))) {
+      view.setTimes(FileTime.from(stats.modified()), FileTime.from(stats.accessed()), null);
+      throw call.failure(
+          "EINVAL", "the time " + (modifiedFits ? accessed : modified) + " is out of range here");
+    }
+  }
+
+  /**
+   * The JDK and file systems silently store the nearest time that they can. All can store the years
+   * from 1981 to 2037, where a difference only means that the file has been used since.
+   *
+   * @param precision that of FAT, the coarsest
+   */
+  private static boolean fits(Instant asked, Instant stored, Duration precision) {
+    return (asked.isAfter(YEAR_1981) && asked.isBefore(YEAR_2038))
+        || Math.abs(asked.getEpochSecond() - stored.getEpochSecond()) < precision.toSeconds();
   }
 
   static void rmdir(FileCall call) throws IOException {

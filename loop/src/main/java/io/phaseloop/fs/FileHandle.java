@@ -15,7 +15,8 @@ import java.nio.file.Path;
  * the one before; reads in a row run side by side. After {@link #close()}, and where the file was
  * not opened for them, they fail with {@code EBADF}.
  *
- * <p>A handle that is never closed is closed when it is collected, or when its loop ends.
+ * <p>A handle that is never closed is closed when it is collected, or when its loop ends. The
+ * writes that were asked for are made first.
  */
 public final class FileHandle {
   private static final Cleaner CLEANER = Cleaner.create();

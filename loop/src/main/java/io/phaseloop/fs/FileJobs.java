@@ -9,6 +9,9 @@ import io.phaseloop.ThrowingFunction;
 import io.phaseloop.ThrowingRunnable;
 import io.phaseloop.ThrowingSupplier;
 import io.phaseloop.WorkerPool;
+import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.Handle;
+import io.phaseloop.internal.engine.Linger;
 import io.phaseloop.support.Pools;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -44,11 +47,27 @@ final class FileJobs {
               Optional<Stats> stats = look(call.path());
               return new Attempt<>(stats, mayBlock(stats) ? null : work.apply(stats));
             });
-    return first.thenCompose(
-        attempt ->
-            attempt.result != null
-                ? Promise.resolve(attempt.result)
-                : submit(pool.blocking(), signal, () -> work.apply(attempt.stats)));
+    Promise<T> outcome =
+        first.thenCompose(
+            attempt ->
+                attempt.result != null
+                    ? Promise.resolve(attempt.result)
+                    : submit(pool.blocking(), signal, () -> work.apply(attempt.stats)));
+    return Pools.unlessAborted(outcome, signal);
+  }
+
+  /** Has a loop that is told to close wait for this write. */
+  static <T extends @Nullable Object> Promise<T> awaitedByClose(Promise<T> write) {
+    Handle pending =
+        new Handle(Engine.require("A write")) {
+          @Override
+          protected void closing(Linger linger) {
+            linger.until(() -> !isOpen(), () -> 0);
+          }
+        };
+    pending.setReferenced(false);
+    pending.open();
+    return write.andFinally(pending::release);
   }
 
   /** Like {@link #opening}, for work that opens both of a call's files. */

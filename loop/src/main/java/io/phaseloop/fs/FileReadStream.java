@@ -1,13 +1,17 @@
 package io.phaseloop.fs;
 
+import io.phaseloop.Loop;
 import io.phaseloop.Registration;
+import io.phaseloop.Timer;
 import io.phaseloop.fs.internal.Loan;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.HighWaterMark;
 import io.phaseloop.stream.ReadableStream;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -16,9 +20,9 @@ import org.jspecify.annotations.Nullable;
  * A file's bytes, from {@link Fs#createReadStream}, in chunks of the size of its mark. It opens the
  * file at once, reads once it has a consumer, and closes the file at its end or when destroyed.
  *
- * <p>Reading overlaps the consumer's work. The stream is up to two chunks ahead of its mark, and
- * for a fast consumer up to 16, as long as they fit in 1 MiB. A pipe or a device is read only on
- * demand.
+ * <p>For a fast consumer it reads up to 16 chunks ahead of its mark, as long as they fit in 1 MiB,
+ * and lets go of them if the consumer stops. A file that shrinks below what is still to be read
+ * fails the stream with {@code EIO}.
  */
 public final class FileReadStream extends ReadableStream<ByteBuffer> {
   private static final int MOST_CHUNKS_PER_TRIP = 8;
@@ -26,6 +30,12 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
 
   /** With trips further apart than this, their cost no longer matters and memory does. */
   private static final long SLOW_TRIP_NANOS = 4_000_000;
+
+  /** A trip reads at most this share of what the consumer has taken, in case it stops early. */
+  private static final int TAKEN_PER_CHUNK_AHEAD = 8;
+
+  /** Chunks that were read ahead are dropped once the consumer has taken none for this long. */
+  private static final Duration STALL = Duration.ofMillis(20);
 
   /** Files that misstate their size, as those under /sys do, claim a page at most. */
   private static final long LARGEST_PAGE = 64 * 1024;
@@ -54,11 +64,13 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
   private @Nullable Throwable failure;
 
   private @Nullable Lent loan;
+  private @Nullable Timer stallCheck;
 
   FileReadStream(OpenFile file, ReadOptions options) {
     super(HighWaterMark.bytes(options.highWaterMark));
     this.file = file;
     this.options = options;
+    closeWithLoop();
     opening = new OpenEvent(file);
     opening.open(this, beginOpening(), () -> WholeFiles.openToRead(file.path));
     if (options.signal != null) {
@@ -117,6 +129,9 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
   @Override
   protected void doDestroy(@Nullable Throwable error, Callback done) {
     endTransfer();
+    if (stallCheck != null) {
+      stallCheck.cancel();
+    }
     ahead.clear();
     trips.clear();
     done.after(file.cutOff());
@@ -137,6 +152,28 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
         pushError(failure);
       }
     }
+    watchForStall();
+  }
+
+  private void watchForStall() {
+    if (stallCheck == null && !ahead.isEmpty() && !file.engine.lifecycle().isClosing()) {
+      long before = bytesRead;
+      stallCheck = Loop.current().setTimeout(() -> dropIfStalled(before), STALL);
+      stallCheck.unref();
+    }
+  }
+
+  private void dropIfStalled(long bytesReadBefore) {
+    stallCheck = null;
+    if (bytesRead != bytesReadBefore || !trips.isEmpty()) {
+      watchForStall();
+    } else if (file.sizeAtOpen() > LARGEST_PAGE) { // Others are not read by position.
+      ahead.clear();
+      fetched = bytesRead;
+      chunksPerTrip = 1;
+      atEnd = false;
+      failure = null;
+    }
   }
 
   private void fetchIfDue() {
@@ -149,18 +186,37 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
               options.length() - asked,
               options.highWaterMark,
               nextTripSize());
+      long from = options.start + asked;
       trips.add(trip);
       chunksComing += trip.count;
-      file.read("read", channel -> file.mayBlock() ? trip.takeReady(channel) : trip.fill(channel))
+      file.read(
+              "read",
+              channel -> file.mayBlock() ? trip.takeReady(channel) : fill(trip, from, channel))
           .whenSettled(more -> arrived(trip, more, null), error -> arrived(trip, false, error));
     }
+  }
+
+  /** On the pool. A file that has been cut must not pass for a whole one. */
+  private boolean fill(ReadTrip trip, long from, FileChannel channel) throws IOException {
+    boolean more = trip.fill(channel);
+    long reached = from + Transfers.sizeOf(trip.chunks);
+    if (!more && reached < file.sizeAtOpen() && reached <= options.end && hasShrunk(channel)) {
+      throw new FileCall("read", file.path)
+          .failure("EIO", "the file shrank while it was being read");
+    }
+    return more;
+  }
+
+  /** A file that misstates its size goes on doing so. */
+  private boolean hasShrunk(FileChannel channel) throws IOException {
+    return channel.size() != file.sizeAtOpen();
   }
 
   private boolean isFetchDue() {
     if (atEnd || isDestroyed() || !(trips.isEmpty() || mayOverlap())) {
       return false;
     }
-    return file.mayBlock()
+    return (file.mayBlock() || chunksPerTrip == 1)
         ? wanted && ahead.isEmpty()
         : ahead.size() + chunksComing <= chunksPerTrip;
   }
@@ -183,7 +239,8 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
 
   private int nextTripSize() {
     long nowNanos = System.nanoTime();
-    int most = mostChunksPerTrip();
+    long earned = 1 + bytesRead / options.highWaterMark / TAKEN_PER_CHUNK_AHEAD;
+    int most = (int) Math.min(mostChunksPerTrip(), earned);
     boolean fast = fetched > 0 && nowNanos - lastTripNanos < SLOW_TRIP_NANOS;
     lastTripNanos = nowNanos;
     chunksPerTrip = Math.max(1, fast ? Math.min(2 * chunksPerTrip, most) : chunksPerTrip / 2);

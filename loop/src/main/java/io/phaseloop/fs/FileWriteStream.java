@@ -1,6 +1,8 @@
 package io.phaseloop.fs;
 
 import io.phaseloop.Registration;
+import io.phaseloop.internal.engine.Linger;
+import io.phaseloop.internal.util.Throwables;
 import io.phaseloop.stream.AbstractWritableStream;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.HighWaterMark;
@@ -18,6 +20,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>From a pipe or a publisher it takes up to 1 MiB beyond its mark, so that writing overlaps the
  * source's work.
+ *
+ * <p>What has been written reaches the file even if the loop ends first. {@code Loop.close} waits
+ * for that, also for the output of stages before this stream whose input has ended.
  */
 public final class FileWriteStream extends AbstractWritableStream<ByteBuffer> {
   private static final int MOST_BYTES_PER_TRIP = 512 * 1024;
@@ -33,6 +38,10 @@ public final class FileWriteStream extends AbstractWritableStream<ByteBuffer> {
   /** The chunks of the next trip to the pool. */
   private List<ByteBuffer> waiting = new ArrayList<>();
 
+  /** The chunks in the stream's own buffer, in case the loop ends before their turn. */
+  private List<ByteBuffer> queued = new ArrayList<>(0);
+
+  private long bytesTaken;
   private long waitingWeight;
   private boolean writing;
 
@@ -46,6 +55,8 @@ public final class FileWriteStream extends AbstractWritableStream<ByteBuffer> {
     super(HighWaterMark.bytes(options.highWaterMark));
     this.file = file;
     this.syncs = options.sync;
+    file.setWriter(new LastWrites());
+    closeWithLoop();
     opening = new OpenEvent(file);
     opening.open(
         this,
@@ -74,13 +85,20 @@ public final class FileWriteStream extends AbstractWritableStream<ByteBuffer> {
   }
 
   @Override
+  protected void buffered(ByteBuffer chunk) {
+    queued.add(chunk);
+  }
+
+  @Override
   protected void doWrite(ByteBuffer chunk, Callback done) {
     doWritev(List.of(chunk), done);
   }
 
   @Override
   protected void doWritev(List<ByteBuffer> chunks, Callback done) {
+    queued = queued.isEmpty() ? queued : new ArrayList<>(0);
     for (ByteBuffer chunk : chunks) {
+      bytesTaken += chunk.remaining();
       waitingWeight += Math.max(chunk.remaining(), LEAST_WEIGHT);
       waiting.add(chunk);
     }
@@ -105,6 +123,7 @@ public final class FileWriteStream extends AbstractWritableStream<ByteBuffer> {
 
   @Override
   protected void doDestroy(@Nullable Throwable error, Callback done) {
+    queued.clear();
     // Chunks that were answered count as written, so they are, unless writing is what failed.
     if (!writing || file.mayBlock()) {
       done.after(file.cutOff());
@@ -156,7 +175,41 @@ public final class FileWriteStream extends AbstractWritableStream<ByteBuffer> {
     Callback done = destroying;
     if (done != null && !writing) {
       destroying = null;
-      file.close().whenSettled(closed -> done.done(writeError), done::done);
+      file.close()
+          .whenSettled(
+              closed -> done.done(writeError),
+              closeError -> {
+                if (writeError != null) {
+                  Throwables.suppress(writeError, closeError);
+                }
+                done.done(writeError == null ? closeError : writeError);
+              });
+    }
+  }
+
+  private final class LastWrites implements OpenFile.Writer {
+    @Override
+    public void closing(Linger linger) {
+      boolean ends = isDestroyed() || isInputComplete();
+      long lastByte = bytesTaken + Transfers.sizeOf(queued);
+      linger.until(
+          () -> isClosed() || file.mayBlock() || (!ends && bytesWritten >= lastByte),
+          () -> bytesWritten);
+    }
+
+    @Override
+    public void handOver() {
+      if (file.isClosing()) {
+        return;
+      }
+      List<ByteBuffer> rest = new ArrayList<>(waiting);
+      if (!isDestroyed()) {
+        rest.addAll(queued);
+      }
+      file.change("write", channel -> Transfers.writeAll(channel, rest));
+      if (syncs) {
+        file.change("fsync", channel -> channel.force(true));
+      }
     }
   }
 }

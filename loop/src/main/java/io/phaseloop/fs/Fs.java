@@ -12,17 +12,19 @@ import io.phaseloop.SystemException;
 import io.phaseloop.ThrowingConsumer;
 import io.phaseloop.ThrowingFunction;
 import io.phaseloop.WorkerPool;
+import io.phaseloop.internal.util.Throwables;
+import io.phaseloop.internal.util.Utf8;
 import io.phaseloop.stream.ReadableStream;
 import io.phaseloop.support.Pools;
 import io.phaseloop.support.Ranges;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.charset.Charset;
+import java.nio.charset.CodingErrorAction;
 import java.nio.file.Files;
 import java.nio.file.OpenOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermission;
 import java.time.Instant;
 import java.util.List;
@@ -55,15 +57,25 @@ public final class Fs {
     return read("Fs.readFile", path, signal, bytes -> bytes);
   }
 
-  /** A whole file as UTF-8 text. As in Node, malformed bytes become U+FFFD. */
+  /** {@link #readText(Path, Charset)} for UTF-8. */
   public static Promise<String> readText(Path path) {
     return readText(path, UTF_8);
   }
 
-  /** A whole file as text. */
+  /**
+   * A whole file as text. Bytes that are not text in this charset fail with {@code
+   * ERR_ENCODING_INVALID_ENCODED_DATA}, which gives their offset.
+   */
   public static Promise<String> readText(Path path, Charset charset) {
+    return readText(path, charset, CodingErrorAction.REPORT);
+  }
+
+  /** A whole file as text. With {@code REPLACE}, bytes that are not text become U+FFFD. */
+  public static Promise<String> readText(Path path, Charset charset, CodingErrorAction onBadBytes) {
     requireNonNull(charset, "charset must not be null");
-    return read("Fs.readText", path, null, bytes -> WholeFiles.decode(bytes, charset, path));
+    requireNonNull(onBadBytes, "onBadBytes must not be null");
+    return read(
+        "Fs.readText", path, null, bytes -> WholeFiles.decode(bytes, charset, onBadBytes, path));
   }
 
   /** Creates a file or empties it, and writes the data. */
@@ -73,7 +85,7 @@ public final class Fs {
 
   /** Creates a file or empties it, and writes the text as UTF-8. */
   public static Promise<Void> writeFile(Path path, String text) {
-    return writeFile(path, encode(text));
+    return writeFile(path, Utf8.encode(text));
   }
 
   /** Opens a file as the options say, writes the data and closes it. */
@@ -83,7 +95,7 @@ public final class Fs {
 
   /** Opens a file as the options say, writes the text as UTF-8 and closes it. */
   public static Promise<Void> writeFile(Path path, String text, WriteOptions options) {
-    return writeFile(path, encode(text), options);
+    return writeFile(path, Utf8.encode(text), options);
   }
 
   /** Adds the data to the end of a file, which is created if need be. */
@@ -93,7 +105,7 @@ public final class Fs {
 
   /** Adds the text, as UTF-8, to the end of a file, which is created if need be. */
   public static Promise<Void> appendFile(Path path, String text) {
-    return appendFile(path, encode(text));
+    return appendFile(path, Utf8.encode(text));
   }
 
   /**
@@ -104,13 +116,14 @@ public final class Fs {
    */
   public static Promise<Void> replaceFile(Path path, ByteBuffer data) {
     ByteBuffer own = requireNonNull(data, "data must not be null").slice();
-    return FileJobs.run(
-        "Fs.replaceFile", new FileCall("replace", path), () -> WholeFiles.replace(path, own));
+    return FileJobs.awaitedByClose(
+        FileJobs.run(
+            "Fs.replaceFile", new FileCall("replace", path), () -> WholeFiles.replace(path, own)));
   }
 
   /** {@link #replaceFile(Path, ByteBuffer)} with text, as UTF-8. */
   public static Promise<Void> replaceFile(Path path, String text) {
-    return replaceFile(path, encode(text));
+    return replaceFile(path, Utf8.encode(text));
   }
 
   /** Streams a whole file. */
@@ -144,12 +157,25 @@ public final class Fs {
         .then(file -> new FileHandle(file, all.contains(APPEND)));
   }
 
-  /** Opens a file, calls a function, and closes the file once the function's promise settles. */
+  /**
+   * Opens a file, calls a function, and closes the file once the function's promise settles. If
+   * both fail, the function's error has that of the close as a suppressed one.
+   */
   public static <T extends @Nullable Object> Promise<T> withFile(
       Path path, ThrowingFunction<FileHandle, ? extends Promise<T>> use, OpenOption... flags) {
     requireNonNull(use, "use must not be null");
     return open(path, flags)
-        .thenCompose(file -> Promise.attempt(() -> use.apply(file)).finallyCompose(file::close));
+        .thenCompose(file -> closeAfter(Promise.attempt(() -> use.apply(file)), file));
+  }
+
+  private static <T extends @Nullable Object> Promise<T> closeAfter(
+      Promise<T> use, FileHandle file) {
+    return use.catchCompose(
+            error ->
+                file.close()
+                    .whenSettled(closed -> {}, second -> Throwables.suppress(error, second))
+                    .thenCompose(closed -> use))
+        .thenCompose(value -> file.close().then(closed -> value));
   }
 
   /** Describes a file, following links. */
@@ -244,10 +270,11 @@ public final class Fs {
 
   /** Copies a file's content and permissions, overwriting the destination. */
   public static Promise<Void> copyFile(Path path, Path destination) {
-    return FileJobs.openingBoth(
-        "Fs.copyFile",
-        FileCall.between("copyfile", path, destination),
-        () -> WholeFiles.copy(path, destination, WriteOptions.defaults()));
+    return FileJobs.awaitedByClose(
+        FileJobs.openingBoth(
+            "Fs.copyFile",
+            FileCall.between("copyfile", path, destination),
+            () -> WholeFiles.copy(path, destination, WriteOptions.defaults())));
   }
 
   /**
@@ -302,12 +329,15 @@ public final class Fs {
         "Fs.chmod", new FileCall("chmod", path), () -> Files.setPosixFilePermissions(path, own));
   }
 
-  /** Sets when a file was last read and last changed. A pipe or a device is {@code ENOTSUP}. */
+  /**
+   * Sets when a file was last read and last changed. A pipe or a device is {@code ENOTSUP}. A time
+   * that cannot be stored is {@code EINVAL}, such as one before 1970 with a fraction of a second.
+   */
   public static Promise<Void> utimes(Path path, Instant accessed, Instant modified) {
-    FileTime access = FileTime.from(requireNonNull(accessed, "accessed must not be null"));
-    FileTime change = FileTime.from(requireNonNull(modified, "modified must not be null"));
+    requireNonNull(accessed, "accessed must not be null");
+    requireNonNull(modified, "modified must not be null");
     FileCall call = new FileCall("utime", path);
-    return FileJobs.run("Fs.utimes", call, () -> Entries.setTimes(call, access, change));
+    return FileJobs.run("Fs.utimes", call, () -> Entries.setTimes(call, accessed, modified));
   }
 
   /** Creates a directory that only its owner can use, in the JVM's temporary directory. */
@@ -354,19 +384,16 @@ public final class Fs {
   private static Promise<Void> write(
       String caller, Path path, ByteBuffer data, WriteOptions options) {
     ByteBuffer own = requireNonNull(data, "data must not be null").slice();
-    return FileJobs.opening(
-            Pools.current(caller),
-            new FileCall("write", path),
-            options.signal,
-            stats -> {
-              WholeFiles.write(path, own, options);
-              return path;
-            })
+    return FileJobs.awaitedByClose(
+            FileJobs.opening(
+                Pools.current(caller),
+                new FileCall("write", path),
+                options.signal,
+                stats -> {
+                  WholeFiles.write(path, own, options);
+                  return path;
+                }))
         .thenRun(() -> {});
-  }
-
-  private static ByteBuffer encode(String text) {
-    return ByteBuffer.wrap(requireNonNull(text, "text must not be null").getBytes(UTF_8));
   }
 
   private static Path temporaryDirectory() {

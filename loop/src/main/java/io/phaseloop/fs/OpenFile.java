@@ -11,31 +11,46 @@ import io.phaseloop.ThrowingSupplier;
 import io.phaseloop.WorkerPool;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Handle;
-import java.io.IOException;
+import io.phaseloop.internal.engine.Linger;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
-import java.util.Optional;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A file that stays open between jobs, for a handle or a stream. Its steps take effect in the order
- * they were asked for, and only reads overlap. It does not keep the loop alive, and is closed if
- * the loop ends first. The loop's thread owns it, apart from the {@link Descriptor}.
+ * they were asked for, and only reads overlap. It does not keep the loop alive. If the loop ends
+ * first, its writes are still made, and it is closed. The loop's thread owns it, apart from the
+ * {@link Descriptor}.
  */
 final class OpenFile extends Handle {
   final Engine engine;
   final Path path;
   private final WorkerPool pool;
-  private final Descriptor descriptor = new Descriptor();
+  private final Descriptor descriptor;
   private final ArrayDeque<Step<?>> waiting = new ArrayDeque<>();
   private int running;
   private boolean onlyReadsRun;
+  private long stepsEnded;
+  private boolean written;
+  private boolean abandoned;
+  private @Nullable Writer writer;
 
   /** Volatile for the one reader on another thread: a collected handle's cleaner. */
   private volatile @Nullable Promise<Void> closing;
+
+  /** A stream that holds writes of its own for this file. */
+  interface Writer {
+    /** See {@link Handle#closing}. */
+    void closing(Linger linger);
+
+    /** The loop has ended. This is the last moment to ask for a {@link #change}. */
+    void handOver();
+  }
 
   /** Opens nothing yet. */
   OpenFile(String caller, Path path) {
@@ -46,6 +61,7 @@ final class OpenFile extends Handle {
     super(engine);
     this.engine = engine;
     this.path = path;
+    this.descriptor = new Descriptor(path);
     this.pool = WorkerPool.current();
     setReferenced(false);
   }
@@ -55,13 +71,14 @@ final class OpenFile extends Handle {
     open();
     return enqueue(
         false,
+        null,
         () ->
             FileJobs.opening(
                     pool,
                     new FileCall("open", path),
                     null,
                     stats -> {
-                      descriptor.attach(opener.get(), stats);
+                      descriptor.open(opener, stats);
                       return this;
                     })
                 .catchCompose(
@@ -71,27 +88,29 @@ final class OpenFile extends Handle {
                     }));
   }
 
+  void setWriter(Writer stream) {
+    writer = stream;
+  }
+
   /** Whether it is a pipe or a device. Known once the file is open. */
   boolean mayBlock() {
     return descriptor.mayBlock;
   }
 
-  /** The size that it had just before it was opened; 0 unless it is a regular file. */
+  /** The size that it had when it was opened; 0 unless it is a regular file. */
   long sizeAtOpen() {
     return descriptor.size;
   }
 
   /** Null unless it is open. */
   @Nullable FileChannel channel() {
-    synchronized (descriptor) {
-      return descriptor.channel;
-    }
+    return descriptor.channel();
   }
 
   /** A step that changes nothing, and so may run beside others of its kind. */
   <T> Promise<T> read(String operation, ThrowingFunction<FileChannel, T> work) {
     FileCall call = new FileCall(operation, path);
-    return step(true, call, () -> lane().submit(descriptor.lend(call, work)));
+    return step(null, call, () -> lane().submit(descriptor.lend(call, work)));
   }
 
   /** A step that runs alone. */
@@ -102,14 +121,15 @@ final class OpenFile extends Handle {
           work.accept(channel);
           return true;
         };
-    return step(false, call, () -> lane().run(descriptor.lend(call, function)::get));
+    written = true;
+    return step(work, call, () -> lane().run(descriptor.lend(call, function)::get));
   }
 
   /** The last step, however often it is asked for. */
   Promise<Void> close() {
     Promise<Void> closed = closing;
     if (closed == null) {
-      closed = enqueue(false, this::closeNow);
+      closed = enqueue(false, null, this::closeNow);
       closing = closed;
     }
     return closed;
@@ -144,22 +164,48 @@ final class OpenFile extends Handle {
   }
 
   @Override
+  protected void closing(Linger linger) {
+    if (writer != null) {
+      writer.closing(linger);
+    } else if (written) {
+      long lastStep = stepsEnded + running + waiting.size();
+      linger.until(() -> stepsEnded >= lastStep || mayBlock(), () -> stepsEnded);
+    }
+  }
+
+  @Override
   protected void abandon() {
-    descriptor.abandon();
+    abandoned = true;
+    if (writer != null) {
+      writer.handOver();
+    }
+    List<ThrowingConsumer<FileChannel>> changes = new ArrayList<>();
+    for (Step<?> step : waiting) {
+      if (step.change != null) {
+        changes.add(step.change);
+      }
+    }
+    descriptor.abandon(changes);
   }
 
   private Lane lane() {
     return mayBlock() ? pool.blocking() : pool.files();
   }
 
-  private <T> Promise<T> step(boolean isRead, FileCall call, Supplier<Promise<T>> start) {
-    return closing == null ? enqueue(isRead, start) : Promise.reject(call.failure("EBADF"));
+  private <T> Promise<T> step(
+      @Nullable ThrowingConsumer<FileChannel> change, FileCall call, Supplier<Promise<T>> start) {
+    return closing == null
+        ? enqueue(change == null, change, start)
+        : Promise.reject(call.failure("EBADF"));
   }
 
-  private <T> Promise<T> enqueue(boolean isRead, Supplier<Promise<T>> start) {
-    Step<T> step = new Step<>(isRead, start, Promise.withResolvers());
+  private <T> Promise<T> enqueue(
+      boolean isRead, @Nullable ThrowingConsumer<FileChannel> change, Supplier<Promise<T>> start) {
+    Step<T> step = new Step<>(isRead, change, start, Promise.withResolvers());
     waiting.add(step);
-    advance();
+    if (!abandoned) {
+      advance();
+    }
     return step.outcome.promise();
   }
 
@@ -188,90 +234,16 @@ final class OpenFile extends Handle {
   }
 
   private void ended() {
+    stepsEnded++;
     if (--running == 0) {
       descriptor.recallLoans();
     }
     advance();
   }
 
-  private record Step<T>(boolean isRead, Supplier<Promise<T>> start, Resolvers<T> outcome) {}
-
-  /**
-   * The channel, shared with pool threads under this object's lock. When the loop ends, jobs that
-   * are under way finish, and the last one out closes it.
-   */
-  private static final class Descriptor {
-    volatile boolean mayBlock;
-    volatile long size;
-    private @Nullable FileChannel channel;
-    private int loans;
-    private boolean abandoned;
-
-    void attach(FileChannel opened, Optional<Stats> stats) {
-      synchronized (this) {
-        channel = opened;
-        mayBlock = FileJobs.mayBlock(stats);
-        size = stats.filter(Stats::isFile).map(Stats::size).orElse(0L);
-      }
-      closeIfForsaken();
-    }
-
-    <T> ThrowingSupplier<T> lend(FileCall call, ThrowingFunction<FileChannel, T> work) {
-      FileChannel lent;
-      synchronized (this) {
-        loans++;
-        lent = channel;
-      }
-      return () -> {
-        try {
-          if (lent == null) {
-            throw call.failure("EBADF");
-          }
-          return call.get(() -> work.apply(lent));
-        } finally {
-          synchronized (this) {
-            loans--;
-          }
-          closeIfForsaken();
-        }
-      };
-    }
-
-    /** No job is under way, so a loan that is still counted went to one that the lane refused. */
-    synchronized void recallLoans() {
-      loans = 0;
-    }
-
-    void abandon() {
-      synchronized (this) {
-        abandoned = true;
-      }
-      closeIfForsaken();
-    }
-
-    void close() throws IOException {
-      FileChannel open;
-      synchronized (this) {
-        open = channel;
-        channel = null;
-      }
-      if (open != null) {
-        open.close();
-      }
-    }
-
-    private void closeIfForsaken() {
-      synchronized (this) {
-        if (!abandoned || (loans > 0 && !mayBlock)) {
-          return;
-        }
-      }
-      try {
-        close();
-      } catch (IOException e) {
-        System.getLogger("io.phaseloop")
-            .log(System.Logger.Level.WARNING, "A file that outlived its loop failed to close", e);
-      }
-    }
-  }
+  private record Step<T>(
+      boolean isRead,
+      @Nullable ThrowingConsumer<FileChannel> change,
+      Supplier<Promise<T>> start,
+      Resolvers<T> outcome) {}
 }

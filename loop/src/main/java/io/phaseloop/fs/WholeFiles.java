@@ -6,10 +6,13 @@ import static java.nio.file.StandardOpenOption.READ;
 import io.phaseloop.AbortSignal;
 import io.phaseloop.SystemException;
 import io.phaseloop.ThrowingRunnable;
+import io.phaseloop.internal.util.NotText;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
+import java.nio.charset.CodingErrorAction;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.OpenOption;
@@ -71,9 +74,24 @@ final class WholeFiles {
   }
 
   /** Text takes from one to three times the room of its bytes, so no limit fits every file. */
-  static String decode(ByteBuffer bytes, Charset charset, Path path) throws SystemException {
+  static String decode(ByteBuffer bytes, Charset charset, CodingErrorAction onBadBytes, Path path)
+      throws SystemException {
     try {
-      return new String(bytes.array(), bytes.arrayOffset(), bytes.limit(), charset);
+      // The constructor needs far less room than a decoder, but it always replaces.
+      String text = new String(bytes.array(), bytes.arrayOffset(), bytes.limit(), charset);
+      if (onBadBytes.equals(CodingErrorAction.REPLACE) || text.indexOf('\uFFFD') < 0) {
+        return text;
+      }
+      return charset
+          .newDecoder()
+          .onMalformedInput(onBadBytes)
+          .onUnmappableCharacter(onBadBytes)
+          .decode(bytes)
+          .toString();
+    } catch (CharacterCodingException e) {
+      int offset = bytes.position();
+      throw new FileCall("read", path)
+          .failure(NotText.CODE, NotText.describe(bytes.get(offset), offset, charset));
     } catch (OutOfMemoryError noRoom) {
       throw new FileCall("read", path)
           .failure(

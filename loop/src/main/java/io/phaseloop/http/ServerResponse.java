@@ -2,13 +2,13 @@ package io.phaseloop.http;
 
 import static io.phaseloop.http.HeadWriter.CHUNKED;
 import static io.phaseloop.http.HeadWriter.UNSTATED;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.Loop;
 import io.phaseloop.SystemException;
 import io.phaseloop.fs.FileReadStream;
 import io.phaseloop.fs.internal.Loan;
+import io.phaseloop.internal.util.Utf8;
 import io.phaseloop.stream.AbstractWritableStream;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.HighWaterMark;
@@ -168,17 +168,17 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> {
 
   /** Writes text as UTF-8. */
   public boolean write(String text) {
-    return write(utf8(text));
+    return write(Utf8.encode(text));
   }
 
   /** Writes text as UTF-8, and reports the outcome. */
   public boolean write(String text, Callback callback) {
-    return write(utf8(text), callback);
+    return write(Utf8.encode(text), callback);
   }
 
   /** Writes text as UTF-8, and ends. */
   public void end(String text) {
-    end(utf8(text));
+    end(Utf8.encode(text));
   }
 
   @Override
@@ -392,9 +392,5 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> {
         "Content-Length is %d, but the body has %d bytes".formatted(declared, actual),
         "write",
         null);
-  }
-
-  private static ByteBuffer utf8(String text) {
-    return ByteBuffer.wrap(requireNonNull(text, "text must not be null").getBytes(UTF_8));
   }
 }

@@ -6,6 +6,7 @@ import io.phaseloop.AbortSignal;
 import io.phaseloop.CodedError;
 import io.phaseloop.Promise;
 import io.phaseloop.Registration;
+import io.phaseloop.Timer;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Listener;
 import io.phaseloop.internal.engine.Listeners;
@@ -38,9 +39,15 @@ public abstract sealed class AbstractStream implements LoopStream
   private volatile @Nullable Listeners<Object> discardListeners;
 
   private @Nullable Throwable error;
+  private @Nullable Timer grace;
+
+  /** How many writes or steps are under way that the close event waits for. */
+  private int promisedSteps;
+
   private boolean opening;
   private boolean destroyed;
   private boolean released;
+  private boolean closeQueued;
   private boolean closed;
 
   AbstractStream() {
@@ -76,6 +83,24 @@ public abstract sealed class AbstractStream implements LoopStream
     return this::opened;
   }
 
+  /**
+   * For a constructor whose resource is released when the loop ends. If that cuts the stream off,
+   * it then closes with {@code ERR_STREAM_PREMATURE_CLOSE}, without waiting for {@link #doDestroy}.
+   */
+  protected final void closeWithLoop() {
+    LoopEnd loopEnd =
+        new LoopEnd(engine) {
+          @Override
+          void cutOff(Throwable reason) {
+            if (!engine.lifecycle().ranOutOfWork()) {
+              closeAtOnce(reason);
+            }
+          }
+        };
+    loopEnd.open();
+    onClose(loopEnd::release);
+  }
+
   /** Whether a listener, a pipe or a promise would notice the stream ending or closing. */
   protected final boolean isObserved() {
     return listeners != null || watches != null;
@@ -91,6 +116,7 @@ public abstract sealed class AbstractStream implements LoopStream
     engine.checkThread("destroy");
     engine.faults().handedOn(error);
     if (destroyed) {
+      addError(error);
       return;
     }
     destroyed = true;
@@ -193,6 +219,35 @@ public abstract sealed class AbstractStream implements LoopStream
     }
   }
 
+  /** Keeps a further error with the one that the stream has failed with, if it has. */
+  final void addError(@Nullable Throwable further) {
+    if (error != null && further != null) {
+      StreamException.attach(error, further);
+    }
+  }
+
+  /**
+   * Answers a write or a step with a promise's outcome, and holds back the close event until then.
+   */
+  final void awaitBeforeClose(Promise<?> step, Callback done) {
+    promisedSteps++;
+    step.whenSettled(value -> stepSettled(done, null), failure -> stepSettled(done, failure));
+  }
+
+  private void stepSettled(Callback done, @Nullable Throwable failure) {
+    promisedSteps--;
+    if (destroyed && error == null && !closeQueued) {
+      error = failure;
+    }
+    try {
+      done.done(failure);
+    } finally {
+      if (released && promisedSteps == 0) {
+        queueClose();
+      }
+    }
+  }
+
   final Roster.Entry<Watch> addWatch(Watch watch) {
     if (watches == null) {
       watches = new Roster<>();
@@ -271,6 +326,7 @@ public abstract sealed class AbstractStream implements LoopStream
     }
     opening = false;
     if (destroyed) {
+      addError(failure);
       release();
     } else if (failure != null) {
       destroy(failure);
@@ -294,7 +350,14 @@ public abstract sealed class AbstractStream implements LoopStream
     }
   }
 
-  @SuppressWarnings("ReferenceEquality") // A throwable must not suppress itself.
+  private void closeAtOnce(Throwable reason) {
+    destroy(reason);
+    if (opening) {
+      opened(null);
+    }
+    released(null);
+  }
+
   private void released(@Nullable Throwable failure) {
     engine.checkThread("The callback of doDestroy");
     if (released) {
@@ -303,10 +366,22 @@ public abstract sealed class AbstractStream implements LoopStream
     released = true;
     if (error == null) {
       error = failure;
-    } else if (failure != null && failure != error) {
-      error.addSuppressed(failure);
+    } else {
+      addError(failure);
     }
-    engine.nextTick(this::close);
+    if (promisedSteps == 0 || engine.lifecycle().isClosing()) {
+      queueClose();
+    } else if (Grace.isCancellation(error)) {
+      grace = Grace.start(this::queueClose);
+    }
+  }
+
+  private void queueClose() {
+    if (!closeQueued) {
+      closeQueued = true;
+      Grace.cancel(grace);
+      engine.nextTick(this::close);
+    }
   }
 
   private void close() {

@@ -45,7 +45,8 @@ public abstract non-sealed class AbstractWritableStream<T> extends AbstractStrea
   /**
    * Writes one chunk, which is the sink's to keep and to consume. The callback is due even if the
    * stream is destroyed meanwhile. An exception fails the stream, except that an unchecked one goes
-   * to the caller of {@code write}, if there is one, as in Node.
+   * to the caller of {@code write}, if there is one, as in Node. A write that is answered with
+   * {@link Callback#after} holds back the close event until it has settled.
    */
   protected abstract void doWrite(T chunk, Callback done) throws Exception;
 
@@ -74,11 +75,18 @@ public abstract non-sealed class AbstractWritableStream<T> extends AbstractStrea
   }
 
   /**
-   * Whether a pipe or a publisher is writing to this stream, and no write has a callback. Nobody
-   * can then tell when a write completes, so a sink may take a bounded amount ahead of its work.
+   * Whether one pipe or publisher is writing to this stream up to its end, and no write has a
+   * callback. Nobody can then tell when a write completes, so a sink may take a bounded amount
+   * ahead of its work.
    */
   protected final boolean isFedUnobserved() {
-    return !writeSide.feeders().isEmpty() && !writeSide.hasWaiters();
+    List<Feeder> feeders = writeSide.feeders();
+    return feeders.size() == 1 && !feeders.get(0).awaitsWrites() && !writeSide.hasWaiters();
+  }
+
+  /** Whether the stream has been ended, or will be once the stages before it have run empty. */
+  protected final boolean isInputComplete() {
+    return writeSide.isInputComplete();
   }
 
   /** Runs after the last write, and before the finish event. */

@@ -2,10 +2,12 @@ package io.phaseloop.stream;
 
 import static java.util.Objects.requireNonNull;
 
+import io.phaseloop.internal.util.NotText;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.Charset;
 import java.nio.charset.CharsetDecoder;
+import java.nio.charset.CoderResult;
 import java.nio.charset.CodingErrorAction;
 import org.jspecify.annotations.Nullable;
 
@@ -24,14 +26,18 @@ abstract class DecodingStream<O> extends TransformStream<ByteBuffer, O> {
   private ByteBuffer input = ByteBuffer.allocate(0);
 
   private boolean inputWaits;
+  private long decodedBytes;
 
-  DecodingStream(Charset charset, HighWaterMark<? super O> mark) {
+  /** Follows the output of the text before the bad bytes. */
+  private @Nullable StreamException notText;
+
+  DecodingStream(Charset charset, CodingErrorAction onBadBytes, HighWaterMark<? super O> mark) {
     super(HighWaterMark.bytes(), mark);
     decoder =
         requireNonNull(charset, "charset must not be null")
             .newDecoder()
-            .onMalformedInput(CodingErrorAction.REPLACE)
-            .onUnmappableCharacter(CodingErrorAction.REPLACE);
+            .onMalformedInput(requireNonNull(onBadBytes, "onBadBytes must not be null"))
+            .onUnmappableCharacter(onBadBytes);
   }
 
   /** Takes the next piece of text, once {@link #next} has returned null. */
@@ -55,9 +61,11 @@ abstract class DecodingStream<O> extends TransformStream<ByteBuffer, O> {
 
   @Override
   protected final void doFlush(Callback done) {
-    decoder.decode(input, clearedChars(), true);
-    decoder.flush(chars);
-    accept(chars.flip().toString(), true);
+    decode(true);
+    if (notText == null) {
+      decoder.flush(chars);
+    }
+    accept(chars.flip().toString(), notText == null);
     produce(done);
   }
 
@@ -67,9 +75,11 @@ abstract class DecodingStream<O> extends TransformStream<ByteBuffer, O> {
       try {
         output = next();
       } catch (StreamException refused) {
-        // The write stays unanswered, so that no more input is taken.
-        pushError(refused);
-        whenRoom(() -> {});
+        refuse(refused);
+        return;
+      }
+      if (output == null && notText != null) {
+        refuse(notText);
         return;
       }
       if (output == null && !inputWaits) {
@@ -85,9 +95,28 @@ abstract class DecodingStream<O> extends TransformStream<ByteBuffer, O> {
     }
   }
 
+  /** The write stays unanswered, so that no more input is taken. */
+  private void refuse(StreamException error) {
+    pushError(error);
+    whenRoom(() -> {});
+  }
+
+  private CoderResult decode(boolean last) {
+    int before = input.position();
+    CoderResult result = decoder.decode(input, clearedChars(), last);
+    decodedBytes += input.position() - before;
+    if (result.isError()) {
+      byte first = input.get(input.position());
+      notText =
+          new StreamException(
+              NotText.CODE, NotText.describe(first, decodedBytes, decoder.charset()));
+    }
+    return result;
+  }
+
   private void decodePiece() {
-    inputWaits = decoder.decode(input, clearedChars(), false).isOverflow();
-    if (!inputWaits) {
+    inputWaits = decode(false).isOverflow();
+    if (!inputWaits && notText == null) {
       // Lets go of the chunk.
       input = Chunks.copy(input);
     }

@@ -63,6 +63,27 @@ public abstract non-sealed class DuplexStream<I, O> extends ReadableStream<O>
     }
   }
 
+  /**
+   * Whether a write has a callback. Its writer may then use the chunk's bytes for something else as
+   * soon as it is called back.
+   */
+  protected final boolean isWriteObserved() {
+    return writeSide.hasWaiters();
+  }
+
+  /**
+   * Whether the output ends soon after the input, as a stage's does and a socket's does not. A loop
+   * that is told to close waits for such output on its way to a file.
+   */
+  protected boolean endsWithItsInput() {
+    return false;
+  }
+
+  @Override
+  final boolean isOutputComplete() {
+    return super.isOutputComplete() || (endsWithItsInput() && writeSide.isInputComplete());
+  }
+
   /** Whether a pipe or a publisher is writing to this stream. */
   protected final boolean isFed() {
     return !writeSide.feeders().isEmpty();

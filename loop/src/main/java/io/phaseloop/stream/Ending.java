@@ -48,7 +48,9 @@ final class Ending {
     if (callback != null) {
       later(stream, callback, error);
     }
-    stream.destroy(error);
+    if (!stream.isDestroyed()) {
+      stream.destroy(error);
+    }
   }
 
   /** Why an operation on a destroyed stream did not happen. */

@@ -7,4 +7,14 @@ interface Feeder {
 
   /** The sink has finished or is destroyed. It may be called more than once. */
   void sinkStopped();
+
+  /** Whether it will end the sink with no more data from outside. */
+  default boolean isAboutToEndSink() {
+    return false;
+  }
+
+  /** Whether its outcome says that its writes are done, with no end of the sink to wait for. */
+  default boolean awaitsWrites() {
+    return false;
+  }
 }

@@ -17,10 +17,17 @@ public sealed interface LoopStream permits AbstractStream, WritableStream {
   /**
    * Closes the stream now and drops what it has buffered. No chunk follows this call. The close
    * event comes once the resource is released, on a later tick. A second call does nothing.
+   *
+   * <p>The close event also waits for the promise of a write or a step that is under way, as in
+   * {@code ofAsync}. After a cancellation it waits a second at most: that is with no error, or with
+   * an abort or a timeout.
    */
   void destroy();
 
-  /** Like {@link #destroy()}, with an error event before the close event unless it is null. */
+  /**
+   * Like {@link #destroy()}, with an error event before the close event unless it is null. A later
+   * error is attached to the first as a suppressed one.
+   */
   void destroy(@Nullable Throwable error);
 
   /** Destroys the stream with the signal's reason, if the signal aborts before it closes. */

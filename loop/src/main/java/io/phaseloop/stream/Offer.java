@@ -2,9 +2,13 @@ package io.phaseloop.stream;
 
 import static java.util.Objects.requireNonNull;
 
+import io.phaseloop.AbortSignal;
 import io.phaseloop.Promise;
+import io.phaseloop.Registration;
+import io.phaseloop.Resolvers;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Handle;
+import io.phaseloop.internal.util.Roster;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -28,13 +32,12 @@ abstract class Offer<T> extends Handle implements Publisher<T>, Emitter.Opener<T
   }
 
   static <T> Publisher<T> ofPromise(Promise<? extends @Nullable T> promise) {
-    // The rejection is for subscribers, however late they come.
-    promise.whenSettled(value -> {}, error -> {});
+    SharedWait<T> wait = new SharedWait<>(promise);
     return new Offer<T>(Engine.require("Publishers.from")) {
       @Override
       public ReadableStream<T> get() {
         release();
-        return new PromiseStream<>(signal -> promise);
+        return new PromiseStream<>(wait::join);
       }
 
       @Override
@@ -52,6 +55,38 @@ abstract class Offer<T> extends Handle implements Publisher<T>, Emitter.Opener<T
   @Override
   public void subscribe(Subscriber<? super T> subscriber) {
     Emitter.subscribe(engine, this, subscriber);
+  }
+
+  /**
+   * One wait for all subscribers. A promise cannot forget a callback, so one that stays pending
+   * would otherwise keep every subscriber that has cancelled.
+   */
+  private static final class SharedWait<T> {
+    private final Promise<? extends @Nullable T> promise;
+    private final Roster<Runnable> waiting = new Roster<>();
+    private boolean settled;
+
+    /** Takes the rejection too, which is for subscribers, however late they come. */
+    SharedWait(Promise<? extends @Nullable T> promise) {
+      this.promise = promise;
+      promise.whenSettled(value -> wake(), error -> wake());
+    }
+
+    Promise<? extends @Nullable T> join(AbortSignal cancelled) {
+      if (settled) {
+        return promise;
+      }
+      Resolvers<Boolean> woken = Promise.withResolvers();
+      Roster.Entry<Runnable> entry = waiting.add(() -> woken.resolve(true));
+      Registration listening = cancelled.onAbort(reason -> entry.remove());
+      return woken.promise().andFinally(listening::remove).thenCompose(now -> promise);
+    }
+
+    private void wake() {
+      settled = true;
+      waiting.snapshot().forEach(Runnable::run);
+      waiting.clear();
+    }
   }
 
   private static final class OfStream<T> extends Offer<T> {

@@ -14,6 +14,7 @@ abstract class Outlet<T> {
   final ReadableStream<T> source;
   private final @Nullable Pipe<?> upstream;
   private Roster.@Nullable Entry<Outlet<T>> entry;
+  private Roster.@Nullable Entry<Outlet<?>> upstreamPlace;
   private @Nullable Watch sourceWatch;
   private @Nullable Throwable failure;
 
@@ -61,7 +62,7 @@ abstract class Outlet<T> {
       // The source can still fail after its end, and then the pipe that feeds it reports that.
       source.errorTakers++;
       expect();
-      upstream.outcome().whenSettled(done -> arrived(null), this::arrived);
+      upstreamPlace = upstream.addFollower(this);
     }
     if (source.isReadDone()) {
       source.engine.nextTick(this::sourceEnded);
@@ -87,7 +88,7 @@ abstract class Outlet<T> {
   }
 
   /** Makes the outcome wait for a stream, and share its failure. */
-  final Watch await(AbstractStream stream, Watch.Goal goal) {
+  private Watch await(AbstractStream stream, Watch.Goal goal) {
     expect();
     return new Watch(stream, goal, this::arrived);
   }
@@ -105,7 +106,13 @@ abstract class Outlet<T> {
       detach();
       destroy(sources, error);
       failTarget(error);
+    } else if (failure != null) {
+      StreamException.attach(failure, error);
     }
+  }
+
+  final boolean hasFailed() {
+    return failure != null;
   }
 
   /** Closes the source and the stages before it, with no error and no outcome. */
@@ -123,6 +130,9 @@ abstract class Outlet<T> {
     detach();
     if (sourceWatch != null) {
       sourceWatch.cancel();
+    }
+    if (upstreamPlace != null) {
+      upstreamPlace.remove();
     }
     source.errorTakers -= upstream == null ? 0 : 1;
   }
@@ -144,9 +154,19 @@ abstract class Outlet<T> {
 
   private void destroy(List<ReadableStream<?>> sources, @Nullable Throwable error) {
     for (ReadableStream<?> stage : sources) {
-      await(stage, Watch.Goal.CLOSE).takeError();
-      stage.destroy(error);
+      close(stage, error).takeError();
     }
+  }
+
+  /** Destroys a stream, and makes the outcome wait for its close and keep an error of its own. */
+  final Watch close(AbstractStream stream, @Nullable Throwable error) {
+    expect();
+    Watch closing =
+        new Watch(stream, Watch.Goal.CLOSE, none -> arrived(error == null ? null : stream.error()));
+    if (!stream.isDestroyed()) {
+      stream.destroy(error);
+    }
+    return closing;
   }
 
   final void arrived(@Nullable Throwable error) {

@@ -1,5 +1,8 @@
 package io.phaseloop.stream;
 
+import io.phaseloop.Timer;
+import io.phaseloop.internal.engine.Handle;
+import io.phaseloop.internal.engine.Linger;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
@@ -13,10 +16,40 @@ final class OutputStreamSink extends AbstractWritableStream<ByteBuffer> {
   private final OutputStream out;
   private final Executor executor;
 
+  /** Open during a call of the output stream. In between, a forgotten sink can be collected. */
+  private final Handle busy =
+      new Handle(engine) {
+        @Override
+        protected void closing(Linger linger) {
+          OutputStreamSink.this.closing(linger);
+        }
+
+        @Override
+        protected void abandon() {
+          closeIfDue();
+        }
+      };
+
+  private long writesDone;
+  private boolean writing;
+
+  /** The callback of {@code doDestroy}, until the output stream is told to close. */
+  private @Nullable Callback closeDue;
+
+  private @Nullable Timer grace;
+
   OutputStreamSink(OutputStream out, Executor executor) {
     super(HighWaterMark.bytes());
     this.out = out;
     this.executor = executor;
+    busy.setReferenced(false);
+  }
+
+  /** An output stream may well be a file, so what was written and ended is waited for. */
+  void closing(Linger linger) {
+    if (isInputComplete()) {
+      linger.until(this::isClosed, () -> writesDone);
+    }
   }
 
   @Override
@@ -26,13 +59,38 @@ final class OutputStreamSink extends AbstractWritableStream<ByteBuffer> {
 
   @Override
   protected void doWritev(List<ByteBuffer> chunks, Callback done) {
-    done.after(BlockingCalls.run(executor, () -> writeOut(chunks)));
+    writing = true;
+    busy.open();
+    Callback written =
+        error -> {
+          writing = false;
+          writesDone++;
+          busy.release();
+          done.done(error);
+          closeIfDue();
+        };
+    written.after(BlockingCalls.run(executor, () -> writeOut(chunks)));
   }
 
-  /** It does not wait for a write in flight, since closing is what ends one that is stuck. */
+  /** A write in flight is waited for only briefly, since closing is what ends one that is stuck. */
   @Override
   protected void doDestroy(@Nullable Throwable error, Callback done) {
-    done.after(BlockingCalls.close(executor, out));
+    closeDue = done;
+    if (writing && !engine.lifecycle().isClosing()) {
+      grace = Grace.start(this::closeIfDue);
+    } else {
+      closeIfDue();
+    }
+  }
+
+  private void closeIfDue() {
+    Callback done = closeDue;
+    if (done != null) {
+      closeDue = null;
+      Grace.cancel(grace);
+      busy.open();
+      done.after(BlockingCalls.close(executor, out).andFinally(busy::release));
+    }
   }
 
   @SuppressWarnings("ByteBufferBackingArray") // The offset is applied.

@@ -6,6 +6,8 @@ import io.phaseloop.AbortSignal;
 import io.phaseloop.Promise;
 import io.phaseloop.Registration;
 import io.phaseloop.Resolvers;
+import io.phaseloop.Timer;
+import io.phaseloop.internal.engine.Linger;
 import io.phaseloop.internal.util.Roster;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +24,10 @@ final class Pipe<T> extends Outlet<T> implements Feeder {
   private @Nullable Watch sinkWatch;
   private Roster.@Nullable Entry<Feeder> place;
   private @Nullable Registration abort;
+  private @Nullable Timer grace;
+
+  /** The outlets of the stage that this pipe feeds, which wait for its outcome. */
+  private @Nullable Roster<Outlet<?>> followers;
 
   /** Whether a chunk found the sink ended or destroyed by someone else. */
   private boolean dropped;
@@ -44,6 +50,13 @@ final class Pipe<T> extends Outlet<T> implements Feeder {
     this.intoStage = intoStage;
     this.loopEnd =
         new LoopEnd(source.engine) {
+          @Override
+          protected void closing(Linger linger) {
+            if (Pipe.this.sink.stream instanceof OutputStreamSink output) {
+              output.closing(linger);
+            }
+          }
+
           @Override
           void cutOff(Throwable reason) {
             fail(reason);
@@ -71,6 +84,23 @@ final class Pipe<T> extends Outlet<T> implements Feeder {
 
   Promise<Void> outcome() {
     return outcome.promise();
+  }
+
+  /**
+   * A promise cannot forget a callback, and outlets may come and go for as long as a stage lives.
+   */
+  Roster.Entry<Outlet<?>> addFollower(Outlet<?> outlet) {
+    if (followers == null) {
+      Roster<Outlet<?>> all = new Roster<>();
+      Callback tell =
+          error -> {
+            followers = null;
+            all.snapshot().forEach(follower -> follower.arrived(error));
+          };
+      followers = all;
+      tell.after(outcome());
+    }
+    return followers.add(outlet);
   }
 
   @SuppressWarnings("ReferenceEquality") // A stream is equal only to itself.
@@ -110,6 +140,16 @@ final class Pipe<T> extends Outlet<T> implements Feeder {
   }
 
   @Override
+  public boolean isAboutToEndSink() {
+    return endsSink && source.isOutputComplete();
+  }
+
+  @Override
+  public boolean awaitsWrites() {
+    return !endsSink;
+  }
+
+  @Override
   boolean takeOver() throws Exception {
     return sink.transfer(
         source,
@@ -128,26 +168,62 @@ final class Pipe<T> extends Outlet<T> implements Feeder {
     if (endsSink) {
       sink.end(null);
     } else if (!dropped && !sink.stream.isDestroyed()) {
-      stopFeeding();
+      stopFeedingOnceWritten();
     }
   }
 
   @Override
   void failTarget(Throwable error) {
     if (endsSink && !refused) {
-      Watch closing = await(sink.stream, Watch.Goal.CLOSE);
+      Watch closing = close(sink.stream, error);
       if (!intoStage) {
         closing.takeError();
       }
-      sink.stream.destroy(error);
-    } else if (!sink.stream.isDestroyed()) {
+    } else if (refused && !sink.stream.isDestroyed()) {
       stopFeeding();
+    } else if (!sink.stream.isDestroyed()
+        && stopFeedingOnceWritten()
+        && Grace.isCancellation(error)) {
+      startGrace();
+    }
+  }
+
+  /**
+   * For a sink that stays open, and returns whether that takes a while. A stage is not waited for:
+   * its writes may be waiting for a reader who comes after this pipe.
+   */
+  private boolean stopFeedingOnceWritten() {
+    // After a failed write it is the sink's close that ends the wait.
+    Callback written =
+        error -> {
+          if (error == null && !sink.stream.isDestroyed()) {
+            stopFeeding();
+          }
+        };
+    boolean waits = !(sink.stream instanceof DuplexStream<?, ?>) && sink.awaitWritten(written);
+    if (!waits) {
+      stopFeeding();
+    }
+    return waits;
+  }
+
+  private void aborted(Throwable reason) {
+    if (hasFailed()) {
+      startGrace(); // The signal also limits the wait for the last write.
+    }
+    fail(reason);
+  }
+
+  private void startGrace() {
+    if (grace == null && !source.engine.lifecycle().isClosing()) {
+      grace = Grace.start(this::stopWaiting);
     }
   }
 
   @Override
   void settle(@Nullable Throwable error) {
     loopEnd.release();
+    Grace.cancel(grace);
     stopFeeding();
     if (abort != null) {
       abort.remove();
@@ -179,7 +255,7 @@ final class Pipe<T> extends Outlet<T> implements Feeder {
       refused = true;
       fail(unableToPipe());
     } else if (signal != null) {
-      abort = signal.onAbort(this::fail);
+      abort = signal.onAbort(this::aborted);
     }
   }
 

@@ -78,6 +78,7 @@ final class ReadSide<T> extends Consumers<T> implements Runnable {
 
   void pushEnd(@Nullable Throwable error) {
     if (endPushed || stream.isDestroyed()) {
+      stream.addError(error);
       return;
     }
     endPushed = true;
@@ -207,6 +208,7 @@ final class ReadSide<T> extends Consumers<T> implements Runnable {
   }
 
   void stop() {
+    stream.addError(finalError);
     flowing = false;
     for (T chunk : buffer.pollAll()) {
       stream.discard(chunk);

@@ -209,8 +209,8 @@ public abstract non-sealed class ReadableStream<T> extends AbstractStream {
    *
    * <p>The promise is the one outcome of this stream, the sink and the stages that {@link
    * #pipeThrough} put before them, and settles when all are done. If any fails or closes early, all
-   * are destroyed, and once they have closed it is rejected with the first error. After a success,
-   * a duplex stream stays open if its other side does.
+   * are destroyed, and once they have closed it is rejected with the first error, which has any
+   * others as suppressed ones. After a success, a duplex stream stays open if its other side does.
    */
   public final Promise<Void> pipeTo(WritableStream<? super T> sink, AtEnd atEnd) {
     return Pipe.to(this, sink, atEnd, null);
@@ -375,10 +375,19 @@ public abstract non-sealed class ReadableStream<T> extends AbstractStream {
     return readSide.read(size);
   }
 
-  /** Puts a chunk back at the front of the buffer, at any time before the end event. */
+  /**
+   * Puts a chunk back at the front of the buffer, at any time before the end event. As in Node, an
+   * empty buffer, or empty text of {@link TextStreams#decode}, is not put back.
+   */
   public final void unshift(T chunk) {
     engine.checkThread("unshift");
-    readSide.unshift(Chunks.view(requireNonNull(chunk, "chunk must not be null")));
+    if (!isEmptyLeftover(requireNonNull(chunk, "chunk must not be null"))) {
+      readSide.unshift(Chunks.view(chunk));
+    }
+  }
+
+  boolean isEmptyLeftover(T chunk) {
+    return chunk instanceof ByteBuffer bytes && !bytes.hasRemaining();
   }
 
   /** Like {@link #finished()}, but does not wait for the writable side of a duplex stream. */
@@ -404,6 +413,11 @@ public abstract non-sealed class ReadableStream<T> extends AbstractStream {
 
   public final int readableHighWaterMark() {
     return readSide.buffer.mark.limit();
+  }
+
+  /** Whether the end will come with no more data from outside. */
+  boolean isOutputComplete() {
+    return readSide.isEndPushed();
   }
 
   @Override

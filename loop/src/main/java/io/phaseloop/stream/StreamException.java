@@ -1,6 +1,7 @@
 package io.phaseloop.stream;
 
 import io.phaseloop.CodedError;
+import io.phaseloop.internal.util.Throwables;
 import org.jspecify.annotations.Nullable;
 
 /** A failure of a stream itself, as opposed to one of the file, socket or code behind it. */
@@ -21,6 +22,17 @@ public final class StreamException extends RuntimeException implements CodedErro
   static StreamException prematureClose() {
     return new StreamException(
         "ERR_STREAM_PREMATURE_CLOSE", "the stream was closed before all of its data had passed");
+  }
+
+  /** Attaches a further error to the first, unless it only says that some stream has closed. */
+  static void attach(Throwable first, Throwable further) {
+    if (!(further instanceof StreamException own && own.isPrematureClose())) {
+      Throwables.suppress(first, further);
+    }
+  }
+
+  boolean isPrematureClose() {
+    return code().equals("ERR_STREAM_PREMATURE_CLOSE");
   }
 
   static StreamException destroyed(String operation, @Nullable Throwable cause) {

@@ -1,16 +1,22 @@
 package io.phaseloop.stream;
 
+import static java.nio.charset.CodingErrorAction.REPORT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
 import java.nio.charset.Charset;
+import java.nio.charset.CodingErrorAction;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stages that turn bytes into text. A character may be split over chunks, and malformed input
- * becomes U+FFFD, as in Node. Call the methods on a loop.
+ * Stages that turn bytes into text. A character may be split over chunks. Call the methods on a
+ * loop.
+ *
+ * <p>Bytes that are not text in the charset fail the stream with {@code
+ * ERR_ENCODING_INVALID_ENCODED_DATA} and their offset, after the text or the whole lines before
+ * them. With {@link CodingErrorAction#REPLACE} they become U+FFFD, as in Node.
  *
  * <p>A line ends at LF, CRLF or CR, which is left out; the last one needs no end. A byte order mark
  * before the first line is dropped. A line above the limit fails the stream with {@code
@@ -32,8 +38,19 @@ public final class TextStreams {
 
   /** Decodes into strings that are never empty and never split a surrogate pair. */
   public static TransformStream<ByteBuffer, String> decode(Charset charset) {
-    return new DecodingStream<String>(charset, CHARS) {
+    return decode(charset, REPORT);
+  }
+
+  /** Like {@link #decode(Charset)}, with an action for bytes that are not text. */
+  public static TransformStream<ByteBuffer, String> decode(
+      Charset charset, CodingErrorAction onBadBytes) {
+    return new DecodingStream<String>(charset, onBadBytes, CHARS) {
       private @Nullable String pending;
+
+      @Override
+      boolean isEmptyLeftover(String text) {
+        return text.isEmpty();
+      }
 
       @Override
       void accept(String text, boolean last) {
@@ -51,13 +68,24 @@ public final class TextStreams {
 
   /** Splits UTF-8 into lines of at most {@link #MAX_LINE_LENGTH} chars. */
   public static TransformStream<ByteBuffer, String> lines() {
-    return lines(UTF_8, MAX_LINE_LENGTH);
+    return lines(UTF_8);
+  }
+
+  /** Splits text into lines of at most {@link #MAX_LINE_LENGTH} chars. */
+  public static TransformStream<ByteBuffer, String> lines(Charset charset) {
+    return lines(charset, MAX_LINE_LENGTH);
   }
 
   /** Splits text into lines of at most this many chars. */
   public static TransformStream<ByteBuffer, String> lines(Charset charset, int maxLineLength) {
+    return lines(charset, maxLineLength, REPORT);
+  }
+
+  /** Like {@link #lines(Charset, int)}, with an action for bytes that are not text. */
+  public static TransformStream<ByteBuffer, String> lines(
+      Charset charset, int maxLineLength, CodingErrorAction onBadBytes) {
     LineSplitter splitter = new LineSplitter(maxLineLength);
-    return new DecodingStream<String>(charset, CHARS) {
+    return new DecodingStream<String>(charset, onBadBytes, CHARS) {
       @Override
       void accept(String text, boolean last) {
         splitter.accept(text, last);
@@ -82,8 +110,14 @@ public final class TextStreams {
    */
   public static TransformStream<ByteBuffer, List<String>> lineBatches(
       Charset charset, int maxLineLength) {
+    return lineBatches(charset, maxLineLength, REPORT);
+  }
+
+  /** Like {@link #lineBatches(Charset, int)}, with an action for bytes that are not text. */
+  public static TransformStream<ByteBuffer, List<String>> lineBatches(
+      Charset charset, int maxLineLength, CodingErrorAction onBadBytes) {
     LineSplitter splitter = new LineSplitter(maxLineLength);
-    return new DecodingStream<List<String>>(charset, BATCHES) {
+    return new DecodingStream<List<String>>(charset, onBadBytes, BATCHES) {
       @Override
       void accept(String text, boolean last) {
         splitter.accept(text, last);

@@ -38,7 +38,10 @@ public abstract class TransformStream<I, O> extends DuplexStream<I, O> {
     super(writableMark, readableMark);
   }
 
-  /** Turns one chunk into any number of chunks, before it returns. */
+  /**
+   * Turns one chunk into any number of chunks, before it returns. A later push is an error: use
+   * {@link TransformStream#ofAsync}.
+   */
   @FunctionalInterface
   public interface Step<I, O> {
     void apply(I chunk, Consumer<O> push) throws Exception;
@@ -73,14 +76,46 @@ public abstract class TransformStream<I, O> extends DuplexStream<I, O> {
       Step<I, O> step) {
     requireNonNull(step, "step must not be null");
     return new TransformStream<I, O>(writableMark, readableMark) {
-      private final Consumer<O> output = this::push;
+      private final Consumer<O> output = this::pushInStep;
+      private boolean inStep;
+      private boolean pushedLate;
 
       @Override
       protected void doTransform(I chunk, Callback done) throws Exception {
-        step.apply(chunk, output);
+        inStep = true;
+        try {
+          step.apply(chunk, output);
+        } finally {
+          inStep = false;
+        }
         done.done();
       }
+
+      private void pushInStep(O chunk) {
+        if (inStep && engine.inLoop()) {
+          push(chunk);
+        } else if (engine.inLoop()) {
+          refuse(chunk);
+        } else if (!engine.tryExecute(() -> refuse(chunk))) {
+          throw latePush();
+        }
+      }
+
+      /** The stream may have ended by now, and the error is then an uncaught one. */
+      private void refuse(O chunk) {
+        discard(chunk);
+        if (!pushedLate) {
+          pushedLate = true;
+          failOrReport(latePush());
+        }
+      }
     };
+  }
+
+  private static IllegalStateException latePush() {
+    return new IllegalStateException(
+        "A step of TransformStream.of pushed after it had returned, or from another thread, so its"
+            + " chunk is lost. Use TransformStream.ofAsync, and return a promise of the chunk");
   }
 
   /**
@@ -93,15 +128,16 @@ public abstract class TransformStream<I, O> extends DuplexStream<I, O> {
     return new TransformStream<I, O>(HighWaterMark.objects(), HighWaterMark.objects()) {
       @Override
       protected void doTransform(I chunk, Callback done) throws Exception {
-        requireNonNull(step.apply(chunk), "The step returned null in place of a promise")
-            .whenSettled(
-                result -> {
-                  if (result != null) {
-                    push(result);
-                  }
-                  done.done();
-                },
-                done::done);
+        Promise<? extends @Nullable O> made =
+            requireNonNull(step.apply(chunk), "The step returned null in place of a promise");
+        made.whenSettled(
+            result -> {
+              if (result != null) {
+                push(result);
+              }
+            },
+            error -> {});
+        done.after(made);
       }
     };
   }
@@ -139,7 +175,8 @@ public abstract class TransformStream<I, O> extends DuplexStream<I, O> {
   protected final void doWrite(I chunk, Callback done) {
     transforming = true;
     try {
-      doTransform(chunk, transformed);
+      // The step may pass the bytes on, and after its callback a writer may fill them again.
+      doTransform(isWriteObserved() ? Chunks.copy(chunk) : chunk, transformed);
     } catch (Throwable thrown) {
       failOrReport(thrown);
       if (transforming) {
@@ -182,6 +219,11 @@ public abstract class TransformStream<I, O> extends DuplexStream<I, O> {
     }
   }
 
+  @Override
+  protected final boolean endsWithItsInput() {
+    return true;
+  }
+
   /** Ends the input with an error, which takes the place of the flush. */
   final void endWith(Throwable error) {
     inputError = error;
@@ -190,6 +232,7 @@ public abstract class TransformStream<I, O> extends DuplexStream<I, O> {
 
   @Override
   final void stopSides() {
+    addError(inputError);
     super.stopSides();
     abandonWrite();
   }
@@ -221,6 +264,11 @@ public abstract class TransformStream<I, O> extends DuplexStream<I, O> {
     @Override
     public void done(@Nullable Throwable error) {
       transformed(error);
+    }
+
+    @Override
+    public void after(Promise<?> step) {
+      awaitBeforeClose(step, this);
     }
   }
 

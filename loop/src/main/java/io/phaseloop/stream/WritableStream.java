@@ -91,7 +91,10 @@ public sealed interface WritableStream<T> extends LoopStream
     return WriteSide.of(this, "write").write(chunk, null);
   }
 
-  /** Like {@link #write(Object)}, and reports the write's outcome, never inside this call. */
+  /**
+   * Like {@link #write(Object)}, and reports the write's outcome, never inside this call. From then
+   * on a buffer may be filled again.
+   */
   default boolean write(T chunk, Callback callback) {
     requireNonNull(callback, "callback must not be null");
     return WriteSide.of(this, "write").write(chunk, callback);

@@ -2,6 +2,7 @@ package io.phaseloop.stream;
 
 import static java.util.Objects.requireNonNull;
 
+import io.phaseloop.Promise;
 import io.phaseloop.internal.util.Roster;
 import io.phaseloop.internal.util.Scope;
 import java.util.List;
@@ -177,6 +178,11 @@ abstract class WriteSide<T> implements Callback {
     }
   }
 
+  @Override
+  public final void after(Promise<?> write) {
+    stream.awaitBeforeClose(write, this);
+  }
+
   /** Counts what is in flight as written, and goes on. */
   final void succeed() {
     completed += chunksInFlight;
@@ -268,6 +274,19 @@ abstract class WriteSide<T> implements Callback {
 
   final boolean isEnding() {
     return ending != null;
+  }
+
+  final boolean isInputComplete() {
+    return isEnding() || feeders().stream().anyMatch(Feeder::isAboutToEndSink);
+  }
+
+  /** Calls back once the writes so far are done. Returns false if there are none to wait for. */
+  final boolean awaitWritten(Callback callback) {
+    boolean waits = chunks() > 0 && corks == 0;
+    if (waits) {
+      await(accepted, callback);
+    }
+    return waits;
   }
 
   final boolean isFinished() {

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A stretch of input that is compressed by itself, on any thread. Each block's output ends on a
- * byte boundary, so the outputs in a row are one deflate stream. A deflater lives only for the
+ * byte boundary, so the outputs in a row are one deflate stream. It borrows a deflater only for the
  * call, so queued blocks and idle streams hold no native memory.
  */
 final class Block {
@@ -29,27 +29,23 @@ final class Block {
     this.trailer = trailer;
   }
 
-  ByteBuffer deflate(ZlibOptions options) {
+  /** The deflater is new, or has been reset. */
+  ByteBuffer deflate(Deflater deflater, ZlibOptions options) {
     Output output = new Output((input.limit() - historyBytes) / 3, Output.MOST_BYTES);
     output.add(header);
-    Deflater deflater = options.codecs.newDeflater(options.level);
-    try {
-      if (historyBytes > 0) {
-        deflater.setDictionary(input.slice(0, historyBytes));
-      }
-      for (int at = historyBytes, step; at < input.limit(); at += step) {
-        options.throwIfAborted();
-        step = Math.min(Output.STEP_BYTES, input.limit() - at);
-        deflater.setInput(input.slice(at, step));
-        while (!deflater.needsInput()) {
-          step(deflater, output, Deflater.NO_FLUSH);
-        }
-      }
-      end(deflater, output);
-      return output.toBuffer();
-    } finally {
-      deflater.end();
+    if (historyBytes > 0) {
+      deflater.setDictionary(input.slice(0, historyBytes));
     }
+    for (int at = historyBytes, step; at < input.limit(); at += step) {
+      options.throwIfAborted();
+      step = Math.min(Output.STEP_BYTES, input.limit() - at);
+      deflater.setInput(input.slice(at, step));
+      while (!deflater.needsInput()) {
+        step(deflater, output, Deflater.NO_FLUSH);
+      }
+    }
+    end(deflater, output);
+    return output.toBuffer();
   }
 
   private void end(Deflater deflater, Output output) {

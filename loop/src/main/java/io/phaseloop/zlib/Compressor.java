@@ -4,30 +4,49 @@ import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.Lane;
 import io.phaseloop.WorkerPool;
+import io.phaseloop.internal.util.ReadAhead;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.DuplexStream;
 import io.phaseloop.stream.HighWaterMark;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Arrays;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.zip.Deflater;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A stage that compresses, from {@link Zlib}. It cuts its input into blocks of 256 KiB and
- * compresses up to 8 at once, so a long stream uses several cores. The output is one ordinary
- * member, whose bytes depend neither on how the input was chunked nor on the number of cores.
+ * A stage that compresses, from {@link Zlib}. It cuts its input into blocks of 64 KiB and
+ * compresses up to 32 at once while its consumer keeps up, so a long stream uses several cores. The
+ * output is one ordinary member, whose bytes depend neither on how the input was chunked nor on the
+ * number of cores.
  *
  * <p>Nothing comes out before a block is full, the input ends, or it is {@linkplain #flush()
  * flushed}. The loop's thread owns it.
  */
 public final class Compressor extends DuplexStream<ByteBuffer, ByteBuffer> {
-  /** Large enough that setting up a deflater for each costs a few percent. */
-  static final int BLOCK_BYTES = 256 << 10;
+  /**
+   * Large enough that setting up a deflater for each costs a few percent, and small enough that a
+   * stream whose consumer has stopped holds little.
+   */
+  static final int BLOCK_BYTES = 64 << 10;
 
   /** How far back deflate can refer. */
   private static final int HISTORY_BYTES = 32 << 10;
 
-  private static final int MOST_BLOCKS = 8;
+  private static final int MOST_BLOCKS = 32;
+
+  /**
+   * While no more streams than this are at work in the JVM, each may be {@link #HEAD_START_BYTES}
+   * further ahead than it has earned. A few streams need that to use all cores; many do not, and
+   * together they would hold too much.
+   */
+  private static final int FEW_STREAMS = 4;
+
+  private static final int HEAD_START_BYTES = 2 * BLOCK_BYTES;
+  private static final AtomicInteger STREAMS_AT_WORK = new AtomicInteger();
 
   /** Known by its array, since a written buffer arrives as a view. */
   private static final byte[] FLUSH = new byte[0];
@@ -36,12 +55,21 @@ public final class Compressor extends DuplexStream<ByteBuffer, ByteBuffer> {
   private final Framing framing;
   private final Lane lane = WorkerPool.current().cpu();
 
-  /** Two per thread, so that none waits for the loop between blocks. */
-  private final int mostBlocks = Math.min(2 * lane.maxThreads(), MOST_BLOCKS);
+  /** Enough that no thread waits for the loop, which may itself be waiting for a core. */
+  private final int mostBlocks = Math.min(8 * lane.maxThreads(), MOST_BLOCKS);
 
   /** The blocks in the pool, and those that wait for an earlier one, in order. */
   private final ArrayDeque<Slot> slots = new ArrayDeque<>();
 
+  /** Limits the output that is buffered, with what the slots are expected to give. */
+  private final ReadAhead ahead = new ReadAhead(BLOCK_BYTES, MOST_BLOCKS * BLOCK_BYTES / 2);
+
+  /** Jobs take one and put it back. They are ended whenever no job is left. */
+  private final Queue<Deflater> deflaters = new ConcurrentLinkedQueue<>();
+
+  private int jobs;
+  private boolean atWork;
+  private int lastOutputBytes = BLOCK_BYTES;
   private byte[] header;
 
   /** The history, and then the block being gathered. */
@@ -55,7 +83,6 @@ public final class Compressor extends DuplexStream<ByteBuffer, ByteBuffer> {
 
   private @Nullable Callback written;
   private @Nullable Callback ended;
-  private boolean outputHasRoom = true;
 
   Compressor(Format format, ZlibOptions options) {
     super(HighWaterMark.bytes(), HighWaterMark.bytes());
@@ -75,6 +102,11 @@ public final class Compressor extends DuplexStream<ByteBuffer, ByteBuffer> {
   }
 
   @Override
+  protected boolean endsWithItsInput() {
+    return true;
+  }
+
+  @Override
   protected void doWrite(ByteBuffer chunk, Callback done) {
     input = chunk;
     written = done;
@@ -89,12 +121,13 @@ public final class Compressor extends DuplexStream<ByteBuffer, ByteBuffer> {
 
   @Override
   protected void doRead() {
-    outputHasRoom = true;
+    ahead.asked();
     takeInput();
   }
 
   @Override
   protected void doDestroy(@Nullable Throwable error, Callback done) {
+    setAtWork(false);
     slots.clear();
     gathered = FLUSH;
     input = null;
@@ -109,21 +142,33 @@ public final class Compressor extends DuplexStream<ByteBuffer, ByteBuffer> {
       return;
     }
     boolean flush = options.flushEachWrite || (chunk.hasArray() && chunk.array() == FLUSH);
-    while (true) {
-      gather(chunk);
-      int size = length - historyBytes;
-      if (size == 0 || (size < BLOCK_BYTES && !flush)) {
+    for (long size; (size = (long) length - historyBytes + chunk.remaining()) > 0; ) {
+      if (size < BLOCK_BYTES && !flush) {
+        gather(chunk);
         break;
       }
-      if (!outputHasRoom || slots.size() >= mostBlocks) {
+      if (!maySubmit()) {
         return;
       }
+      gather(chunk);
       submit(null);
     }
     Callback done = requireNonNull(written);
     input = null;
     written = null;
     done.done();
+  }
+
+  private boolean maySubmit() {
+    if (!ahead.hasRoom() || slots.isEmpty()) {
+      return ahead.hasRoom();
+    }
+    long expected = readableLength() + (slots.size() + 1L) * lastOutputBytes;
+    int allowed = ahead.bytes() + (STREAMS_AT_WORK.get() <= FEW_STREAMS ? HEAD_START_BYTES : 0);
+    // A further block does not help while other streams keep the lane's threads busy.
+    return slots.size() < mostBlocks
+        && expected <= allowed
+        && lane.stats().queueLength() < slots.size() + lane.maxThreads();
   }
 
   private void gather(ByteBuffer chunk) {
@@ -145,19 +190,52 @@ public final class Compressor extends DuplexStream<ByteBuffer, ByteBuffer> {
     length = historyBytes;
     Slot slot = new Slot();
     slots.add(slot);
-    lane.submit(() -> block.deflate(options))
+    setAtWork(trailer == null);
+    jobs++;
+    lane.submit(() -> deflate(block))
         .whenSettled(
             output -> {
               slot.output = output;
               emit();
+              jobEnded();
             },
-            this::destroy);
+            error -> {
+              destroy(error);
+              jobEnded();
+            });
+  }
+
+  /** On the pool. */
+  private ByteBuffer deflate(Block block) {
+    Deflater used = deflaters.poll();
+    Deflater deflater = used != null ? used : options.codecs.newDeflater(options.level);
+    try {
+      return block.deflate(deflater, options);
+    } finally {
+      deflater.reset();
+      deflaters.add(deflater);
+    }
+  }
+
+  private void jobEnded() {
+    if (--jobs == 0) {
+      deflaters.forEach(Deflater::end);
+      deflaters.clear();
+    }
+  }
+
+  private void setAtWork(boolean isAtWork) {
+    if (atWork != isAtWork) {
+      atWork = isAtWork;
+      STREAMS_AT_WORK.addAndGet(isAtWork ? 1 : -1);
+    }
   }
 
   private void emit() {
     for (Slot first; (first = slots.peek()) != null && first.output != null; ) {
       slots.remove();
-      outputHasRoom = push(first.output);
+      lastOutputBytes = first.output.remaining();
+      ahead.pushed(lastOutputBytes, push(first.output));
     }
     if (ended == null) {
       takeInput();

@@ -13,9 +13,13 @@ final class Decoder implements AutoCloseable {
     BODY,
     TRAILER,
     AFTER_MEMBER,
-    /** The data has ended, and what follows is ignored. */
+    /** Deflate data has ended, and nothing has followed yet. */
+    DATA_ENDED,
+    /** Bytes have followed the data. They and all others are ignored. */
     PADDING
   }
+
+  private static final byte[] NO_BYTES = {};
 
   private final Format format;
   private final ZlibOptions options;
@@ -47,6 +51,7 @@ final class Decoder implements AutoCloseable {
             case BODY -> inflate(input, output);
             case TRAILER -> readTrailer(input);
             case AFTER_MEMBER -> input.hasRemaining() ? nextMember(input) : state;
+            case DATA_ENDED -> input.hasRemaining() ? State.PADDING : state;
             case PADDING -> state;
           };
       if (state == before) {
@@ -57,7 +62,12 @@ final class Decoder implements AutoCloseable {
 
   /** Whether the input may end here. */
   boolean isComplete() {
-    return state == State.AFTER_MEMBER || state == State.PADDING;
+    return state == State.AFTER_MEMBER || state == State.DATA_ENDED || isPastData();
+  }
+
+  /** Whether bytes have come that do not belong to the data, so that no more output can. */
+  boolean isPastData() {
+    return state == State.PADDING;
   }
 
   @Override
@@ -87,7 +97,7 @@ final class Decoder implements AutoCloseable {
       }
       if (inflater.finished()) {
         inflater.reset();
-        return format == Format.GZIP ? State.TRAILER : State.PADDING;
+        return format == Format.GZIP ? State.TRAILER : State.DATA_ENDED;
       }
       if (inflater.needsDictionary()) {
         throw new ZlibException("Z_NEED_DICT", "the data needs a preset dictionary", null);
@@ -96,6 +106,7 @@ final class Decoder implements AutoCloseable {
         break;
       }
     }
+    inflater.setInput(NO_BYTES); // It would hold on to the chunk until the next.
     return State.BODY;
   }
 

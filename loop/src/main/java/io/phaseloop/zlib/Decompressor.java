@@ -2,6 +2,7 @@ package io.phaseloop.zlib;
 
 import io.phaseloop.Lane;
 import io.phaseloop.WorkerPool;
+import io.phaseloop.internal.util.ReadAhead;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.DuplexStream;
 import io.phaseloop.stream.HighWaterMark;
@@ -16,11 +17,8 @@ import org.jspecify.annotations.Nullable;
  * as the consumer works. The loop's thread owns it, except that a running job has the decoder.
  */
 final class Decompressor extends DuplexStream<ByteBuffer, ByteBuffer> {
-  /** Large enough that the trip to the pool costs a few percent. */
+  /** The largest chunk, at which the trip to the pool costs a few percent. */
   static final int CHUNK_BYTES = 256 << 10;
-
-  /** How much input is taken ahead, so that a job never waits for the source. */
-  private static final int BACKLOG_BYTES = 128 << 10;
 
   /** What a chunk of input costs to keep, apart from its bytes. */
   private static final int CHUNK_OVERHEAD = 64;
@@ -28,12 +26,20 @@ final class Decompressor extends DuplexStream<ByteBuffer, ByteBuffer> {
   private final Decoder decoder;
   private final Lane lane = WorkerPool.current().cpu();
   private final ArrayDeque<Input> backlog = new ArrayDeque<>();
+
+  /**
+   * The size of a chunk. Half as much input is taken ahead, so that no job waits for the source.
+   */
+  private final ReadAhead ahead = new ReadAhead(CHUNK_BYTES / 4, CHUNK_BYTES);
+
   private long backlogBytes;
   private @Nullable Callback written;
   private @Nullable Callback ended;
   private @Nullable Callback destroyed;
-  private boolean outputHasRoom = true;
   private boolean running;
+
+  /** Whether the output has ended with its data, and further input is dropped. */
+  private boolean pastData;
 
   /** Whether the end or an error has been found. */
   private boolean stopped;
@@ -49,7 +55,16 @@ final class Decompressor extends DuplexStream<ByteBuffer, ByteBuffer> {
   }
 
   @Override
+  protected boolean endsWithItsInput() {
+    return true;
+  }
+
+  @Override
   protected void doWrite(ByteBuffer chunk, Callback done) {
+    if (pastData) {
+      done.done();
+      return;
+    }
     Input input = new Input(chunk, (long) chunk.remaining() + CHUNK_OVERHEAD);
     backlog.add(input);
     backlogBytes += input.weight();
@@ -65,7 +80,7 @@ final class Decompressor extends DuplexStream<ByteBuffer, ByteBuffer> {
 
   @Override
   protected void doRead() {
-    outputHasRoom = true;
+    ahead.asked();
     advance();
   }
 
@@ -79,13 +94,15 @@ final class Decompressor extends DuplexStream<ByteBuffer, ByteBuffer> {
   }
 
   private void advance() {
-    if (outputHasRoom) {
+    if (ahead.hasRoom()) {
       startJob();
     }
     if (stopped) {
       return;
     }
-    if (written != null && backlogBytes < BACKLOG_BYTES) {
+    // After its callback, a writer may fill the buffer again.
+    if (written != null
+        && (isWriteObserved() ? backlog.isEmpty() : backlogBytes < ahead.bytes() / 2)) {
       Callback done = written;
       written = null;
       done.done();
@@ -105,13 +122,14 @@ final class Decompressor extends DuplexStream<ByteBuffer, ByteBuffer> {
       running = true;
       List<Input> inputs = List.copyOf(backlog);
       long guess = 8 * backlogBytes;
-      lane.submit(() -> decode(inputs, guess)).whenSettled(this::decoded, this::failed);
+      int limit = ahead.bytes();
+      lane.submit(() -> decode(inputs, new Output(guess, limit)))
+          .whenSettled(this::decoded, this::failed);
     }
   }
 
   /** On the pool. As in Node, what a damaged chunk of input gave in this job is withheld. */
-  private Result decode(List<Input> inputs, long guess) {
-    Output output = new Output(guess, CHUNK_BYTES);
+  private Result decode(List<Input> inputs, Output output) {
     int usedUp = 0;
     for (Input input : inputs) {
       int sound = output.length();
@@ -138,16 +156,24 @@ final class Decompressor extends DuplexStream<ByteBuffer, ByteBuffer> {
       backlogBytes -= backlog.remove().weight();
     }
     stopped = result.error() != null;
+    pastData = decoder.isPastData();
+    if (pastData) {
+      backlog.clear();
+      backlogBytes = 0;
+    }
     if (result.output().hasRemaining()) {
       if (isFlowing() && readableLength() == 0) {
         startJob(); // This chunk is not going to be buffered, so there is room for the next.
       }
-      outputHasRoom = push(result.output());
+      ahead.pushed(result.output().remaining(), push(result.output()));
     }
     if (result.error() != null) {
       pushError(result.error());
     }
     advance();
+    if (pastData) {
+      pushEnd();
+    }
   }
 
   private void failed(Throwable error) {

@@ -16,6 +16,9 @@ final class Output {
 
   private static final int LEAST_BYTES = 128;
 
+  /** With less room than this, {@code Deflater} may repeat the marker of a flush. */
+  private static final int FLUSH_BYTES = 7;
+
   private final int limit;
   private byte[] bytes;
   private int length;
@@ -27,7 +30,7 @@ final class Output {
 
   /** Room for one step, of at least a byte. {@link #keep} what was put there. */
   ByteBuffer room() {
-    grow(1);
+    grow(Math.max(1, Math.min(FLUSH_BYTES, limit - length)));
     return ByteBuffer.wrap(bytes, length, Math.min(bytes.length - length, STEP_BYTES));
   }
 
@@ -58,7 +61,7 @@ final class Output {
 
   /** Copied if much of the array is unused, so that a chunk's weight is true to its memory. */
   ByteBuffer toBuffer() {
-    return length < bytes.length - bytes.length / 4
+    return length < bytes.length - bytes.length / 8
         ? ByteBuffer.wrap(Arrays.copyOf(bytes, length))
         : ByteBuffer.wrap(bytes, 0, length).slice();
   }

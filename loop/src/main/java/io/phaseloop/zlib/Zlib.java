@@ -10,6 +10,7 @@ import io.phaseloop.stream.DuplexStream;
 import io.phaseloop.stream.LoopStream;
 import io.phaseloop.support.Pools;
 import java.nio.ByteBuffer;
+import java.util.zip.Deflater;
 
 /**
  * gzip, deflate and raw deflate. Call the methods on a loop; the work is done in the CPU lane of
@@ -20,7 +21,8 @@ import java.nio.ByteBuffer;
  * limit, since they hold little.
  *
  * <p>Gunzip reads any number of members. As in Node, a zero byte after a member is padding that
- * ends the data, and so is anything after deflate data.
+ * ends the data, and so is anything after deflate data. A stream's output ends there, though its
+ * input may stay open.
  */
 public final class Zlib {
   private Zlib() {}
@@ -132,8 +134,13 @@ public final class Zlib {
         () -> {
           Framing framing = new Framing(format);
           framing.count(own);
-          return new Block(framing.header(options.level), own, 0, framing.trailer())
-              .deflate(options);
+          Block whole = new Block(framing.header(options.level), own, 0, framing.trailer());
+          Deflater deflater = options.codecs.newDeflater(options.level);
+          try {
+            return whole.deflate(deflater, options);
+          } finally {
+            deflater.end();
+          }
         });
   }
 
@@ -162,7 +169,9 @@ public final class Zlib {
       String operation, ZlibOptions options, ThrowingSupplier<ByteBuffer> job) {
     Lane lane = Pools.current(operation).cpu();
     AbortSignal signal = checked(options).signal;
-    return signal == null ? lane.submit(job) : lane.submit(job, signal);
+    return signal == null
+        ? lane.submit(job)
+        : Pools.unlessAborted(lane.submit(job, signal), signal);
   }
 
   private static <S extends LoopStream> S abortable(S stream, ZlibOptions options) {

@@ -135,7 +135,7 @@ class CryptoTest {
                                 : ByteBuffer.allocate(chunkSize)))
                 .pipeThrough(Crypto.createHash("md5")));
 
-    assertThat(taken).hasValueBetween(16, chunkSize == 0 ? 20_000 : 22);
+    assertThat(taken).hasValueBetween(3, chunkSize == 0 ? 20_000 : 6);
   }
 
   @Test

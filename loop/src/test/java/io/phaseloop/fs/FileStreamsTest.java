@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.phaseloop.Loop;
+import io.phaseloop.TestLoop;
 import io.phaseloop.crypto.Crypto;
 import io.phaseloop.crypto.HashStream;
 import java.io.IOException;
@@ -17,6 +18,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.MessageDigest;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -193,5 +195,30 @@ class FileStreamsTest {
           UTF_8.encode(text), error -> events.add(error == null ? "cb" : "cb " + code(error)));
     }
     stream.end();
+  }
+
+  @Test
+  void aStreamWhoseConsumerStopsHoldsItsMarkAndLosesNothing() throws IOException {
+    byte[] content = random(12 << 20);
+    Path file = Files.write(directory.resolve("f"), content);
+    ByteBuffer read = ByteBuffer.allocate(content.length);
+
+    try (TestLoop test = TestLoop.create()) {
+      FileReadStream source = Fs.createReadStream(file);
+      source.onData(
+          chunk -> {
+            if (read.put(chunk).position() % (70 * 65_536) == 0) {
+              source.pause();
+            }
+          });
+      for (int stop = 0; stop < 2; stop++) {
+        test.advance(Duration.ofSeconds(1));
+        assertThat(source.bytesFetched() - read.position()).isEqualTo(65_536);
+        source.resume();
+      }
+      test.await(source.finished());
+    }
+
+    assertThat(read.array()).isEqualTo(content);
   }
 }

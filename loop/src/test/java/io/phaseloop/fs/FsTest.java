@@ -67,7 +67,7 @@ class FsTest {
 
     Files.write(file, new byte[] {'a', (byte) 0xe9});
     assertThat(await(() -> Fs.readText(file, ISO_8859_1))).isEqualTo("aé");
-    assertThat(await(() -> Fs.readText(file))).isEqualTo("a\ufffd");
+    assertThat(failure(() -> Fs.readText(file))).hasMessageContaining("offset 1 is not UTF-8");
   }
 
   @Test

@@ -1,11 +1,14 @@
 package io.phaseloop.stream;
 
+import static java.nio.charset.CodingErrorAction.REPLACE;
 import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.phaseloop.Loop;
 import java.nio.ByteBuffer;
+import java.nio.charset.Charset;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HexFormat;
@@ -15,6 +18,7 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class TextStreamsTest extends StreamFixture {
@@ -37,7 +41,52 @@ class TextStreamsTest extends StreamFixture {
         Stream.of("61e2", "82", "ac62", "f09f", "9880", "e282")
             .map(hex -> ByteBuffer.wrap(HexFormat.of().parseHex(hex)))
             .toList();
-    assertThat(run(chunks, TextStreams::decode)).containsExactly("a", "€b", "😀", "\uFFFD");
+    assertThat(run(chunks, () -> TextStreams.decode(UTF_8, REPLACE)))
+        .containsExactly("a", "€b", "😀", "\uFFFD");
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 2, 7, 65_536, 1 << 20})
+  void bytesThatAreNotTextFailAtTheirOffsetAfterTheLinesBefore(int chunkSize) {
+    String good = "x".repeat(69_999) + "\n";
+    byte[] saved = (good + "café au lait\nmore\n").getBytes(Charset.forName("windows-1252"));
+    List<Object> seen = new ArrayList<>();
+
+    for (Supplier<TransformStream<ByteBuffer, ?>> stage :
+        List.<Supplier<TransformStream<ByteBuffer, ?>>>of(
+            TextStreams::lines, TextStreams::lineBatches)) {
+      Loop.run(
+          loop ->
+              ReadableStream.from(cut(saved, chunkSize))
+                  .pipeThrough(stage.get())
+                  .pipeTo(WritableStream.of(seen::add))
+                  .whenSettled(this::log, error -> log(error.getMessage())));
+    }
+
+    assertThat(seen).containsExactly(good.strip(), List.of(good.strip()));
+    assertThat(events)
+        .hasSize(2)
+        .allSatisfy(
+            message ->
+                assertThat(message)
+                    .contains(
+                        "ERR_ENCODING_INVALID_ENCODED_DATA", "0xE9 at offset 70003", "charset"));
+    assertThat(run(cut(saved, chunkSize), () -> TextStreams.lines(UTF_8, 70_000, REPLACE)))
+        .endsWith("caf\uFFFD au lait", "more");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "UTF-8, fffe6900, 0",
+    "UTF-8, 6162e282, 2",
+    "UTF-16, feff006100, 4",
+    "windows-1252, 6181, 1"
+  })
+  void otherTextThatIsNotInItsCharsetIsRefused(String charset, String hex, int offset) {
+    List<ByteBuffer> chunks = cut(HexFormat.of().parseHex(hex), 1);
+
+    assertThatThrownBy(() -> run(chunks, () -> TextStreams.decode(Charset.forName(charset))))
+        .hasMessageContaining("at offset " + offset + " is not " + charset);
   }
 
   @ParameterizedTest

@@ -79,7 +79,7 @@ class ZlibStreamsTest {
                     () -> Promise.resolve(taken.incrementAndGet() < 1000 ? chunk : null))
                 .pipeThrough(Zlib.createGzip()));
 
-    assertThat(taken.get()).isBetween(4, 48);
+    assertThat(taken.get()).isBetween(2, 5);
   }
 
   @Test
@@ -231,5 +231,27 @@ class ZlibStreamsTest {
       case ZLIB -> Zlib.createInflate();
       case RAW -> Zlib.createInflateRaw();
     };
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void outputEndsOnceOtherBytesFollowTheData(Format format) throws IOException {
+    byte[] packed = jdkCompress(format, "payload".getBytes(UTF_8));
+    for (int size : new int[] {1, packed.length, 1000}) {
+      List<String> events = new ArrayList<>();
+      StringBuilder text = new StringBuilder();
+
+      Loop.run(
+          loop -> {
+            var stage = decompressor(format);
+            stage.onData(chunk -> text.append(UTF_8.decode(chunk)));
+            stage.onEnd(() -> events.add("end of " + text));
+            cut(ZlibFixture.join(packed, new byte[] {0, 1, 2}), size).forEach(stage::write);
+            stage.readableEnded().thenRun(() -> stage.end(UTF_8.encode("ignored")));
+            stage.finished().thenRun(() -> events.add("closed"));
+          });
+
+      assertThat(events).containsExactly("end of payload", "closed");
+    }
   }
 }

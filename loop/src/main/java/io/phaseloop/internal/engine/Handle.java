@@ -68,6 +68,9 @@ public abstract class Handle {
     return "wait for another thread";
   }
 
+  /** The loop has been told to close. A handle with writes under way has it wait for them. */
+  protected void closing(Linger linger) {}
+
   /**
    * The loop is ending with this handle still open; it has just been released. Ticks and tasks
    * queued here may never run, and pool jobs will not complete.

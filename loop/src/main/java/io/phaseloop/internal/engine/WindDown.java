@@ -47,6 +47,7 @@ final class WindDown {
     } else {
       // Writes that were queued before the request still find their channels open.
       tasks.runQueued();
+      new Linger(engine, gate).run(this::nap);
       awaitQuiet(request);
       shutGate();
       finishTasks();
