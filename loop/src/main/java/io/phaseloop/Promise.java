@@ -40,7 +40,7 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
 
   Promise(Engine engine) {
     this.engine = engine;
-    this.content = Scope.takerOf(Scope.current());
+    this.content = Scope.takerOf(engine.scope());
     engine.noteOrigin(this);
   }
 

@@ -249,7 +249,7 @@ final class Connection implements Line.Reader, Runnable {
     if (taker == null && head.isConnect()) {
       throw Refusal.invalid(501, "the server has no handler for CONNECT");
     }
-    Scope outer = Scope.current();
+    Scope outer = server.engine.scope();
     try {
       // This enters the exchange's scope.
       Exchange started = new Exchange(server, this, head);
@@ -258,11 +258,11 @@ final class Connection implements Line.Reader, Runnable {
         started.callHandler();
       } else {
         started.answered();
-        Scope.enter(Scope.withTaker(server.scope, socketOwner));
+        server.engine.enterScope(Scope.withTaker(server.scope, socketOwner));
         handOver(started.request, taker);
       }
     } finally {
-      Scope.enter(outer);
+      server.engine.enterScope(outer);
     }
     return true;
   }

@@ -42,7 +42,7 @@ final class Exchange extends Owner {
    */
   Exchange(HttpServer server, Connection connection, RequestHead head) {
     super(server.engine);
-    Scope.enter(Scope.withTaker(server.scope, this));
+    server.engine.enterScope(Scope.withTaker(server.scope, this));
     this.server = server;
     this.connection = connection;
     this.head = head;

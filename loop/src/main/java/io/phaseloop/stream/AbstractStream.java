@@ -25,7 +25,7 @@ public abstract sealed class AbstractStream implements LoopStream
   final Engine engine;
 
   /** What the {@code do} methods see of async locals, whoever causes them to run. */
-  final @Nullable Scope scope = Scope.current();
+  final @Nullable Scope scope;
 
   /** How many pipes, subscribers and promises will pass an error on. */
   int errorTakers;
@@ -52,6 +52,7 @@ public abstract sealed class AbstractStream implements LoopStream
 
   AbstractStream() {
     this.engine = Engine.require("A new stream");
+    this.scope = engine.scope();
     engine.noteOrigin(this);
   }
 
@@ -336,7 +337,7 @@ public abstract sealed class AbstractStream implements LoopStream
   }
 
   private void release() {
-    Scope outer = Scope.enter(scope);
+    Scope outer = engine.enterScope(scope);
     try {
       doDestroy(error, this::released);
     } catch (Throwable thrown) {
@@ -346,7 +347,7 @@ public abstract sealed class AbstractStream implements LoopStream
         released(thrown);
       }
     } finally {
-      Scope.enter(outer);
+      engine.enterScope(outer);
     }
   }
 

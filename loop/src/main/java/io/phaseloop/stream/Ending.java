@@ -65,13 +65,13 @@ final class Ending {
       return;
     }
     finalCalled = true;
-    Scope outer = Scope.enter(stream.scope);
+    Scope outer = stream.engine.enterScope(stream.scope);
     try {
       side.sendEnd(this::finalDone);
     } catch (Throwable thrown) {
       stream.failOrReport(thrown);
     } finally {
-      Scope.enter(outer);
+      stream.engine.enterScope(outer);
     }
   }
 

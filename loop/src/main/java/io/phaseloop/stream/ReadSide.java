@@ -309,11 +309,11 @@ final class ReadSide<T> extends Consumers<T> implements Runnable {
         return;
       }
     }
-    Scope outer = Scope.enter(stream.scope);
+    Scope outer = stream.engine.enterScope(stream.scope);
     try {
       stream.doRead();
     } finally {
-      Scope.enter(outer);
+      stream.engine.enterScope(outer);
     }
   }
 

@@ -329,14 +329,14 @@ abstract class WriteSide<T> implements Callback {
   private @Nullable Throwable send(T chunk) {
     chunksInFlight = 1;
     dispatching = true;
-    Scope outer = Scope.enter(stream.scope);
+    Scope outer = stream.engine.enterScope(stream.scope);
     try {
       sendChunk(chunk);
       return null;
     } catch (Throwable thrown) {
       return thrown;
     } finally {
-      Scope.enter(outer);
+      stream.engine.enterScope(outer);
       dispatching = false;
     }
   }
@@ -345,14 +345,14 @@ abstract class WriteSide<T> implements Callback {
     weightInFlight = queue.weight();
     chunksInFlight = queue.size();
     dispatching = true;
-    Scope outer = Scope.enter(stream.scope);
+    Scope outer = stream.engine.enterScope(stream.scope);
     try {
       sendChunks(queue.pollAll());
       return null;
     } catch (Throwable thrown) {
       return thrown;
     } finally {
-      Scope.enter(outer);
+      stream.engine.enterScope(outer);
       dispatching = false;
     }
   }

@@ -47,6 +47,9 @@ public final class Engine implements ThreadAwareExecutor {
    */
   private @Nullable Thread thread;
 
+  /** Where that thread keeps its scope. */
+  private @Nullable Object[] scopeCell = new Object[1];
+
   // Set before the loop runs or is shared: the first for a test's loop, the second in debug mode.
   @Nullable Stepper stepper;
   private @Nullable Origins origins;
@@ -180,6 +183,7 @@ public final class Engine implements ThreadAwareExecutor {
   /** Makes the calling thread the loop's. */
   void enter() {
     thread = Thread.currentThread();
+    scopeCell = Scope.cell();
     if (!(thread instanceof LoopThread)) {
       BORROWED.set(this);
     }
@@ -254,6 +258,16 @@ public final class Engine implements ThreadAwareExecutor {
                 : "Submit before close(), or start another loop");
   }
 
+  /** {@link Scope#current()}, faster. The caller is on the loop's thread. */
+  public @Nullable Scope scope() {
+    return Scope.current(scopeCell);
+  }
+
+  /** {@link Scope#enter(Scope)}, faster. The caller is on the loop's thread. */
+  public @Nullable Scope enterScope(@Nullable Scope scope) {
+    return Scope.enter(scopeCell, scope);
+  }
+
   /** Queues a tick. The caller is on the loop's thread. */
   public void nextTick(Runnable tick) {
     drain.addTick(tick);
@@ -270,7 +284,7 @@ public final class Engine implements ThreadAwareExecutor {
   /** Like {@link #report(Throwable)}, for something that a handler may have made, in this scope. */
   public void report(Throwable error, @Nullable Scope madeIn) {
     Scope.FailureTaker maker = Scope.takerOf(madeIn);
-    if (!faults.isTaken(error, maker != null ? maker : Scope.takerOf(Scope.current()))) {
+    if (!faults.isTaken(error, maker != null ? maker : Scope.takerOf(scope()))) {
       drain.addTick(() -> Throwables.rethrow(error));
     }
   }

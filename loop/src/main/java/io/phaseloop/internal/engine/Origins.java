@@ -82,10 +82,5 @@ public final class Origins {
       super("The operation that failed was started here");
       setStackTrace(new StackTraceElement[] {frame});
     }
-
-    @Override
-    public String toString() {
-      return String.valueOf(getMessage());
-    }
   }
 }

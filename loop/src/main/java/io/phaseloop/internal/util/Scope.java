@@ -22,8 +22,8 @@ public final class Scope {
       ThreadLocal.withInitial(() -> new Object[1]);
 
   /**
-   * Until a value is first set, every method here returns at once. Not volatile: a thread that
-   * enters a scope sets this itself, and one that has entered none may as well read false.
+   * Until a scope is first made, every method here returns at once. Not volatile: whatever hands a
+   * scope to another thread shows it this too, and a thread that has none may as well read false.
    */
   private static boolean used;
 
@@ -31,27 +31,41 @@ public final class Scope {
   private final Object value;
   private final @Nullable Scope rest;
 
+  @SuppressWarnings("StaticAssignmentInConstructor") // It notes that there is an instance.
   private Scope(Object key, Object value, @Nullable Scope rest) {
+    if (!used) {
+      used = true; // Written only once, since every loop reads it all the time.
+    }
     this.key = key;
     this.value = value;
     this.rest = rest;
   }
 
+  /** Where this thread keeps its scope. A loop holds on to it, to spare hot paths the look-up. */
+  public static @Nullable Object[] cell() {
+    return CURRENT.get();
+  }
+
   public static @Nullable Scope current() {
-    return used ? (Scope) CURRENT.get()[0] : null;
+    return used ? current(cell()) : null;
+  }
+
+  /** Like {@link #current()}, given this thread's {@link #cell()}. */
+  public static @Nullable Scope current(@Nullable Object[] cell) {
+    return used ? (Scope) cell[0] : null;
   }
 
   /** Makes a scope current, and returns the one to go back to by the same call. */
   public static @Nullable Scope enter(@Nullable Scope scope) {
-    if (!used) {
-      if (scope == null) {
-        return null;
-      }
-      used = true;
+    return used ? enter(cell(), scope) : null;
+  }
+
+  /** Like {@link #enter(Scope)}, given this thread's {@link #cell()}. */
+  public static @Nullable Scope enter(@Nullable Object[] cell, @Nullable Scope scope) {
+    Scope outer = current(cell);
+    if (outer != scope) {
+      cell[0] = scope;
     }
-    @Nullable Object[] cell = CURRENT.get();
-    Scope outer = (Scope) cell[0];
-    cell[0] = scope;
     return outer;
   }
 
