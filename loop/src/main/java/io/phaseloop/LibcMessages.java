@@ -81,7 +81,7 @@ final class LibcMessages {
   /** A table has a length and an offset for each entry. */
   private static String text(ByteBuffer catalog, int table, int index, Charset charset) {
     int entry = catalog.getInt(table) + 2 * Integer.BYTES * index;
-    return new String(
-        catalog.array(), catalog.getInt(entry + Integer.BYTES), catalog.getInt(entry), charset);
+    ByteBuffer text = catalog.slice(catalog.getInt(entry + Integer.BYTES), catalog.getInt(entry));
+    return charset.decode(text).toString();
   }
 }

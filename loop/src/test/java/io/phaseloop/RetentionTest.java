@@ -67,8 +67,9 @@ class RetentionTest {
         "end of a chain",
         (l, load) -> l.kept.add(Promise.resolve(load).then(value -> load.hashCode())));
     kinds.put(
-        "cancelled timer", (l, load) -> l.loop.setTimeout(load::getCause, ofHours(1)).cancel());
-    kinds.put("closed hook", (l, load) -> l.loop.onIdle(load::getCause).close());
+        "cancelled timer",
+        (l, load) -> l.loop.setTimeout(load::printStackTrace, ofHours(1)).cancel());
+    kinds.put("closed hook", (l, load) -> l.loop.onIdle(load::printStackTrace).close());
     return kinds.entrySet().stream().map(kind -> argumentSet(kind.getKey(), kind.getValue()));
   }
 

@@ -85,10 +85,10 @@ class ListenerContractTest {
         method,
         source -> {
           assertThatNullPointerException()
-              .isThrownBy(() -> source.add().apply(null))
+              .isThrownBy(() -> source.add(null))
               .withMessage("listener must not be null");
-          Registration added = source.add().apply(() -> {});
-          Stream.<Runnable>of(() -> source.add().apply(() -> {}), added::remove)
+          Registration added = source.add(() -> {});
+          Stream.<Runnable>of(() -> source.add(() -> {}), added::remove)
               .forEach(
                   misuse ->
                       assertThatThrownBy(runOnNewThread("stranger", misuse)::join)
@@ -108,7 +108,7 @@ class ListenerContractTest {
     play(
         method,
         source -> {
-          left.add(source.add().apply(() -> {}));
+          left.add(source.add(() -> {}));
           assertThat(survivors(List.of(addAndRemove(source)), source)).isZero();
         });
 
@@ -123,10 +123,10 @@ class ListenerContractTest {
     play(
         method,
         source -> {
-          local.run("first", () -> source.add().apply(note));
-          Registration removed = local.call("removed", () -> source.add().apply(note));
-          source.add().apply(note);
-          local.run("last", () -> source.add().apply(note));
+          local.run("first", () -> source.add(note));
+          Registration removed = local.call("removed", () -> source.add(note));
+          source.add(note);
+          local.run("last", () -> source.add(note));
           removed.remove();
           removed.remove();
         });
@@ -142,7 +142,7 @@ class ListenerContractTest {
         () -> {
           throw thrown;
         };
-    Throwable ended = catchThrowable(() -> play(method, source -> source.add().apply(failing)));
+    Throwable ended = catchThrowable(() -> play(method, source -> source.add(failing)));
 
     List<Throwable> reports = new ArrayList<>();
     reports.add(ended);
@@ -152,7 +152,7 @@ class ListenerContractTest {
 
   private WeakReference<Object> addAndRemove(Source source) {
     Runnable listener = calls::clear;
-    source.add().apply(listener).remove();
+    source.add(listener).remove();
     return new WeakReference<>(listener);
   }
 

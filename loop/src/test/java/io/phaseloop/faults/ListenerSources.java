@@ -22,6 +22,7 @@ import io.phaseloop.process.Worker;
 import io.phaseloop.stream.HighWaterMark;
 import io.phaseloop.stream.ReadableStream;
 import io.phaseloop.stream.WritableStream;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -39,10 +40,14 @@ final class ListenerSources {
   /**
    * An event source on the current loop.
    *
-   * @param add passes null on as null
+   * @param adder passes null on as null
    * @param fire null if a test cannot cause the event in its own JVM
    */
-  record Source(Function<Runnable, Registration> add, Runnable fire) {}
+  record Source(Function<Runnable, Registration> adder, Runnable fire) {
+    Registration add(Runnable listener) {
+      return adder.apply(listener);
+    }
+  }
 
   private static final String HOST = "127.0.0.1";
 
@@ -221,7 +226,7 @@ final class ListenerSources {
   /** A connecting client, whose server does not keep the loop alive. */
   private static Socket client() {
     Server server = serving(socket -> socket.resume()).unref();
-    server.listen(new InetSocketAddress(HOST, 0));
+    server.listen(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
     Socket client = Net.connect(server.address());
     client.resume();
     return client;

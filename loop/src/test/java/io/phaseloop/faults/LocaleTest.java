@@ -16,6 +16,7 @@ import io.phaseloop.process.ChildProcess;
 import io.phaseloop.process.Command;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.UnixDomainSocketAddress;
 import java.net.UnknownHostException;
@@ -106,8 +107,10 @@ class LocaleTest {
     }
 
     private static void sockets(Path absent, Path file) throws IOException {
-      try (ServerSocket taken = new ServerSocket(0, 5, InetAddress.getByName("127.0.0.1"))) {
-        expect("EADDRINUSE", () -> Net.createServer().listen(taken.getLocalPort(), "127.0.0.1"));
+      try (ServerSocket taken = new ServerSocket(0, 5, InetAddress.getLoopbackAddress())) {
+        expect(
+            "EADDRINUSE",
+            () -> Net.createServer().listen((InetSocketAddress) taken.getLocalSocketAddress()));
         expect(
             "ECONNRESET",
             () -> {
