@@ -29,7 +29,7 @@ jobs:
 
   consumer:
     runs-on: ubuntu-latest
-    timeout-minutes: 15
+    timeout-minutes: 25
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-java@v4
@@ -41,4 +41,5 @@ jobs:
             17
           cache: maven
       - run: ./stress --short
+      - run: .ci/check-kqueue
       - run: .ci/check-consumer

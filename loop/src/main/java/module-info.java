@@ -14,6 +14,7 @@ module io.phaseloop {
   requires io.netty.handler;
   requires io.netty.codec.http;
   requires io.netty.resolver.dns;
+  requires io.netty.resolver.dns.classes.macos;
   requires io.netty.transport.classes.epoll;
   requires io.netty.transport.classes.kqueue;
   requires io.netty.transport.unix.common;
@@ -30,6 +31,8 @@ module io.phaseloop {
   requires static HdrHistogram;
 
   // Each holds one native library, which the JVM finds only in a module that something requires.
+  requires io.netty.resolver.dns.macos.osx.aarch_64;
+  requires io.netty.resolver.dns.macos.osx.x86_64;
   requires io.netty.transport.epoll.linux.aarch_64;
   requires io.netty.transport.epoll.linux.x86_64;
   requires io.netty.transport.kqueue.osx.aarch_64;

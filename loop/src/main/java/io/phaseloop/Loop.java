@@ -48,7 +48,7 @@ public final class Loop implements Executor, AutoCloseable {
     if (!Locale.getDefault().getLanguage().equals("en")) {
       ErrorCode.translated(); // Now, since the first error may be that no descriptor is left.
     }
-    chosenTransport = options.transport;
+    chosenTransport = endsWhenIdle ? Transport.forThisThread(options.transport) : options.transport;
     chosenPool = options.pool;
     engine = new Engine(name, this, endsWhenIdle, () -> transport().driver(), clock);
     if (options.debug) {
@@ -68,7 +68,8 @@ public final class Loop implements Executor, AutoCloseable {
    * <p>An exception or rejection that nobody handles ends the loop and is thrown here; a checked
    * one is the cause of a {@link java.util.concurrent.CompletionException}.
    *
-   * @throws IllegalStateException if this thread is running a loop already
+   * @throws IllegalStateException if this thread is running a loop already, or is a virtual thread
+   *     and a native transport was asked for
    */
   public static void run(ThrowingConsumer<? super Loop> main) {
     builder().run(main);

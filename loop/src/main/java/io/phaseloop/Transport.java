@@ -9,7 +9,10 @@ import java.lang.System.Logger.Level;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** How a loop waits for sockets. By default it is epoll or kqueue, and NIO where neither loads. */
+/**
+ * How a loop waits for sockets. By default it is epoll or kqueue, and NIO where neither loads and
+ * on a virtual thread. The setting {@code phaseloop.transport} sets another default.
+ */
 public enum Transport {
   /** Linux, on x86-64 and Arm. */
   EPOLL,
@@ -44,6 +47,24 @@ public enum Transport {
     Transport named = valueOf(name.toUpperCase(Locale.ROOT));
     named.checkAvailable();
     return named;
+  }
+
+  /**
+   * The choice for a loop on the calling thread. A virtual thread that waits in native code holds
+   * its carrier, of which there is only one for each core.
+   */
+  static @Nullable Transport forThisThread(@Nullable Transport chosen) {
+    // Thread.isVirtual() needs JDK 21.
+    if (!Thread.currentThread().getClass().getName().equals("java.lang.VirtualThread")) {
+      return chosen;
+    }
+    if (chosen == null || chosen == NIO) {
+      return NIO;
+    }
+    throw new IllegalStateException(
+        ("A loop on a virtual thread cannot use %s, whose wait would stop other virtual threads."
+                + " Use NIO, which is the default there, a platform thread, or Loop.start")
+            .formatted(chosen));
   }
 
   void checkAvailable() {

@@ -3,6 +3,7 @@ package io.phaseloop.dns;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.resolver.dns.DnsServerAddressStream;
+import io.netty.resolver.dns.DnsServerAddressStreamProvider;
 import io.netty.resolver.dns.DnsServerAddressStreamProviders;
 import io.netty.util.NetUtil;
 import io.phaseloop.AbortSignal;
@@ -140,8 +141,7 @@ public final class DnsResolver {
     if (!servers.isEmpty()) {
       return servers;
     }
-    DnsServerAddressStream system =
-        DnsServerAddressStreamProviders.platformDefault().nameServerAddressStream(name);
+    DnsServerAddressStream system = SystemServers.PROVIDER.nameServerAddressStream(name);
     return Stream.generate(system::next).limit(system.size()).toList();
   }
 
@@ -156,5 +156,11 @@ public final class DnsResolver {
           "A server must be an IP address with an optional port, not \"" + server + "\"");
     }
     return new InetSocketAddress(address, Integer.parseInt(port));
+  }
+
+  /** A provider follows changes by itself, and on macOS each new one asks the system again. */
+  private static final class SystemServers {
+    static final DnsServerAddressStreamProvider PROVIDER =
+        DnsServerAddressStreamProviders.platformDefault();
   }
 }

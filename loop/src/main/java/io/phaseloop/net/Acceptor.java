@@ -11,7 +11,6 @@ import io.phaseloop.Loop;
 import io.phaseloop.SystemException;
 import io.phaseloop.Timer;
 import io.phaseloop.internal.engine.Engine;
-import io.phaseloop.internal.io.IoDriver;
 import io.phaseloop.internal.util.Logging;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
@@ -63,10 +62,11 @@ final class Acceptor extends ChannelInboundHandlerAdapter implements Port {
       Consumer<DuplexChannel> onChannel,
       Consumer<SystemException> onFailure)
       throws SystemException {
+    SocketAddress local = Addresses.forChannel(engine.poller().driver(), address, "listen");
     Throwable failure;
     try {
       Acceptor acceptor = new Acceptor(engine, address, onChannel, onFailure);
-      failure = acceptor.bind(backlog);
+      failure = acceptor.bind(local, backlog);
       if (failure == null) {
         return acceptor;
       }
@@ -130,8 +130,7 @@ final class Acceptor extends ChannelInboundHandlerAdapter implements Port {
   }
 
   /** Every transport registers and binds inside the call, on the loop's thread. */
-  private @Nullable Throwable bind(int backlog) {
-    IoDriver driver = engine.poller().driver();
+  private @Nullable Throwable bind(SocketAddress local, int backlog) {
     if (backlog > 0) {
       channel.config().setOption(ChannelOption.SO_BACKLOG, backlog);
     }
@@ -139,7 +138,7 @@ final class Acceptor extends ChannelInboundHandlerAdapter implements Port {
     EventLoop netty = loop().asNetty();
     ChannelFuture step = netty.register(channel);
     if (step.isSuccess()) {
-      step = channel.bind(driver.toChannelAddress(address));
+      step = channel.bind(local);
     }
     if (step.cause() != null) {
       channel.close();

@@ -6,6 +6,7 @@ import io.netty.channel.ChannelException;
 import io.netty.channel.socket.ChannelOutputShutdownException;
 import io.phaseloop.Promise;
 import io.phaseloop.SystemException;
+import io.phaseloop.internal.io.IoDriver;
 import java.io.IOException;
 import java.net.Inet6Address;
 import java.net.InetAddress;
@@ -74,6 +75,17 @@ final class Addresses {
                   "getaddrinfo",
                   name);
             });
+  }
+
+  /** The address as the transport's channels take it. */
+  static SocketAddress forChannel(IoDriver driver, SocketAddress address, String operation)
+      throws SystemException {
+    try {
+      return driver.toChannelAddress(address);
+    } catch (IllegalArgumentException unfit) {
+      throw SystemException.of("EINVAL", requireNonNull(unfit.getMessage()), operation, unfit)
+          .withAddress(address);
+    }
   }
 
   /** Gives Netty's or the JDK's exception Node's code, and names the address. */

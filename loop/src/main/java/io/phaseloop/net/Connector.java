@@ -7,7 +7,6 @@ import io.phaseloop.Loop;
 import io.phaseloop.SystemException;
 import io.phaseloop.Timer;
 import io.phaseloop.internal.engine.Engine;
-import io.phaseloop.internal.io.IoDriver;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.time.Duration;
@@ -91,15 +90,17 @@ final class Connector {
     if (!untried.isEmpty()) {
       headStart = loop.setTimeout(this::tryNext, HEAD_START).unref();
     }
+    SocketAddress remote;
     DuplexChannel channel;
     try {
+      remote = Addresses.forChannel(engine.poller().driver(), address, "connect");
       channel = engine.poller().driver().newSocket(address);
-    } catch (RuntimeException noDescriptor) {
-      engine.callbacks().addPending(() -> failed(address, noDescriptor));
+    } catch (SystemException | RuntimeException cannotOpen) {
+      engine.callbacks().addPending(() -> failed(address, cannotOpen));
       return;
     }
     attempts.add(channel);
-    ChannelFuture outcome = dial(channel, address);
+    ChannelFuture outcome = dial(channel, remote);
     if (outcome.isDone()) {
       engine.callbacks().addPending(() -> settled(channel, address, outcome.cause()));
     } else {
@@ -115,9 +116,8 @@ final class Connector {
     }
     engine.inheritOrigin(channel.unsafe(), this);
     engine.poller().setReferenced(channel, socket.hasRef());
-    IoDriver driver = engine.poller().driver();
     SocketAddress from = address instanceof InetSocketAddress ? options.values.localAddress : null;
-    return channel.connect(driver.toChannelAddress(address), from);
+    return channel.connect(address, from);
   }
 
   private void settled(DuplexChannel channel, SocketAddress address, @Nullable Throwable error) {

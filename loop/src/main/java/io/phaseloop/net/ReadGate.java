@@ -15,15 +15,22 @@ import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.util.UncheckedBooleanSupplier;
 import io.phaseloop.Loop;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.io.Poller;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The first handler of every socket. It makes {@code read()} strict on all transports: one call
  * gives one buffer, an event of the loop gives at most one, and the peer's end is a {@link
  * ChannelInputShutdownEvent} that leaves the channel open. The loop's thread owns it.
  *
- * <p>Netty alone does neither. Once the peer has ended, the native transports empty the kernel's
- * buffer, megabytes of it, asked or not; here such a read gets a buffer with no room. And NIO
- * closes a Unix socket at the peer's end, dropping the reply; here it never sees that end.
+ * <p>Netty's manual reads alone do not give that. Once the peer has ended or reset, every native
+ * transport empties the kernel's buffer, megabytes of it, asked or not. Here such a read gets a
+ * buffer with no room, and an error that it meets waits for the next {@code read()}. And NIO closes
+ * a Unix socket at the peer's end, dropping the reply; here Netty never sees a read find that end.
+ *
+ * <p>Only a read can end the input. If a transport shuts it on its own, bytes may be lost, so that
+ * is an error and never a clean end.
  */
 final class ReadGate extends ChannelDuplexHandler implements RecvByteBufAllocator, Runnable {
   private static final RecvByteBufAllocator SIZES =
@@ -39,6 +46,13 @@ final class ReadGate extends ChannelDuplexHandler implements RecvByteBufAllocato
   /** Whether this event has had its read. The tick that follows it clears this. */
   private boolean spent;
 
+  /** Whether the latest read got no room. */
+  private boolean withheld;
+
+  /** An error that a read met before anyone had asked for that read. */
+  private @Nullable Throwable heldError;
+
+  private boolean failed;
   private boolean ended;
   private boolean endAnnounced;
 
@@ -54,17 +68,61 @@ final class ReadGate extends ChannelDuplexHandler implements RecvByteBufAllocato
     config.setAutoRead(false);
     config.setOption(ChannelOption.ALLOW_HALF_CLOSURE, true);
     config.setRecvByteBufAllocator(gate);
-    channel.pipeline().addFirst("gate", gate);
+    channel.pipeline().addFirst(Poller.GATE, gate);
     EventLoop loop = ((Loop) engine.front()).asNetty();
     return loop.register(channel);
+  }
+
+  /** The kernel reports a reset only once. If a read has taken that, a write finds it here. */
+  static Throwable causeOfFailedWrite(Channel channel, Throwable error) {
+    ReadGate gate = channel.config().getRecvByteBufAllocator();
+    return gate.heldError != null ? gate.heldError : error;
   }
 
   @Override
   public void read(ChannelHandlerContext context) {
     if (!wanted && !ended) {
       wanted = true;
-      context.read();
+      if (heldError == null) {
+        context.read();
+      } else {
+        reportLater(context);
+      }
     }
+  }
+
+  @Override
+  public void exceptionCaught(ChannelHandlerContext context, Throwable error) {
+    failed = true;
+    if (!withheld || !(error instanceof IOException)) {
+      context.fireExceptionCaught(error);
+    } else if (heldError == null) {
+      heldError = error;
+      if (wanted) {
+        reportLater(context);
+      }
+    }
+  }
+
+  @Override
+  public void userEventTriggered(ChannelHandlerContext context, Object event) {
+    if (!(event instanceof ChannelInputShutdownEvent)) {
+      context.fireUserEventTriggered(event);
+    } else if (!failed && !ended && context.channel().isActive()) {
+      failed = true;
+      context.fireExceptionCaught(
+          new IOException("the transport shut the input before its end was read"));
+    }
+  }
+
+  /** In a callback of its own, like the read that it stands for. */
+  private void reportLater(ChannelHandlerContext context) {
+    engine.tryExecute(
+        () -> {
+          if (heldError != null && context.channel().isOpen()) {
+            context.fireExceptionCaught(heldError);
+          }
+        });
   }
 
   @Override
@@ -92,8 +150,6 @@ final class ReadGate extends ChannelDuplexHandler implements RecvByteBufAllocato
   }
 
   private final class Reads extends DelegatingHandle implements ExtendedHandle {
-    private boolean withheld;
-
     Reads() {
       super(SIZES.newHandle());
     }

@@ -59,6 +59,9 @@ public class Server {
   /** Stands for a {@code listen} that is looking up its name or loading certificates. */
   private @Nullable Object lookup;
 
+  /** Whether the latest {@code listen} has failed, and no {@code close} has followed that. */
+  private boolean listenFailed;
+
   private int addressesHeld;
   private int maxConnections = Integer.MAX_VALUE;
   private int backlog;
@@ -87,7 +90,8 @@ public class Server {
 
   /**
    * Listens on a TCP address. The promise has the address with its actual port, or fails with a
-   * code such as {@code EADDRINUSE}, after which the server may try again.
+   * code such as {@code EADDRINUSE}, after which the server may try again. If the server is closed
+   * first, it fails with {@code ECANCELED}, which need not be handled.
    *
    * @throws IllegalStateException if it is listening already
    */
@@ -95,7 +99,7 @@ public class Server {
     checkMayListen(address);
     return address.isUnresolved() || options.values.tls != null
         ? bindLater(address, InetSocketAddress.class)
-        : Promise.attempt(() -> Promise.resolve((InetSocketAddress) bind(address)));
+        : bindNow(address, InetSocketAddress.class);
   }
 
   /** Listens on a Unix socket. Its file must not exist, and is removed when the server closes. */
@@ -103,23 +107,24 @@ public class Server {
     checkMayListen(address);
     return options.values.tls != null
         ? bindLater(address, UnixDomainSocketAddress.class)
-        : Promise.attempt(() -> Promise.resolve((UnixDomainSocketAddress) bind(address)));
+        : bindNow(address, UnixDomainSocketAddress.class);
   }
 
   /**
    * Stops listening now. Open connections go on; the promise is fulfilled once the last has ended
    * and the address is free. It fails with {@code ERR_SERVER_NOT_RUNNING} if there was nothing to
-   * stop.
+   * stop, except after a {@code listen} that failed: cleaning up must not hide that failure.
    */
   public Promise<Void> close() {
     engine.checkThread("Server.close");
-    if (acceptor == null && lookup == null) {
+    if (acceptor == null && lookup == null && !listenFailed) {
       return Promise.reject(
           SystemException.of(
               "ERR_SERVER_NOT_RUNNING", "the server is not listening", "close", null));
     }
     Resolvers<Void> closed = Promise.withResolvers();
     closing.add(closed);
+    listenFailed = false;
     lookup = null;
     if (acceptor != null) {
       addressesHeld++;
@@ -308,6 +313,38 @@ public class Server {
       throw new IllegalStateException(
           "listen was called twice. Call close first, or make a server for each address");
     }
+    listenFailed = false;
+  }
+
+  /** Binds at once and, as Node does, tells of it on the next tick. */
+  private <A extends SocketAddress> Promise<A> bindNow(A address, Class<A> type) {
+    Port own;
+    try {
+      own = bind(address);
+    } catch (SystemException | RuntimeException failure) {
+      listenFailed = true;
+      return Promise.reject(failure);
+    }
+    Resolvers<A> listening = Promise.withResolvers();
+    engine.nextTick(
+        () -> {
+          if (own.equals(acceptor)) {
+            listening.resolve(type.cast(own.address()));
+          } else {
+            listening.reject(cancelled(address));
+          }
+        });
+    return listening.promise();
+  }
+
+  /** The program has closed the server itself, so it need not handle this. */
+  private SystemException cancelled(SocketAddress address) {
+    listenFailed = acceptor == null && lookup == null;
+    SystemException error =
+        SystemException.of("ECANCELED", "the server was closed first", "listen", null)
+            .withAddress(address);
+    engine.faults().excuse(error);
+    return error;
   }
 
   /** Binds once the certificates have loaded and the name has an address. */
@@ -319,19 +356,25 @@ public class Server {
         .then(
             found -> {
               if (!thisLookup.equals(lookup)) {
-                throw SystemException.of("ECANCELED", "listen").withAddress(address);
+                throw cancelled(address);
               }
-              return type.cast(bind(found));
+              return type.cast(bind(found).address());
             })
-        .andFinally(() -> lookup = thisLookup.equals(lookup) ? null : lookup);
+        .andFinally(
+            () -> {
+              if (thisLookup.equals(lookup)) {
+                lookup = null;
+                listenFailed = acceptor == null;
+              }
+            });
   }
 
-  private SocketAddress bind(SocketAddress address) throws SystemException {
+  private Port bind(SocketAddress address) throws SystemException {
     Acceptor own = Acceptor.open(engine, address, backlog, this::accept, this::acceptFailed);
     own.inheritOrigin(this);
     acceptor = own;
     acceptor.setReferenced(referenced);
-    return acceptor.address();
+    return own;
   }
 
   private void accept(DuplexChannel channel) {

@@ -35,8 +35,14 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Listeners have the outcomes that matter.
 final class Wire extends ChannelInboundHandlerAdapter {
-  /** The most direct memory that one socket's write holds, however large the chunk. */
-  private static final int SLICE_BYTES = 256 * 1024;
+  /** The size of the copy that one socket's write holds, however large the chunk. */
+  private static final int SLICE_BYTES = 64 * 1024;
+
+  /** A last slice may be this much larger, so that a chunk and its framing leave together. */
+  private static final int FRAMING_BYTES = 1024;
+
+  /** The most of a direct chunk that is handed to the kernel at once. */
+  private static final int UNCOPIED_BYTES = 256 * 1024;
 
   /**
    * How much is written without a wait before the rest of the loop gets a turn. It is more than a
@@ -47,6 +53,9 @@ final class Wire extends ChannelInboundHandlerAdapter {
   // As in Node, a peer that misses ten probes, a second apart, is gone.
   private static final int PROBE_SECONDS = 1;
   private static final int PROBES = 10;
+
+  /** Linux refuses a longer wait for the first probe. */
+  private static final int MOST_IDLE_SECONDS = 32_767;
 
   final DuplexChannel channel;
   final @Nullable TlsLayer tls;
@@ -193,7 +202,7 @@ final class Wire extends ChannelInboundHandlerAdapter {
   void setKeepAlive(Duration idle) {
     setOption(ChannelOption.SO_KEEPALIVE, !idle.isZero());
     if (!idle.isZero()) {
-      int seconds = (int) Math.max(1, idle.toSeconds());
+      int seconds = (int) Math.min(Math.max(1, idle.toSeconds()), MOST_IDLE_SECONDS);
       IoDriver driver = engine.poller().driver();
       driver.keepAliveOptions(seconds, PROBE_SECONDS, PROBES).forEach(this::setOption);
     }
@@ -205,8 +214,8 @@ final class Wire extends ChannelInboundHandlerAdapter {
       try {
         channel.config().setOption(option, value);
       } catch (ChannelException refused) {
-        // macOS refuses options once the peer has reset.
-        socket.broke(refused, "setsockopt");
+        // Every value is valid, but macOS refuses options once both directions are shut, as by a
+        // reset. They no longer matter then, and reading still gets the bytes and the true ending.
       }
     }
   }
@@ -228,7 +237,8 @@ final class Wire extends ChannelInboundHandlerAdapter {
     }
   }
 
-  void failed(Throwable error, String operation) {
+  void failed(Throwable reported, String operation) {
+    Throwable error = ReadGate.causeOfFailedWrite(channel, reported);
     boolean closed = error instanceof ClosedChannelException && error.getCause() == null;
     if (tls != null && !engine.lifecycle().isClosing()) {
       socket.broke(
@@ -242,7 +252,7 @@ final class Wire extends ChannelInboundHandlerAdapter {
 
   /** One batch of chunks, on its way out a slice at a time. */
   private final class Write implements Runnable {
-    private final List<ByteBuffer> chunks;
+    private List<ByteBuffer> chunks;
     private final Callback done;
     private long bytesLeft;
     private int next;
@@ -269,10 +279,12 @@ final class Wire extends ChannelInboundHandlerAdapter {
           ((Loop) engine.front()).setImmediate(this);
           return;
         }
-        int size = (int) Math.min(bytesLeft, SLICE_BYTES);
-        ChannelFuture sent = channel.writeAndFlush(slice(size));
+        ByteBuf slice = slice();
+        int size = slice.readableBytes();
+        ChannelFuture sent = channel.writeAndFlush(slice);
         if (!sent.isDone()) {
           burstBytes = 0;
+          forgetCopied();
           sent.addListener(
               future -> {
                 if (count(size, future.cause())) {
@@ -290,10 +302,21 @@ final class Wire extends ChannelInboundHandlerAdapter {
       done.done();
     }
 
-    private ByteBuf slice(int size) {
+    /** A peer that does not read must not make the socket hold both a chunk and its copy. */
+    private void forgetCopied() {
+      // Moving the rest only once half is done keeps a long batch linear.
+      if (2 * next >= chunks.size()) {
+        chunks = List.copyOf(chunks.subList(next, chunks.size()));
+        next = 0;
+      }
+    }
+
+    private ByteBuf slice() {
       ByteBuffer first = chunks.get(next);
+      int size = bytesLeft <= SLICE_BYTES + FRAMING_BYTES ? (int) bytesLeft : SLICE_BYTES;
       if (first.isDirect() && first.remaining() >= size && tls == null) {
         // The kernel can read it where it is.
+        size = Math.min(first.remaining(), UNCOPIED_BYTES);
         int start = first.position();
         if (!first.position(start + size).hasRemaining()) {
           next++;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.phaseloop.Loop;
 import io.phaseloop.Transport;
+import io.phaseloop.testing.ChildJvm;
 import java.io.BufferedReader;
 import java.io.File;
 import java.net.InetSocketAddress;
@@ -36,21 +37,14 @@ class DescriptorShortageTest extends NetFixture {
 
   @OnEachTransport
   void acceptingPausesAndRecovers(Transport transport) throws Exception {
-    Process server =
-        new ProcessBuilder(
-                "sh",
-                "-c",
-                "ulimit -n " + LIMIT + " && exec \"$@\"",
-                "sh",
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "--enable-native-access=ALL-UNNAMED",
-                "-XX:TieredStopAtLevel=1",
-                "-cp",
-                jar() + File.pathSeparator + System.getProperty("java.class.path"),
-                EchoServer.class.getName(),
-                transport.name())
-            .redirectErrorStream(true)
-            .start();
+    List<String> command =
+        new ArrayList<>(List.of("sh", "-c", "ulimit -n " + LIMIT + " && exec \"$@\"", "sh"));
+    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.addAll(ChildJvm.transportFlags());
+    command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-XX:TieredStopAtLevel=1", "-cp"));
+    command.add(jar() + File.pathSeparator + System.getProperty("java.class.path"));
+    command.addAll(List.of(EchoServer.class.getName(), transport.name()));
+    Process server = new ProcessBuilder(command).redirectErrorStream(true).start();
     List<java.net.Socket> clients = new ArrayList<>();
     try (BufferedReader output = server.inputReader()) {
       int port = Integer.parseInt(lineWith("port ", output).substring("port ".length()));

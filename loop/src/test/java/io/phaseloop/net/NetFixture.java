@@ -16,6 +16,7 @@ import io.phaseloop.ThrowingRunnable;
 import io.phaseloop.Transport;
 import io.phaseloop.WorkerPool;
 import io.phaseloop.stream.Callback;
+import io.phaseloop.testing.Loopback;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -73,7 +74,7 @@ public abstract class NetFixture {
       };
 
   static List<Transport> transports() {
-    return Arrays.stream(Transport.values()).filter(Transport::isAvailable).toList();
+    return Loopback.transports();
   }
 
   @BeforeAll

@@ -227,7 +227,7 @@ class SocketEndTest extends NetFixture {
         transport,
         pair -> {
           observe(pair.ours()).write(ByteBuffer.allocate(FLOOD), callback());
-          return turns(5);
+          return turns(5).thenRun(() -> reset(pair.theirs()));
         });
 
     assertThat(events).hasSize(3).endsWith("close");

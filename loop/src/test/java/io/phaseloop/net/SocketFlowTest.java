@@ -7,6 +7,8 @@ import io.phaseloop.Loop;
 import io.phaseloop.Promise;
 import io.phaseloop.Transport;
 import io.phaseloop.stream.ReadableStream;
+import io.phaseloop.testing.Loops;
+import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -212,7 +214,31 @@ class SocketFlowTest extends NetFixture {
           List<Integer> writes = Wiretap.on(pair.ours());
           pair.ours().write(ByteBuffer.allocate(4 * MIB));
           return offLoop(() -> pair.theirs().getInputStream().skipNBytes(4 * MIB))
-              .thenRun(() -> assertThat(writes).hasSize(16).containsOnly(256 * KIB));
+              .thenRun(() -> assertThat(writes).hasSize(64).containsOnly(64 * KIB));
+        });
+  }
+
+  @OnEachTransport
+  void peerThatDoesNotReadCostsTheCopyOfAChunkAndNotTheChunkToo(Transport transport) {
+    List<WeakReference<byte[]>> chunks = new ArrayList<>();
+    runPair(
+        transport,
+        pair -> {
+          Socket ours = pair.ours();
+          int[] turnsStalled = {0};
+          return Promise.whileTrue(
+                  () -> turnsStalled[0]++ < 50,
+                  () -> {
+                    if (ours.writableLength() == 0) {
+                      turnsStalled[0] = 0;
+                      byte[] chunk = new byte[64 * KIB];
+                      chunks.add(new WeakReference<>(chunk));
+                      ours.write(ByteBuffer.wrap(chunk));
+                    }
+                    return Loop.current().immediate();
+                  })
+              .thenRun(() -> assertThat(Loops.survivors(chunks, ours)).isZero())
+              .andFinally(ours::destroy);
         });
   }
 

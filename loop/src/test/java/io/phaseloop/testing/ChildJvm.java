@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.File;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -52,6 +53,13 @@ public record ChildJvm(int status, String output) {
         "-Djava.io.tmpdir=" + directory);
   }
 
+  /** What gives another JVM the transport of this one, which may need the kqueue agent. */
+  public static List<String> transportFlags() {
+    return ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
+        .filter(flag -> flag.matches("(-agentpath:|-Dphaseloop\\.transport=).*"))
+        .toList();
+  }
+
   private static ChildJvm launch(
       List<String> launcher, String classPath, Class<?> main, String... options)
       throws IOException, InterruptedException {
@@ -60,6 +68,7 @@ public record ChildJvm(int status, String output) {
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-XX:TieredStopAtLevel=1"));
     command.add("-Dphaseloop.stallLimit=10m"); // On a busy machine, no warning joins the output.
+    command.addAll(transportFlags());
     command.addAll(List.of(options));
     command.addAll(List.of("-cp", classPath, main.getName()));
     Process child =

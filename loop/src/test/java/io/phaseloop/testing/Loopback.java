@@ -22,6 +22,7 @@ import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.condition.OS;
@@ -30,8 +31,15 @@ import org.junit.jupiter.api.condition.OS;
 public final class Loopback {
   private Loopback() {}
 
-  /** The system's own transport is always listed, so that a test fails if it does not load. */
+  /**
+   * The system's own transport is always listed, so that a test fails if it does not load. With
+   * {@code phaseloop.transport} set, only that one is.
+   */
   public static List<Transport> transports() {
+    String only = System.getProperty("phaseloop.transport");
+    if (only != null) {
+      return List.of(Transport.valueOf(only.toUpperCase(Locale.ROOT)));
+    }
     List<Transport> transports = new ArrayList<>(List.of(Transport.NIO));
     if (OS.LINUX.isCurrentOs()) {
       transports.add(Transport.EPOLL);

@@ -1,6 +1,7 @@
 package io.phaseloop.internal.engine;
 
 import io.netty.util.concurrent.ThreadAwareExecutor;
+import io.phaseloop.internal.io.IdleChannels;
 import io.phaseloop.internal.io.IoDriver;
 import io.phaseloop.internal.io.Poller;
 import io.phaseloop.internal.util.Scope;
@@ -74,6 +75,9 @@ public final class Engine implements ThreadAwareExecutor {
     faults = new Faults(name, endsWhenIdle);
     drain = new Drain(faults, new Probes(this));
     poller = new Poller(driver, this, (handle, key, event) -> poll().deliver(handle, key, event));
+    if (endsWhenIdle) {
+      poller.disregard(new IdleChannels(LoopThreads::waitsInPool));
+    }
     doorbell = new Doorbell(poller);
     tasks = new Tasks(gate, doorbell, drain, faults);
     jobs = new Jobs(gate, doorbell, drain);

@@ -1,5 +1,6 @@
 package io.phaseloop.internal.engine;
 
+import io.netty.channel.Channel;
 import java.util.List;
 import java.util.ServiceLoader;
 
@@ -15,6 +16,15 @@ public final class LoopThreads {
      * Returns what undoes that, to be run once. Calls overlap when tests run side by side.
      */
     Runnable divertErrors();
+
+    /**
+     * Whether a client's connection waits in one of the library's pools.
+     *
+     * @param streamsHaveClosed whether it has carried streams, as of HTTP/2, and has none open
+     */
+    default boolean waitsInPool(Channel channel, boolean streamsHaveClosed) {
+      return false;
+    }
   }
 
   private static final List<Marker> MARKERS =
@@ -31,6 +41,15 @@ public final class LoopThreads {
   /** Runs the markers, the first time. */
   public static void announce() {
     // Initialising the class has done it.
+  }
+
+  static boolean waitsInPool(Channel channel, boolean streamsHaveClosed) {
+    for (int i = 0; i < MARKERS.size(); i++) {
+      if (MARKERS.get(i).waitsInPool(channel, streamsHaveClosed)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** Readies the libraries for a test's loop, and returns what undoes that. */

@@ -37,11 +37,26 @@ public interface IoDriver {
   /** Opens a socket that can listen on this address. */
   ServerChannel newServerSocket(SocketAddress address);
 
-  /** The JDK's address in the form that this transport's channels take. */
+  /**
+   * The JDK's address in the form that this transport's channels take.
+   *
+   * @throws IllegalArgumentException if they would take it for another address
+   */
   default SocketAddress toChannelAddress(SocketAddress address) {
-    return address instanceof UnixDomainSocketAddress unix
-        ? new DomainSocketAddress(unix.getPath().toString())
-        : address;
+    if (!(address instanceof UnixDomainSocketAddress unix)) {
+      return address;
+    }
+    // Netty takes the path as text, and gives the system that text in UTF-8.
+    String text = unix.getPath().toString();
+    String charset = System.getProperty("sun.jnu.encoding", "UTF-8");
+    boolean ascii = text.chars().allMatch(each -> each < 0x80);
+    if (!ascii && (!charset.equals("UTF-8") || text.contains("\uFFFD"))) {
+      throw new IllegalArgumentException(
+          ("the path of a Unix socket must be ASCII, or UTF-8 under a UTF-8 locale such as"
+                  + " LC_ALL=C.UTF-8. This locale's charset is %s")
+              .formatted(charset));
+    }
+    return new DomainSocketAddress(text);
   }
 
   /** The options that time TCP's keep-alive probes. Empty where only the system can. */

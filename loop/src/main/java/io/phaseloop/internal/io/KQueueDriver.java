@@ -11,7 +11,6 @@ import io.netty.channel.kqueue.KQueueDomainSocketChannel;
 import io.netty.channel.kqueue.KQueueIoHandle;
 import io.netty.channel.kqueue.KQueueIoHandler;
 import io.netty.channel.kqueue.KQueueServerDomainSocketChannel;
-import io.netty.channel.kqueue.KQueueServerSocketChannel;
 import io.netty.channel.kqueue.KQueueSocketChannel;
 import io.netty.channel.socket.DatagramChannel;
 import io.netty.channel.socket.DuplexChannel;
@@ -44,7 +43,7 @@ public final class KQueueDriver implements IoDriver {
   @Override
   public IoRegistration register(IoHandler handler, IoHandle handle, Poller poller)
       throws Exception {
-    return handler.register(new Watched((KQueueIoHandle) handle, poller));
+    return KQueueWatch.register(handler, (KQueueIoHandle) handle, poller);
   }
 
   @Override
@@ -63,19 +62,6 @@ public final class KQueueDriver implements IoDriver {
   public ServerChannel newServerSocket(SocketAddress address) {
     return address instanceof UnixDomainSocketAddress
         ? new KQueueServerDomainSocketChannel()
-        : new KQueueServerSocketChannel();
-  }
-
-  @SuppressWarnings("try") // The signature of close() is Netty's.
-  private static final class Watched extends WatchedHandle<KQueueIoHandle>
-      implements KQueueIoHandle {
-    Watched(KQueueIoHandle handle, Poller poller) {
-      super(handle, poller);
-    }
-
-    @Override
-    public int ident() {
-      return handle.ident();
-    }
+        : KQueueAccepts.newServer();
   }
 }

@@ -25,7 +25,7 @@ public final class PipelineEnds {
 
   /** The library's own sockets have a gate, pass no error on, and rely on their last handler. */
   public void add(Channel channel) {
-    if (channel.pipeline().get("gate") == null) {
+    if (!Poller.isGated(channel)) {
       channels.add(channel);
       stepBack(channel.pipeline());
     }

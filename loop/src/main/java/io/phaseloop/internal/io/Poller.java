@@ -30,6 +30,9 @@ public final class Poller {
     void deliver(IoHandle handle, IoRegistration registration, IoEvent event);
   }
 
+  /** The name of the handler that paces the reads of the library's own sockets. */
+  public static final String GATE = "gate";
+
   private static final IoHandlerContext NO_WAIT =
       new IoHandlerContext() {
         @Override
@@ -59,6 +62,15 @@ public final class Poller {
   private int channels;
   private @Nullable WatchedHandle<?> latest;
   private @Nullable Consumer<Channel> watcher;
+
+  /** Null unless the loop ends when it has no work. Set before the loop is shared. */
+  private @Nullable IdleChannels idle;
+
+  /** The handle that last kept the loop alive, and most likely still does. */
+  private @Nullable WatchedHandle<?> holder;
+
+  private boolean pollMayBeEmpty;
+  private boolean dispatched;
 
   /** NIO closes a registered socket's descriptor only at the next select. */
   private boolean owesPoll;
@@ -104,9 +116,33 @@ public final class Poller {
     return handle instanceof Channel.Unsafe unsafe ? unsafe.voidPromise().channel() : null;
   }
 
+  static boolean isGated(Channel channel) {
+    return channel.pipeline().get(GATE) != null;
+  }
+
+  /** Has idle channels not keep the loop alive. */
+  public void disregard(IdleChannels channels) {
+    idle = channels;
+  }
+
+  /** Any thread. Hears of every channel, also of those that register no handle. */
+  public void registering(Channel channel) {
+    if (idle != null) {
+      idle.countStream(channel);
+    }
+  }
+
   /** The handles that keep the loop alive, oldest first. */
   public List<IoHandle> referencedHandles() {
-    return handles().stream().filter(handle -> !unreferenced.contains(handle)).toList();
+    return handles().stream().filter(this::holds).toList();
+  }
+
+  private boolean holds(IoHandle handle) {
+    if (!unreferenced.isEmpty() && unreferenced.contains(handle)) {
+      return false;
+    }
+    Channel channel = channelOf(handle);
+    return idle == null || channel == null || !idle.isIdle(channel);
   }
 
   private List<IoHandle> handles() {
@@ -129,7 +165,16 @@ public final class Poller {
   }
 
   public boolean keepsAlive() {
-    return channels > unreferenced.size();
+    if (channels <= unreferenced.size()) {
+      return false;
+    }
+    if (holder == null || !holds(holder.handle)) {
+      holder = latest;
+      while (holder != null && !holds(holder.handle)) {
+        holder = holder.earlier;
+      }
+    }
+    return holder != null;
   }
 
   public int channels() {
@@ -149,7 +194,30 @@ public final class Poller {
   /** Waits for events as long as the context allows, delivers them, and returns their number. */
   public int poll(IoHandlerContext context) {
     owesPoll = false;
-    return handler == null ? 0 : handler.run(context);
+    if (handler == null) {
+      return 0;
+    }
+    if (!pollMayBeEmpty) {
+      return handler.run(context);
+    }
+    pollMayBeEmpty = false;
+    dispatched = false;
+    int events = handler.run(context);
+    return dispatched ? events : handler.run(NO_WAIT);
+  }
+
+  /** The handler's next run may return without a look at the sockets. If so, it is repeated. */
+  void expectEmptyPoll() {
+    pollMayBeEmpty = true;
+  }
+
+  /** Any thread. */
+  void onLoop(Runnable action) {
+    if (loop.isExecutorThread(Thread.currentThread())) {
+      action.run();
+    } else {
+      loop.execute(action);
+    }
   }
 
   /** Ends a wait in {@link #poll}. Must not overlap with {@link #destroy()}. */
@@ -199,11 +267,13 @@ public final class Poller {
   }
 
   void dispatch(IoHandle handle, IoRegistration registration, IoEvent event) {
+    dispatched = true;
     sink.deliver(handle, registration, event);
   }
 
   void registered(WatchedHandle<?> watched) {
     channels++;
+    watched.listed = true;
     watched.earlier = latest;
     if (latest != null) {
       latest.later = watched;
@@ -213,6 +283,10 @@ public final class Poller {
 
   void unregistered(WatchedHandle<?> watched) {
     channels--;
+    watched.listed = false;
+    if (watched.equals(holder)) {
+      holder = null;
+    }
     if (watched.earlier != null) {
       watched.earlier.later = watched.later;
     }

@@ -12,11 +12,12 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("try") // The signature of close() is Netty's.
 abstract class WatchedHandle<H extends IoHandle> implements IoHandle {
   final H handle;
-  private final Poller poller;
+  final Poller poller;
 
   // The poller's list of registered handles.
   @Nullable WatchedHandle<?> earlier;
   @Nullable WatchedHandle<?> later;
+  boolean listed;
 
   WatchedHandle(H handle, Poller poller) {
     this.handle = handle;
@@ -36,8 +37,15 @@ abstract class WatchedHandle<H extends IoHandle> implements IoHandle {
 
   @Override
   public final void unregistered() {
-    poller.unregistered(this);
+    leave();
     handle.unregistered();
+  }
+
+  /** Stops counting as a channel of the loop, unless it has already. */
+  final void leave() {
+    if (listed) {
+      poller.unregistered(this);
+    }
   }
 
   @Override

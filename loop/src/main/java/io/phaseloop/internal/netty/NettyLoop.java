@@ -16,6 +16,7 @@ import io.netty.util.concurrent.ScheduledFuture;
 import io.netty.util.concurrent.Ticker;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Timers;
+import io.phaseloop.internal.io.IdleChannels;
 import io.phaseloop.internal.util.Trace;
 import java.util.Collection;
 import java.util.List;
@@ -96,7 +97,11 @@ public final class NettyLoop extends AbstractEventLoop implements IoEventLoop {
 
   @Override
   public ScheduledFuture<?> schedule(Runnable task, long delay, TimeUnit unit) {
-    return start(new NettyTimer.Running(this, Trace.carry(task)), unit.toNanos(delay));
+    NettyTimer.Running timer = new NettyTimer.Running(this, Trace.carry(task));
+    if (unit == TimeUnit.SECONDS && IdleChannels.isCacheExpiry(task)) {
+      timers().setReferenced(timer, false); // It is not stored yet, so any thread may.
+    }
+    return start(timer, unit.toNanos(delay));
   }
 
   @Override
@@ -160,6 +165,7 @@ public final class NettyLoop extends AbstractEventLoop implements IoEventLoop {
   @SuppressWarnings("deprecation") // The interface requires it.
   public ChannelFuture register(Channel channel, ChannelPromise promise) {
     engine.noteOrigin(channel.unsafe());
+    engine.poller().registering(channel);
     channel.unsafe().register(this, promise);
     return promise;
   }

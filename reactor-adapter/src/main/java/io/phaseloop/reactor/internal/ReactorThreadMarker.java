@@ -1,5 +1,6 @@
 package io.phaseloop.reactor.internal;
 
+import io.netty.channel.Channel;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.LoopThreads;
 import reactor.core.scheduler.Schedulers;
@@ -25,5 +26,10 @@ public final class ReactorThreadMarker implements LoopThreads.Marker {
   @Override
   public Runnable divertErrors() {
     return DroppedErrors.divert();
+  }
+
+  @Override
+  public boolean waitsInPool(Channel channel, boolean streamsHaveClosed) {
+    return PooledConnections.isIdle(channel, streamsHaveClosed);
   }
 }

@@ -1,6 +1,7 @@
 package io.phaseloop.tck.netty;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.netty.bootstrap.Bootstrap;
@@ -45,10 +46,12 @@ import io.phaseloop.Transport;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Disabled;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInfo;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -133,7 +136,16 @@ abstract class NettySuite {
   class ConditionalWritability extends SocketConditionalWritabilityTest {}
 
   @Nested
-  class Connect extends SocketConnectTest {}
+  class Connect extends SocketConnectTest {
+    @BeforeEach
+    void skipFastOpenUnderTheAgent(TestInfo info) {
+      assumeFalse(
+          transport == Transport.KQUEUE
+              && OS.LINUX.isCurrentOs()
+              && info.getDisplayName().contains("FastOpen"),
+          "The kqueue agent has no TCP Fast Open");
+    }
+  }
 
   @Nested
   class DataReadInitialState extends SocketDataReadInitialStateTest {}

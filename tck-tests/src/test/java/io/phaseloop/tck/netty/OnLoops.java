@@ -18,6 +18,8 @@ import io.netty.testsuite.transport.socket.AbstractDatagramTest;
 import io.netty.testsuite.transport.socket.AbstractServerSocketTest;
 import io.netty.testsuite.transport.socket.DatagramConnectedWriteExceptionTest;
 import io.netty.testsuite.transport.socket.DatagramUnicastIPv6Test;
+import io.netty.testsuite.transport.socket.SocketEchoTest;
+import io.netty.testsuite.transport.socket.SocketStartTlsTest;
 import io.netty.util.NetUtil;
 import java.lang.invoke.MethodHandles;
 import java.net.Inet6Address;
@@ -30,6 +32,7 @@ import java.util.concurrent.TimeUnit;
 import net.bytebuddy.ByteBuddy;
 import net.bytebuddy.dynamic.loading.ClassLoadingStrategy;
 import net.bytebuddy.implementation.InvocationHandlerAdapter;
+import org.junit.jupiter.api.extension.AfterAllCallback;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.TestInstanceFactory;
@@ -42,7 +45,7 @@ import org.junit.jupiter.api.extension.TestInstantiationException;
  *
  * <p>Each test gets a new group, which must shut down afterwards with no error left unhandled.
  */
-final class OnLoops implements TestInstanceFactory, AfterEachCallback {
+final class OnLoops implements TestInstanceFactory, AfterEachCallback, AfterAllCallback {
   /** Netty runs each test on three allocators. The loop never sees a buffer, so one will do. */
   private static final List<ByteBufAllocator> ALLOCATORS = List.of(ByteBufAllocator.DEFAULT);
 
@@ -71,8 +74,26 @@ final class OnLoops implements TestInstanceFactory, AfterEachCallback {
     }
   }
 
+  /**
+   * The echo and STARTTLS tests run handlers on an executor of their own, which is still taking a
+   * pipeline apart when a test returns. If the loop then refuses its task, the executor's thread
+   * dies and the next test fails, as on a stock loop. So those tests share a group that outlives
+   * the executor.
+   */
   @Override
   public void afterEach(ExtensionContext context) throws InterruptedException {
+    Object test = context.getRequiredTestInstance();
+    if (!(test instanceof SocketStartTlsTest || test instanceof SocketEchoTest)) {
+      endGroup();
+    }
+  }
+
+  @Override
+  public void afterAll(ExtensionContext context) throws InterruptedException {
+    endGroup();
+  }
+
+  private void endGroup() throws InterruptedException {
     EventLoopGroup used = takeGroup();
     if (used != null) {
       assertThat(used.shutdownGracefully(0, 5, TimeUnit.SECONDS).await(20, TimeUnit.SECONDS))

@@ -11,6 +11,7 @@ import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.channel.uring.IoUringServerSocketChannel;
 import io.phaseloop.Loop;
 import io.phaseloop.LoopBuilder;
+import io.phaseloop.Promise;
 import io.phaseloop.Transport;
 import io.phaseloop.internal.io.Poller;
 import io.phaseloop.internal.netty.NettyLoop;
@@ -42,8 +43,15 @@ class NodeOrderTest {
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final Duration LIMIT = Duration.ofSeconds(20);
 
-  /** The system's own transport is always listed, so that the test fails if it does not load. */
+  /**
+   * The system's own transport is always listed, so that the test fails if it does not load. With
+   * {@code phaseloop.transport} set, only that one is.
+   */
   static Stream<Transport> transports() {
+    if (System.getProperty("phaseloop.transport") != null) {
+      Transport only = Loop.runAndGet(loop -> Promise.resolve(loop.transport()));
+      return Stream.of(only);
+    }
     return Stream.of(Transport.values())
         .filter(
             transport ->

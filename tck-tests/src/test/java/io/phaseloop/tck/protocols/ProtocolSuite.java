@@ -38,7 +38,9 @@ abstract class ProtocolSuite {
   Side client;
 
   static Stream<Transport> transports() {
-    return Stream.of(Transport.values()).filter(Transport::isAvailable);
+    String only = System.getProperty("phaseloop.transport");
+    return Stream.of(Transport.values())
+        .filter(each -> only == null ? each.isAvailable() : each.name().equalsIgnoreCase(only));
   }
 
   static byte[] randomBytes(int size) {
