@@ -1,7 +1,8 @@
 // Node's side of the network tables. Service.java has the arguments and says what each one does.
 const fs = require('node:fs');
-const { crc32 } = require('node:zlib');
-const [service, , file] = process.argv.slice(1);
+const { crc32, createGzip } = require('node:zlib');
+const { pipeline } = require('node:stream');
+const [service, , file, keyStore] = process.argv.slice(1);
 const HELLO = 'Hello, World!';
 const BLOCK_BYTES = 64 << 10;
 
@@ -35,6 +36,8 @@ function transfer() {
       const source = fs.createReadStream(file, { highWaterMark });
       response.on('close', () => source.destroy());
       source.pipe(response);
+    } else if (request.url === '/gzip') {
+      pipeline(fs.createReadStream(file), createGzip(), response, () => {});
     } else if (request.url === '/memory') {
       send(response, () => block);
     } else if (request.url.startsWith('/fresh')) {
@@ -53,15 +56,15 @@ function transfer() {
 
 // With no keep-alive timeout, Node spares itself a header and a timer for each request.
 const options = { keepAliveTimeout: 0 };
+const secure = (store) => ({ ...options, pfx: fs.readFileSync(store), passphrase: 'benchmark' });
 const server = {
   ECHO: () =>
     require('node:net').createServer({ noDelay: true }, (socket) =>
       socket.on('error', () => {}).pipe(socket)),
   HELLO: () => require('node:http').createServer(options, hello),
-  HELLO_TLS: () =>
-    require('node:https').createServer(
-      { ...options, pfx: fs.readFileSync(file), passphrase: 'benchmark' }, hello),
+  HELLO_TLS: () => require('node:https').createServer(secure(file), hello),
   TRANSFER: () => require('node:http').createServer(options, transfer()),
+  TRANSFER_TLS: () => require('node:https').createServer(secure(keyStore), transfer()),
 }[service]();
 server.listen({ port: 0, host: '127.0.0.1', backlog: 4096 }, () =>
   console.log(`${server.address().port}`));

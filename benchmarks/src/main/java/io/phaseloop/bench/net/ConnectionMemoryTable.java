@@ -1,20 +1,31 @@
 package io.phaseloop.bench.net;
 
 import static io.phaseloop.bench.RatioTable.digits;
+import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.phaseloop.bench.Settings;
 import io.phaseloop.bench.Suite;
 import io.phaseloop.bench.http.Server;
 import io.phaseloop.bench.http.Server.Memory;
 import java.io.IOException;
+import java.net.Socket;
 import java.net.StandardSocketOptions;
 import java.nio.channels.SocketChannel;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManagerFactory;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a fresh server holds for each of many quiet clients, after a full collection. The kernel's
- * buffers are not counted, and neither are the objects that Node keeps in C++.
+ * buffers are not counted, and neither are the objects that Node keeps in C++ or the state of the
+ * JDK's deflater.
  */
 final class ConnectionMemoryTable implements Suite {
   private static final String NAME = "Network memory";
@@ -26,25 +37,55 @@ final class ConnectionMemoryTable implements Suite {
   /** Enough for any server to fill a gigabyte of buffers, if nothing stopped it. */
   private static final int WAIT_MILLIS = 1000;
 
+  /** A server that uses less of a core than this has filled the kernel's buffers. */
+  private static final double BUSY_SHARE = 0.1;
+
+  private static final int MOST_WAITS = 120;
+
   /** So few clients load the classes and fill the pools that are no connection's own. */
   private static final int FIRST_CLIENTS = 50;
 
   private interface Opening {
-    void on(SocketChannel channel) throws IOException;
+    void on(SocketChannel channel) throws Exception;
   }
 
-  private record Row(String title, Service service, int clients, Opening opening) {
+  private enum Field {
+    ALL,
+    NODE,
+    /** Node has no such transport for sockets, and runs as usual. */
+    NODE_AND_OURS_ON_IO_URING
+  }
+
+  private record Row(String title, Service service, Field field, int clients, Opening opening) {
     boolean stalls() {
-      return service == Service.TRANSFER;
+      return service == Service.TRANSFER || service == Service.TRANSFER_TLS;
     }
   }
 
+  /** Bytes for each client. */
+  private record Share(long heap, long buffers, long growth) {
+    long total() {
+      return heap + buffers;
+    }
+  }
+
+  private static final String FILE = "/file?stalled";
+  private static final String CHUNKS = "/fresh";
+
   private static final List<Row> ROWS =
       List.of(
-          new Row("10,000 idle TCP connections", Service.ECHO, 10_000, Clients::echoOnce),
-          new Row("10,000 idle HTTP connections", Service.HELLO, 10_000, Clients::hello),
-          stalled("1,000 clients that never read a 1 GiB file", "/file?stalled"),
-          stalled("1,000 clients that never read 1 GiB of new chunks", "/fresh"));
+          new Row(
+              "10,000 idle TCP connections", Service.ECHO, Field.ALL, 10_000, Clients::echoOnce),
+          new Row("10,000 idle HTTP connections", Service.HELLO, Field.ALL, 10_000, Clients::hello),
+          stalled(1000, "a 1 GiB file", Field.ALL, FILE),
+          stalled(1000, "1 GiB of new chunks", Field.ALL, CHUNKS),
+          stalled(1000, "the file, on io_uring", Field.NODE_AND_OURS_ON_IO_URING, FILE),
+          stalled(1000, "the chunks, on io_uring", Field.NODE_AND_OURS_ON_IO_URING, CHUNKS),
+          stalledUnderTls(500, "the file", FILE),
+          stalledUnderTls(500, "the chunks", CHUNKS),
+          stalled(200, "the file, through gzip", Field.NODE, "/gzip"));
+
+  private static @Nullable SSLContext trusting;
 
   @Override
   public void run(Settings settings) throws Exception {
@@ -56,45 +97,57 @@ final class ConnectionMemoryTable implements Suite {
           NAME, "|---".repeat(6));
     }
     for (Row row : rows) {
+      Map<Entrant, Share> shares = new EnumMap<>(Entrant.class);
       for (Entrant entrant : Entrant.chosen(settings)) {
-        List<SocketChannel> clients = new ArrayList<>();
-        // The server goes first, or it would log each client that leaves.
-        try (Server server = entrant.start(row.service(), false)) {
-          print(row, entrant, server, clients);
-        } finally {
-          for (SocketChannel client : clients) {
-            client.close();
-          }
+        if (row.field() == Field.ALL || entrant == Entrant.PHASELOOP || entrant == Entrant.NODE) {
+          shares.put(entrant, measure(row, entrant));
         }
+      }
+      shares.forEach((entrant, share) -> print(row, entrant, share, shares.get(Entrant.NODE)));
+    }
+  }
+
+  private static Share measure(Row row, Entrant entrant) throws Exception {
+    boolean ioUring =
+        row.field() == Field.NODE_AND_OURS_ON_IO_URING && entrant == Entrant.PHASELOOP;
+    List<SocketChannel> clients = new ArrayList<>();
+    // The server goes first, or it would log each client that leaves.
+    try (Server server = entrant.start(row.service(), ioUring)) {
+      open(server, row, FIRST_CLIENTS, clients);
+      Memory before = settled(server, row);
+      open(server, row, row.clients(), clients);
+      Memory after = settled(server, row);
+      Memory later = row.stalls() ? settled(server, row) : after;
+      return new Share(
+          (after.heap() - before.heap()) / row.clients(),
+          (after.buffers() - before.buffers()) / row.clients(),
+          (later.heap() + later.buffers() - after.heap() - after.buffers()) / row.clients());
+    } finally {
+      for (SocketChannel client : clients) {
+        client.close();
       }
     }
   }
 
-  private static void print(Row row, Entrant entrant, Server server, List<SocketChannel> clients)
-      throws IOException, InterruptedException {
-    open(server, row, FIRST_CLIENTS, clients);
-    Memory before = settled(server, row);
-    open(server, row, row.clients(), clients);
-    Memory after = settled(server, row);
-    Memory later = row.stalls() ? settled(server, row) : after;
-    long heap = (after.heap() - before.heap()) / row.clients();
-    long buffers = (after.buffers() - before.buffers()) / row.clients();
-    long growth = (later.heap() + later.buffers() - after.heap() - after.buffers()) / row.clients();
-    String target = row.stalls() ? "flat" : "heap under 4 KiB";
-    boolean met = row.stalls() ? growth < FLAT_BYTES : heap < IDLE_HEAP_BYTES;
+  private static void print(Row row, Entrant entrant, Share share, @Nullable Share node) {
+    String target = row.stalls() ? "flat, and at most Node's" : "heap under 4 KiB";
+    boolean met =
+        row.stalls()
+            ? share.growth() < FLAT_BYTES && (node == null || share.total() <= node.total())
+            : share.heap() < IDLE_HEAP_BYTES;
     boolean ours = entrant == Entrant.PHASELOOP;
     System.out.printf(
         "| %s | %s | %s | %s | %s | %s |%n",
         ours ? row.title() : "",
         entrant.title,
-        kibibytes(heap),
-        kibibytes(buffers),
-        row.stalls() ? kibibytes(growth) : "",
+        kibibytes(share.heap()),
+        kibibytes(share.buffers()),
+        row.stalls() ? kibibytes(share.growth()) : "",
         !ours ? "" : met ? target : target + ", **missed**");
   }
 
   private static void open(Server server, Row row, int count, List<SocketChannel> clients)
-      throws IOException {
+      throws Exception {
     for (int i = 0; i < count; i++) {
       SocketChannel channel = SocketChannel.open();
       clients.add(channel);
@@ -107,21 +160,59 @@ final class ConnectionMemoryTable implements Suite {
   }
 
   private static Memory settled(Server server, Row row) throws IOException, InterruptedException {
-    if (row.stalls()) {
+    boolean busy = row.stalls();
+    for (int waits = 0; busy && waits < MOST_WAITS; waits++) {
+      double seconds = server.cpuSeconds();
       Thread.sleep(WAIT_MILLIS);
+      busy = server.cpuSeconds() - seconds > BUSY_SHARE * WAIT_MILLIS / 1000;
     }
     return server.memory();
   }
 
-  private static Row stalled(String title, String path) {
+  private static Row stalled(int clients, String what, Field field, String path) {
     return new Row(
-        title,
+        title(clients, what),
         Service.TRANSFER,
-        1000,
+        field,
+        clients,
         channel -> {
           Clients.get(channel, path);
           Clients.readHead(channel);
         });
+  }
+
+  private static Row stalledUnderTls(int clients, String what, String path) {
+    return new Row(
+        title(clients, what + ", under TLS"),
+        Service.TRANSFER_TLS,
+        Field.NODE,
+        clients,
+        channel -> {
+          Socket secure =
+              trusting().getSocketFactory().createSocket(channel.socket(), "localhost", 0, false);
+          secure
+              .getOutputStream()
+              .write(("GET " + path + " HTTP/1.1\r\nHost: localhost\r\n\r\n").getBytes(US_ASCII));
+          String status = new String(secure.getInputStream().readNBytes(12), US_ASCII);
+          if (!status.equals("HTTP/1.1 200")) {
+            throw new IOException("The server answered " + status);
+          }
+        });
+  }
+
+  private static SSLContext trusting()
+      throws IOException, InterruptedException, GeneralSecurityException {
+    if (trusting == null) {
+      TrustManagerFactory trust = TrustManagerFactory.getInstance("PKIX");
+      trust.init(KeyStore.getInstance(Payload.keyStore().toFile(), Payload.PASSWORD.toCharArray()));
+      trusting = SSLContext.getInstance("TLS");
+      trusting.init(null, trust.getTrustManagers(), null);
+    }
+    return trusting;
+  }
+
+  private static String title(int clients, String what) {
+    return String.format(Locale.ROOT, "%,d clients that never read %s", clients, what);
   }
 
   private static String kibibytes(long bytes) {

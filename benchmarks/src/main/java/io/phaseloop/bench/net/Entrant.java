@@ -44,7 +44,7 @@ enum Entrant {
     String file =
         switch (service) {
           case HELLO_TLS -> Payload.keyStore().toString();
-          case TRANSFER -> Payload.file().toString();
+          case TRANSFER, TRANSFER_TLS -> Payload.file().toString();
           case ECHO, HELLO -> "none";
         };
     List<String> command = new ArrayList<>(main == null ? node() : Server.java(FLAGS, main));
@@ -53,6 +53,9 @@ enum Entrant {
       command.set(at, command.get(at) + File.pathSeparator + ioUringJars(command.get(at)));
     }
     command.addAll(List.of(service.name(), ioUring ? "io_uring" : "default", file));
+    if (service == Service.TRANSFER_TLS) {
+      command.add(Payload.keyStore().toString());
+    }
     return new Server(command);
   }
 

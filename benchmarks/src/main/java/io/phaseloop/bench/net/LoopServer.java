@@ -15,11 +15,11 @@ import io.phaseloop.net.SocketOptions;
 import io.phaseloop.net.TlsOptions;
 import io.phaseloop.stream.HighWaterMark;
 import io.phaseloop.stream.ReadableStream;
+import io.phaseloop.zlib.Zlib;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.function.Supplier;
 
 /** Each {@link Service} on phaseloop, written as a user would, with every timeout running. */
 final class LoopServer {
@@ -40,23 +40,26 @@ final class LoopServer {
     io.phaseloop.bench.http.Server.serveUntilReleased(
         options
             .start("server")
-            .call(() -> create(service, Path.of(arguments[2])).listen(0, "127.0.0.1"))
+            .call(() -> create(service, arguments).listen(0, "127.0.0.1"))
             .join()
             .getPort());
   }
 
-  private static Server create(Service service, Path file) {
+  private static Server create(Service service, String[] arguments) {
+    Path file = Path.of(arguments[2]);
+    Http.AsyncHandler transfer = (request, response) -> transfer(request, response, file);
     return switch (service) {
       case ECHO -> Net.createServer(socket -> socket.pipeTo(socket));
       case HELLO -> Http.createServer(OPTIONS, LoopServer::hello);
-      case HELLO_TLS -> {
-        TlsOptions tls = TlsOptions.defaults().keyStore(file, Payload.PASSWORD);
-        yield Http.createServer(
-            OPTIONS.socket(SocketOptions.defaults().tls(tls)), LoopServer::hello);
-      }
-      case TRANSFER ->
-          Http.createAsyncServer(OPTIONS, (request, response) -> transfer(request, response, file));
+      case HELLO_TLS -> Http.createServer(secure(file), LoopServer::hello);
+      case TRANSFER -> Http.createAsyncServer(OPTIONS, transfer);
+      case TRANSFER_TLS -> Http.createAsyncServer(secure(Path.of(arguments[3])), transfer);
     };
+  }
+
+  private static HttpOptions secure(Path keyStore) {
+    TlsOptions tls = TlsOptions.defaults().keyStore(keyStore, Payload.PASSWORD);
+    return OPTIONS.socket(SocketOptions.defaults().tls(tls));
   }
 
   private static void hello(IncomingMessage request, ServerResponse response) {
@@ -67,11 +70,9 @@ final class LoopServer {
       IncomingMessage request, ServerResponse response, Path file) {
     return switch (request.path()) {
       case "/file" -> send(Fs.createReadStream(file), response);
-      case "/memory" -> send(blocks(BLOCK::duplicate), response);
-      case "/fresh" ->
-          send(
-              blocks(() -> ByteBuffer.allocate(Payload.BLOCK_BYTES).put(BLOCK.duplicate()).flip()),
-              response);
+      case "/memory" -> send(blocks(), response);
+      case "/gzip" -> Fs.createReadStream(file).pipeThrough(Zlib.createGzip()).pipeTo(response);
+      case "/fresh" -> writeCopies(response);
       default -> {
         Receipt receipt = new Receipt();
         request.onData(receipt::add);
@@ -84,14 +85,33 @@ final class LoopServer {
     return body.pipeTo(response.setHeader("Content-Length", Long.toString(Payload.BYTES)));
   }
 
-  private static ReadableStream<ByteBuffer> blocks(Supplier<ByteBuffer> next) {
+  /** Writes until it is refused and goes on at the drain, as the peers' programs do. */
+  private static Promise<Void> writeCopies(ServerResponse response) {
+    response.setHeader("Content-Length", Long.toString(Payload.BYTES));
+    int[] left = {Payload.BLOCKS};
+    Runnable fill =
+        () -> {
+          while (left[0]-- > 0) {
+            ByteBuffer copy = ByteBuffer.allocate(Payload.BLOCK_BYTES).put(BLOCK.duplicate());
+            if (!response.write(copy.flip())) {
+              return;
+            }
+          }
+          response.end();
+        };
+    response.onDrain(fill);
+    fill.run();
+    return response.finished();
+  }
+
+  private static ReadableStream<ByteBuffer> blocks() {
     return new ReadableStream<ByteBuffer>(HighWaterMark.bytes(Payload.BLOCK_BYTES)) {
       private int left = Payload.BLOCKS;
 
       @Override
       protected void doRead() {
         if (left-- > 0) {
-          push(next.get());
+          push(BLOCK.duplicate());
         } else {
           pushEnd();
         }
