@@ -4,6 +4,7 @@ import static io.phaseloop.http.RawClient.get;
 import static io.phaseloop.http.RawClient.post;
 import static io.phaseloop.testing.Certificates.file;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.phaseloop.Loop;
 import io.phaseloop.LoopGroup;
@@ -156,6 +157,32 @@ class FileAndTlsTest extends HttpFixture {
     assertSameBytes(client.send(request.build(), BodyHandlers.ofByteArray()).body(), BYTES);
     request.POST(BodyPublishers.ofByteArray(upload));
     assertSameBytes(client.send(request.build(), BodyHandlers.ofByteArray()).body(), upload);
+  }
+
+  @EachTransport
+  void cutsTheDownloadOfAFileThatShrinks(Transport transport, @TempDir Path folder)
+      throws Exception {
+    Path file = folder.resolve("shrinking");
+    Http.AsyncHandler handler = (request, response) -> Fs.createReadStream(file).pipeTo(response);
+    HttpClient client = HttpClient.newBuilder().sslContext(Certificates.jdk()).build();
+    for (String scheme : List.of("http", "https")) {
+      HttpOptions options = scheme.equals("https") ? SECURE : HttpOptions.defaults();
+      Files.write(file, BYTES);
+      start(transport, () -> Http.createAsyncServer(options, handler));
+      URI uri = URI.create(scheme + "://localhost:" + address.getPort());
+
+      try (InputStream body =
+          client.send(HttpRequest.newBuilder(uri).build(), BodyHandlers.ofInputStream()).body()) {
+        Files.write(file, new byte[1]);
+
+        assertThatThrownBy(body::readAllBytes).as(scheme).isInstanceOf(IOException.class);
+      }
+      awaitConnections(0);
+      loop.close();
+      assertThat(requestErrors.toString() + connectionErrors).as(scheme).contains("EIO");
+      requestErrors.clear();
+      connectionErrors.clear();
+    }
   }
 
   @EachTransport
