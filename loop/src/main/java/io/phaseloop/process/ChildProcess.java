@@ -13,6 +13,7 @@ import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Handle.Role;
 import io.phaseloop.internal.engine.Listener;
 import io.phaseloop.internal.engine.Listeners;
+import io.phaseloop.internal.util.Throwables;
 import io.phaseloop.stream.ReadableStream;
 import io.phaseloop.stream.WritableStream;
 import java.nio.ByteBuffer;
@@ -220,19 +221,15 @@ public final class ChildProcess {
     Hold survivors = new Hold(engine, Role.CHILD, this, () -> family.killAfter(command.grace));
     survivors.setReferenced(false);
     survivors.open();
-    loop.setTimeout(
-            () ->
-                errands
-                    .submit(family::living)
-                    .thenAccept(this::killFamily)
-                    .thenRun(survivors::release),
-            command.grace)
-        .unref();
+    loop.setTimeout(() -> killFamily(family).thenRun(survivors::release), command.grace).unref();
   }
 
-  private void killFamily(Family family) {
+  private Promise<Void> killFamily(Family family) {
     sent.add(Signal.SIGKILL);
-    family.kill();
+    return errands.run(family::kill).thenRun(this::closePipes);
+  }
+
+  private void closePipes() {
     if (hold.isOpen()) {
       outputs.forEach(ChildOutput::destroy); // Whatever still holds a pipe is out of reach.
     }
@@ -325,13 +322,16 @@ public final class ChildProcess {
   }
 
   private void fail(Throwable reason) {
-    if (error == null) {
-      error = reason;
-      if (errorListeners.isEmpty() && !errorTaken) {
-        engine.report(reason);
-      }
-      errorListeners.emitOrReport(engine, reason);
+    if (error != null && hold.isOpen()) {
+      Throwables.suppress(error, reason);
+      return;
     }
+    // After the close, the promise of closed() can no longer carry it.
+    if (errorListeners.isEmpty() && !(errorTaken && hold.isOpen())) {
+      engine.report(reason);
+    }
+    error = error == null ? reason : error;
+    errorListeners.emitOrReport(engine, reason);
   }
 
   /** Not {@link Process#destroy()}, which would also drop the output that is still in the pipes. */

@@ -1,10 +1,15 @@
 package io.phaseloop.process;
 
 import io.phaseloop.Promise;
+import io.phaseloop.Resolvers;
+import io.phaseloop.SystemException;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.util.Throwables;
 import io.phaseloop.stream.ReadableStream;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a command to its end and keeps its output. The loop's thread owns it. */
@@ -17,7 +22,7 @@ final class Collector {
   private final ByteArrayOutputStream stdout = new ByteArrayOutputStream();
   private final ByteArrayOutputStream stderr = new ByteArrayOutputStream();
   private @Nullable String overflowed;
-  private @Nullable Throwable readError;
+  private final List<Throwable> errors = new ArrayList<>();
 
   private Collector(Command command) {
     this.command = command;
@@ -31,7 +36,14 @@ final class Collector {
   private Promise<CommandResult> start(@Nullable ByteBuffer input) {
     if (command.pipesStdin()) {
       // A child that stops reading has its exit code to say whether that was a failure.
-      child.stdin().onError(brokenPipe -> {});
+      child
+          .stdin()
+          .onError(
+              error -> {
+                if (!(error instanceof SystemException coded && coded.code().equals("EPIPE"))) {
+                  errors.add(error);
+                }
+              });
       if (input != null) {
         child.stdin().write(input);
       }
@@ -43,15 +55,30 @@ final class Collector {
     if (command.pipesStderr()) {
       collect("stderr", child.stderr(), stderr);
     }
-    return child
-        .closed()
-        .thenCompose(
-            status ->
-                readError == null ? Promise.resolve(judge(status)) : Promise.reject(readError));
+    child.onError(errors::add);
+    Resolvers<ExitStatus> closed = Promise.withResolvers();
+    child.onClose(closed::resolve);
+    return closed.promise().thenCompose(this::conclude);
+  }
+
+  /** The first failure is the outcome, and has the others as suppressed. */
+  private Promise<CommandResult> conclude(ExitStatus status) {
+    CommandResult result = new CommandResult(status, stdout.toByteArray(), stderr.toByteArray());
+    CommandException refusal = judge(result);
+    // An abort explains the child's end, and its reason may be shared by many operations.
+    boolean aborted = command.signal != null && command.signal.isAborted() && !errors.isEmpty();
+    if (refusal != null && child.pid().isPresent() && !aborted) {
+      errors.add(refusal);
+    }
+    if (errors.isEmpty()) {
+      return Promise.resolve(result);
+    }
+    errors.forEach(each -> Throwables.suppress(errors.get(0), each));
+    return Promise.reject(errors.get(0));
   }
 
   private void collect(String name, ReadableStream<ByteBuffer> from, ByteArrayOutputStream into) {
-    from.onError(error -> readError = error);
+    from.onError(errors::add);
     from.onData(
         chunk -> {
           byte[] kept = new byte[Math.min(chunk.remaining(), command.maxOutputBytes - into.size())];
@@ -65,28 +92,29 @@ final class Collector {
         });
   }
 
-  private CommandResult judge(ExitStatus status) throws CommandException {
-    CommandResult result = new CommandResult(status, stdout.toByteArray(), stderr.toByteArray());
+  /** Null if the child succeeded. */
+  private @Nullable CommandException judge(CommandResult result) {
+    ExitStatus status = result.status();
     String program = command.program();
     if (overflowed != null) {
-      throw new CommandException(
+      return new CommandException(
           "ERR_CHILD_PROCESS_STDIO_MAXBUFFER",
           "'%s' wrote more than %d bytes to %s. Raise Command.maxOutputBytes, or use spawn"
               .formatted(program, command.maxOutputBytes, overflowed),
           result);
     }
     if (status.timedOut()) {
-      throw new CommandException(
+      return new CommandException(
           "ETIMEDOUT", "'%s' did not finish in %s".formatted(program, command.timeout), result);
     }
     if (!status.isSuccess()) {
       String said = result.stderrText().strip();
       String last = said.substring(Math.max(0, said.length() - QUOTED_CHARS));
-      throw new CommandException(
+      return new CommandException(
           "ERR_CHILD_PROCESS_FAILED",
           "'%s' ended with %s%s".formatted(program, status, last.isEmpty() ? "" : ": " + last),
           result);
     }
-    return result;
+    return null;
   }
 }

@@ -54,7 +54,8 @@ public final class Command {
 
   /**
    * A program and its arguments. No shell reads them, so each reaches the program as it is. A name
-   * with no directory is looked up on this process's {@code PATH}.
+   * with no directory is looked up on the {@code PATH} given to {@link #env}, and with none or on
+   * Windows, on this process's.
    */
   public static Command of(String program, String... arguments) {
     requireNonNull(arguments, "arguments must not be null");

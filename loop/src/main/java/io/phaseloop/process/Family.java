@@ -3,35 +3,44 @@ package io.phaseloop.process;
 import io.phaseloop.internal.util.JvmHold;
 import io.phaseloop.internal.util.Nanos;
 import java.time.Duration;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.stream.Stream;
+import java.util.Set;
 
 /**
- * A child and its descendants at one moment, each before its own. They are remembered, since one
- * whose parent has died can no longer be found. Finding them takes a moment, in the pool.
+ * A child and its descendants at one moment. They are remembered, since one whose parent has died
+ * cannot always be found again. Finding them takes a moment, in the pool.
  */
-record Family(List<ProcessHandle> members) {
-  /** Empty once the child has exited. */
+record Family(List<ProcessHandle> members, Orphans orphans) {
+  /** Bounds the chase of a family that forks as fast as it is killed. */
+  private static final int MOST_KILL_ROUNDS = 20;
+
   static Family of(Launch child) {
-    return new Family(List.of(child.process().toHandle())).living();
+    return new Family(List.of(child.process().toHandle()), child.orphans()).living();
   }
 
   /** Those who are left, and their descendants now. */
   Family living() {
-    return new Family(
-        members.stream()
-            .filter(ProcessHandle::isAlive)
-            .flatMap(member -> Stream.concat(Stream.of(member), member.descendants()))
-            .distinct()
-            .toList());
+    Set<ProcessHandle> found = new LinkedHashSet<>();
+    members.forEach(member -> addWithDescendants(member, found));
+    // Last, so that one whose parent exits meanwhile is found either way.
+    orphans.find().forEach(orphan -> addWithDescendants(orphan, found));
+    return new Family(List.copyOf(found), orphans);
   }
 
   void terminate() {
     members.forEach(ProcessHandle::destroy);
   }
 
+  /** Kills those who are left, and any that they start meanwhile. It blocks. */
   void kill() {
-    members.forEach(ProcessHandle::destroyForcibly);
+    Set<ProcessHandle> killed = new HashSet<>();
+    Family left = living();
+    for (int round = 0; round < MOST_KILL_ROUNDS && killed.addAll(left.members); round++) {
+      left.members.forEach(ProcessHandle::destroyForcibly);
+      left = left.living();
+    }
   }
 
   /** For a loop that has ended: keeps the JVM alive until all have exited, or are killed. */
@@ -41,10 +50,16 @@ record Family(List<ProcessHandle> members) {
         "children",
         () -> {
           if (System.nanoTime() - startNanos < Nanos.of(grace)) {
-            return members.stream().noneMatch(ProcessHandle::isAlive);
+            return members.stream().noneMatch(ProcessHandle::isAlive) && orphans.find().isEmpty();
           }
-          living().kill();
+          kill();
           return true;
         });
+  }
+
+  private static void addWithDescendants(ProcessHandle process, Set<ProcessHandle> found) {
+    if (process.isAlive() && found.add(process)) {
+      process.descendants().forEach(found::add);
+    }
   }
 }

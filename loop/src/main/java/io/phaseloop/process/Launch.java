@@ -14,15 +14,18 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /**
  * A child that has started, and our ends of its pipes. An end that was not asked for is empty. The
  * methods block, and are for the pool.
  */
-record Launch(Process process, OutputStream stdin, InputStream stdout, InputStream stderr) {
+record Launch(
+    Process process, OutputStream stdin, InputStream stdout, InputStream stderr, Orphans orphans) {
   /**
    * The JDK takes seven descriptors to start a child; the rest is for other threads meanwhile. If
    * JDK 17 runs out half-way, it leaks a pipe and closes descriptor 0, whoever has that.
@@ -35,9 +38,11 @@ record Launch(Process process, OutputStream stdin, InputStream stdout, InputStre
       throw SystemException.of(command.directory.exists() ? "ENOTDIR" : "ENOENT", "chdir")
           .withPath(command.directory);
     }
+    String variable = Orphans.newVariable();
+    ProcessBuilder builder = builder(command, variable);
     try {
-      ProcessBuilder builder = builder(command);
-      Launch launch = OwnPipe.isAvailable() ? withOwnPipes(builder) : withJdkPipes(builder);
+      Launch launch =
+          OwnPipe.isAvailable() ? withOwnPipes(builder, variable) : withJdkPipes(builder, variable);
       if (!command.pipesStdin()) {
         launch.stdin.close();
       }
@@ -75,9 +80,35 @@ record Launch(Process process, OutputStream stdin, InputStream stdout, InputStre
     closeAll(List.of(stdout, stderr, stdin));
   }
 
-  private static ProcessBuilder builder(Command command) {
+  /** The JDK would search this process's {@code PATH}, whatever the child is given. */
+  private static String locate(Command command) throws SystemException {
+    String program = command.program();
+    String path = command.variables.get("PATH");
+    if (path == null || program.contains("/") || Command.WINDOWS) {
+      return program;
+    }
+    String code = "ENOENT";
+    for (String entry : path.split(":", -1)) {
+      // An empty or relative entry starts from the child's directory.
+      File file =
+          entry.startsWith("/")
+              ? new File(entry, program)
+              : new File(command.directory, "./" + entry + "/" + program);
+      if (file.isFile()) {
+        if (file.canExecute()) {
+          return file.getPath();
+        }
+        code = "EACCES";
+      }
+    }
+    throw SystemException.of(code, "spawn").withPath(program);
+  }
+
+  private static ProcessBuilder builder(Command command, String variable) throws SystemException {
+    List<String> words = new ArrayList<>(command.words);
+    words.set(0, locate(command));
     ProcessBuilder builder =
-        new ProcessBuilder(command.words)
+        new ProcessBuilder(words)
             .directory(command.directory)
             .redirectInput(command.stdin.equals(Redirect.DISCARD) ? Redirect.PIPE : command.stdin)
             .redirectOutput(command.stdout)
@@ -86,19 +117,25 @@ record Launch(Process process, OutputStream stdin, InputStream stdout, InputStre
     Map<String, String> environment = builder.environment();
     if (!command.inheritsEnvironment) {
       environment.clear();
+    } else if (Orphans.CAN_BE_FOUND) {
+      environment.put(variable, "1");
     }
     // A null value removes the variable.
     command.variables.forEach((name, value) -> environment.compute(name, (key, old) -> value));
     return builder;
   }
 
-  private static Launch withJdkPipes(ProcessBuilder builder) throws IOException {
+  private static Launch withJdkPipes(ProcessBuilder builder, String variable) throws IOException {
     Process process = builder.start();
     return new Launch(
-        process, process.getOutputStream(), process.getInputStream(), process.getErrorStream());
+        process,
+        process.getOutputStream(),
+        process.getInputStream(),
+        process.getErrorStream(),
+        new Orphans(variable, Set.of()));
   }
 
-  private static Launch withOwnPipes(ProcessBuilder builder) throws IOException {
+  private static Launch withOwnPipes(ProcessBuilder builder, String variable) throws IOException {
     List<OwnPipe> pipes = new ArrayList<>();
     OutputStream stdin = OutputStream.nullOutputStream();
     InputStream stdout = InputStream.nullInputStream();
@@ -114,8 +151,12 @@ record Launch(Process process, OutputStream stdin, InputStream stdout, InputStre
       if (builder.redirectError().equals(Redirect.PIPE)) {
         stderr = Channels.newInputStream(FileChannel.open(newPipe(pipes, builder::redirectError)));
       }
+      Set<String> identities = new HashSet<>();
+      for (OwnPipe pipe : pipes) {
+        identities.add(pipe.identity());
+      }
       Descriptors.checkRoom(ROOM_TO_START);
-      return new Launch(builder.start(), stdin, stdout, stderr);
+      return new Launch(builder.start(), stdin, stdout, stderr, new Orphans(variable, identities));
     } catch (IOException | RuntimeException e) {
       closeAll(List.of(stdin, stdout, stderr));
       throw e;

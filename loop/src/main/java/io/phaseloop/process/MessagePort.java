@@ -3,6 +3,7 @@ package io.phaseloop.process;
 import io.phaseloop.SystemException;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Handle.Role;
+import io.phaseloop.internal.util.Throwables;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.DuplexStream;
 import io.phaseloop.stream.HighWaterMark;
@@ -17,9 +18,9 @@ import org.jspecify.annotations.Nullable;
  * or given away. Each direction holds at most 64 before {@code write} returns false.
  *
  * <p>A port keeps its worker alive from the first read until the parent ends its side, and while a
- * writer waits for room. A worker with nothing else to do hands over what it has written, and ends.
- * Destroying the port lets the worker go. Each end belongs to its own loop; the two talk only by
- * tasks.
+ * writer waits for room, which the {@link Worker} makes if nobody would. A worker with nothing else
+ * to do hands over what it has written, and ends. Destroying the port lets the worker go. Each end
+ * belongs to its own loop; the two talk only by tasks.
  *
  * @param <I> what is written
  * @param <O> what is read
@@ -35,6 +36,8 @@ public sealed class MessagePort<I, O> extends DuplexStream<I, O> permits Worker 
 
   /** What came before the first read. A push would start the stream, as if it had a reader. */
   private final List<O> unread = new ArrayList<>();
+
+  final UnreadMessages backlog = new UnreadMessages();
 
   /** How many more messages may be sent, and how many the peer has yet to hear were taken. */
   private int credit = WINDOW;
@@ -61,7 +64,7 @@ public sealed class MessagePort<I, O> extends DuplexStream<I, O> permits Worker 
     super(HighWaterMark.objects(), HighWaterMark.objects());
   }
 
-  final void connect(MessagePort<O, I> other) {
+  final void connect(@Nullable MessagePort<O, I> other) {
     peer = other;
   }
 
@@ -80,6 +83,7 @@ public sealed class MessagePort<I, O> extends DuplexStream<I, O> permits Worker 
 
   @Override
   protected final void doRead() {
+    backlog.clear();
     if (!reading) {
       reading = true;
       updateHold();
@@ -117,6 +121,16 @@ public sealed class MessagePort<I, O> extends DuplexStream<I, O> permits Worker 
     handingOver = !awaitsRoom;
     send();
     handingOver = false;
+    if (awaitsRoom) {
+      tellPeer(other -> other.setWriterStalled(other.owed >= WINDOW));
+    }
+  }
+
+  /** Says whether the peer has nothing to do but wait for this end to be read. */
+  void setWriterStalled(boolean stalled) {}
+
+  final boolean hasBeenRead() {
+    return reading;
   }
 
   /** The part of destroying that differs between the two ends. */
@@ -133,7 +147,11 @@ public sealed class MessagePort<I, O> extends DuplexStream<I, O> permits Worker 
   /** The peer will neither read nor write again. An error follows the messages before it. */
   final void closeArrived(@Nullable Throwable error) {
     peerClosed = true;
-    peerError = peerError == null ? error : peerError;
+    if (peerError == null) {
+      peerError = error;
+    } else if (error != null) {
+      Throwables.suppress(peerError, error);
+    }
     endArrived();
     if (isReadableEnded() || (!reading && (peerError != null || written != null))) {
       closeIfPeerHas();
@@ -142,7 +160,11 @@ public sealed class MessagePort<I, O> extends DuplexStream<I, O> permits Worker 
     }
   }
 
-  private void closeIfPeerHas() {
+  final boolean hasPeerFailed() {
+    return peerError != null;
+  }
+
+  final void closeIfPeerHas() {
     if (peerError != null) {
       destroy(peerError);
     } else if (peerClosed && written != null) {
@@ -172,8 +194,11 @@ public sealed class MessagePort<I, O> extends DuplexStream<I, O> permits Worker 
     owed++;
     if (!reading) {
       unread.add(message);
+      backlog.add(message);
     } else if (push(message)) {
       repay();
+    } else {
+      backlog.add(message);
     }
   }
 
@@ -187,10 +212,12 @@ public sealed class MessagePort<I, O> extends DuplexStream<I, O> permits Worker 
     }
   }
 
-  private void repay() {
+  /** Gives the peer room for as many messages as have arrived. */
+  final void repay() {
     if (owed >= WINDOW / 2) {
       int amount = owed;
       owed = 0;
+      setWriterStalled(false);
       tellPeer(other -> other.creditArrived(amount));
     }
   }

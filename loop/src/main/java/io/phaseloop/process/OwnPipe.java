@@ -29,6 +29,11 @@ final class OwnPipe implements Closeable {
     return DESCRIPTORS.resolve(Integer.toString(ends[0].intValue()));
   }
 
+  /** What the descriptors of any process that holds the pipe link to. */
+  String identity() throws IOException {
+    return Files.readSymbolicLink(path()).toString();
+  }
+
   /** What has been opened by the name stays open. */
   @Override
   public void close() throws IOException {

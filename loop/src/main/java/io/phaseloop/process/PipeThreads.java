@@ -24,10 +24,11 @@ final class PipeThreads {
     }
   }
 
-  /** It serves everybody, so it inherits no thread-locals. */
+  /** It serves everybody, so it inherits no thread-locals and no class loader. */
   static Thread newThread(Runnable work) {
     Thread thread = new Thread(null, work, "phaseloop-pipe-" + STARTED.incrementAndGet(), 0, false);
     thread.setDaemon(true);
+    thread.setContextClassLoader(PipeThreads.class.getClassLoader());
     return thread;
   }
 }

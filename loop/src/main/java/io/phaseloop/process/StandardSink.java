@@ -56,9 +56,10 @@ final class StandardSink extends AbstractWritableStream<ByteBuffer> {
   @Override
   protected void doDestroy(@Nullable Throwable error, Callback done) {
     if (sentAhead) {
-      allWritten().whenSettled(written -> {}, unheard -> {}); // The wait keeps the loop alive.
+      done.after(allWritten());
+    } else {
+      done.done();
     }
-    done.done();
   }
 
   private void send(ByteBuffer chunk) {

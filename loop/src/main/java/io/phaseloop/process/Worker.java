@@ -7,11 +7,13 @@ import io.phaseloop.LoopBuilder;
 import io.phaseloop.Promise;
 import io.phaseloop.Registration;
 import io.phaseloop.Resolvers;
+import io.phaseloop.SystemException;
 import io.phaseloop.ThrowingConsumer;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Handle.Role;
 import io.phaseloop.internal.engine.Listener;
 import io.phaseloop.internal.engine.Listeners;
+import io.phaseloop.internal.util.Throwables;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.support.Pools;
 import java.util.concurrent.CompletableFuture;
@@ -27,6 +29,11 @@ import org.jspecify.annotations.Nullable;
  * unhandled is this stream's error, which follows the messages sent before. It keeps its parent
  * alive unless {@linkplain #unref() unreferenced}, and is terminated when the parent ends or this
  * stream is destroyed. The close event comes only after the worker has exited.
+ *
+ * <p>A worker whose only work is a pipe into its full port would never exit. If nobody has read
+ * this stream and the exit is awaited, or if the parent has nothing else to do, its messages are
+ * kept here for a later reader: up to 100,000, or 16 MiB of buffers and text. Past that, a parent
+ * with nothing else to do gets {@code ERR_WORKER_MESSAGES_UNREAD}.
  *
  * @param <I> the messages to the worker
  * @param <O> the messages from it
@@ -44,6 +51,14 @@ public final class Worker<I, O> extends MessagePort<I, O> {
   private @Nullable Callback released;
   private @Nullable Throwable failure;
   private boolean terminated;
+  private boolean referenced = true;
+  private boolean exitAwaited;
+
+  /** Whether the worker has nothing to do but wait for this stream to be read. */
+  private boolean stalled;
+
+  /** Ends the parent's calls of {@link #parentIsIdle}. */
+  private Runnable stopWatchingIdle = () -> {};
 
   private Worker(String name) {
     this.name = name;
@@ -70,6 +85,7 @@ public final class Worker<I, O> extends MessagePort<I, O> {
     thread.setDaemon(true); // The parent waits for it, if anything should.
     thread.start();
     worker.running.open();
+    worker.stopWatchingIdle = worker.loop.lifecycle().whenIdle(worker::parentIsIdle);
     return worker;
   }
 
@@ -90,25 +106,33 @@ public final class Worker<I, O> extends MessagePort<I, O> {
    * terminated.
    */
   public Registration onExit(IntConsumer listener) {
-    return exitListeners.add(loop, "Worker.onExit", Listener.checked(listener)::accept)::remove;
+    Registration registration =
+        exitListeners.add(loop, "Worker.onExit", Listener.checked(listener)::accept)::remove;
+    awaitExit();
+    return registration;
   }
 
   /** The exit code. It is never rejected: a failure is the stream's error. */
   public Promise<Integer> exited() {
+    if (loop.inLoop()) {
+      awaitExit();
+    }
     return exit.promise();
   }
 
   /** Lets the parent end while the worker runs. */
   public Worker<I, O> unref() {
     loop.checkThread("Worker.unref");
-    running.setReferenced(false);
+    referenced = false;
+    updateRunning();
     return this;
   }
 
   /** Undoes {@link #unref()}. */
   public Worker<I, O> ref() {
     loop.checkThread("Worker.ref");
-    running.setReferenced(true);
+    referenced = true;
+    updateRunning();
     return this;
   }
 
@@ -123,7 +147,18 @@ public final class Worker<I, O> extends MessagePort<I, O> {
   }
 
   @Override
+  void setWriterStalled(boolean isStalled) {
+    stalled = isStalled && !isDestroyed();
+    if (stalled && exitAwaited && !hasBeenRead() && !backlog.isOverLimit()) {
+      repay();
+    }
+    updateRunning();
+  }
+
+  @Override
   void release(@Nullable Throwable error, Callback done) {
+    stopWatchingIdle.run();
+    setWriterStalled(false);
     if (!running.isOpen()) {
       done.done(failure);
       return;
@@ -132,6 +167,32 @@ public final class Worker<I, O> extends MessagePort<I, O> {
     // A worker may carry on after both sides of its port have ended.
     if (error != null || !isReadableEnded() || !isWritableEnded()) {
       stop();
+    }
+  }
+
+  private void awaitExit() {
+    exitAwaited = true;
+    setWriterStalled(stalled);
+  }
+
+  /** A stalled worker lets its parent become idle, which shows that no reader is coming. */
+  private void updateRunning() {
+    running.setReferenced(referenced && !stalled);
+  }
+
+  private void parentIsIdle() {
+    if (!running.isOpen()) {
+      closeIfPeerHas(); // Its error would wait for ever behind messages that nobody reads.
+    } else if (stalled && referenced && backlog.isOverLimit()) {
+      destroy(
+          SystemException.of(
+              "ERR_WORKER_MESSAGES_UNREAD",
+              "%s cannot go on: nobody reads its %s messages. Read them, or call resume()"
+                  .formatted(this, backlog.count()),
+              "write",
+              null));
+    } else if (stalled && referenced) {
+      repay();
     }
   }
 
@@ -157,7 +218,9 @@ public final class Worker<I, O> extends MessagePort<I, O> {
     } catch (Throwable thrown) {
       Throwable cause = thrown.getCause();
       Throwable error = thrown instanceof CompletionException && cause != null ? cause : thrown;
-      loop.tryExecute(() -> ended(error));
+      if (!loop.tryExecute(() -> ended(error))) {
+        throw Throwables.unchecked(error); // The parent has ended, so the thread's handler gets it.
+      }
     }
   }
 
@@ -177,11 +240,15 @@ public final class Worker<I, O> extends MessagePort<I, O> {
   private void ended(@Nullable Throwable error) {
     failure = error;
     running.release();
+    connect(null); // A finished worker keeps nothing of what ran on it.
     open(error);
     if (released != null) {
       released.done(error);
     } else {
       closeArrived(error);
+    }
+    if (!hasPeerFailed()) {
+      stopWatchingIdle.run();
     }
     int code = error != null || terminated ? 1 : 0;
     loop.callbacks()

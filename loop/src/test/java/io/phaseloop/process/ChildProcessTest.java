@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.phaseloop.AbortController;
 import io.phaseloop.AsyncLocal;
 import io.phaseloop.Loop;
+import io.phaseloop.Promise;
 import io.phaseloop.WorkerPool;
 import io.phaseloop.fs.Fs;
 import io.phaseloop.stream.ByteStreams;
@@ -31,6 +32,7 @@ import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -269,6 +271,80 @@ class ChildProcessTest {
 
       assertThat(held).succeedsWithin(Duration.ofSeconds(30));
     }
+  }
+
+  @ParameterizedTest
+  @EnabledOnOs(OS.LINUX)
+  @CsvSource({
+    // The shell is gone, and its job holds the pipes.
+    "'exec 3>held; sleep 50 & echo up', timeout",
+    "'exec 3>held; sleep 50 & echo up', abort",
+    "'exec 3>held; sleep 50 & echo up', close",
+    "'exec 3>held; env -i sleep 50 & echo up', timeout",
+    "'exec 3>held; trap \"\" TERM; sleep 50 & echo up', timeout",
+    // The job has let go of the pipes, and only the shell that started it is gone.
+    "'(exec 3>held; sleep 50 >&- 2>&- &); echo up; exec sleep 50', timeout",
+    "'(exec 3>held; setsid sleep 50 >&- 2>&- &); echo up; exec sleep 50', close"
+  })
+  void aDescendantWhoseParentHasExitedIsStoppedToo(
+      String script, String how, @TempDir Path directory) {
+    AbortController controller = new AbortController();
+    VirtualClock clock = new VirtualClock();
+    Command command =
+        Command.shell(script)
+            .directory(directory)
+            .timeout(Duration.ofHours(1))
+            .grace(Duration.ZERO)
+            .signal(controller.signal());
+    Loop.run(loop -> Command.of("mkfifo", "held").directory(directory).run());
+
+    try (Loop reader = Loop.start("reader");
+        Loop parent = Loop.builder().clock(clock).start("parent")) {
+      CompletableFuture<String> held = reader.call(() -> Fs.readText(directory.resolve("held")));
+      CompletableFuture<ExitStatus> bystander = new CompletableFuture<>();
+      ChildProcess other = reader.call(() -> Promise.resolve(SLEEPER.spawn())).join();
+      Runnable stop =
+          switch (how) {
+            case "timeout" -> () -> clock.stepWith(parent, Duration.ofMinutes(1));
+            case "abort" -> controller::abort;
+            default -> parent::close;
+          };
+      parent.execute(
+          () -> {
+            ChildProcess child = watch(command.spawn());
+            if (script.startsWith("(")) {
+              child.stdout().onData(up -> stop.run());
+            } else {
+              child.onExit(status -> stop.run());
+            }
+          });
+
+      assertThat(held).succeedsWithin(Duration.ofSeconds(30));
+      reader.execute(
+          () -> {
+            other.onExit(bystander::complete);
+            other.kill(Signal.SIGKILL);
+          });
+      assertThat(bystander.thenApply(ExitStatus::signal))
+          .succeedsWithin(Duration.ofSeconds(30))
+          .isEqualTo(Signal.SIGKILL);
+    }
+  }
+
+  @Test
+  void aSecondFailureIsAttachedToTheFirst() {
+    AbortController controller = new AbortController();
+    RuntimeException reason = new IllegalStateException("X");
+    List<Throwable> errors = new ArrayList<>();
+
+    Loop.run(
+        loop -> {
+          ChildProcess child = Command.of("no-such-program").signal(controller.signal()).spawn();
+          child.onError(errors::add);
+          child.onError(error -> controller.abort(reason));
+        });
+
+    assertThat(errors).singleElement().satisfies(e -> assertThat(e).hasSuppressedException(reason));
   }
 
   @Test

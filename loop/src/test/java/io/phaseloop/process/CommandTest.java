@@ -45,6 +45,39 @@ class CommandTest {
   }
 
   @Test
+  void theProgramIsLookedUpOnThePathThatTheChildIsGiven(@TempDir Path directory)
+      throws IOException {
+    Path tools = Files.createDirectory(directory.resolve("tools"));
+    Path others = Files.createDirectory(directory.resolve("others"));
+    Files.writeString(others.resolve("date"), "not executable");
+    Files.createDirectory(directory.resolve("date"));
+    // A link, since a script that has just been written may be busy.
+    Files.createSymbolicLink(tools.resolve("date"), Path.of("/bin/sh"));
+    Command date = Command.of("date", "-c", "echo mine");
+
+    for (Command command :
+        List.of(
+            date.env("PATH", directory + ":" + others + ":" + tools + ":/usr/bin:/bin"),
+            date.env("PATH", "tools").directory(directory),
+            date.env("PATH", ":/usr/bin:/bin").directory(tools).inheritEnv(false))) {
+      assertThat(run(command).stdoutText()).isEqualTo("mine\n");
+    }
+    assertThatThrownBy(() -> run(date.env("PATH", others.toString())))
+        .hasMessageContaining("EACCES");
+    assertThatThrownBy(() -> run(date.env("PATH", directory.toString())))
+        .hasMessageContaining("ENOENT: no such file or directory, spawn 'date'");
+  }
+
+  @Test
+  void collectedTextReplacesBytesThatAreNotUtf8() {
+    CommandException failure =
+        failure(Command.shell("printf 'a\\377'; printf '\\377b' >&2; exit 1"));
+
+    assertThat(failure.result().stdoutText()).isEqualTo("a\uFFFD");
+    assertThat(failure).hasMessageEndingWith("\uFFFDb");
+  }
+
+  @Test
   void runsInTheDirectoryOrNamesItIfMissing(@TempDir Path directory) throws IOException {
     Command pwd = Command.of("pwd", "-P");
     Path missing = directory.resolve("missing");

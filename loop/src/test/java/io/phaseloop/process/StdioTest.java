@@ -32,12 +32,13 @@ class StdioTest {
     assertThat(result.stderrText()).isEqualTo("0123456789".repeat(100));
   }
 
-  @Test
-  void aReaderThatLeavesIsAnErrorAndAWaitingReadDoesNotHoldTheProcess() {
+  @ParameterizedTest
+  @ValueSource(strings = {"flood", "write and destroy"})
+  void aReaderThatLeavesIsAnErrorAndAWaitingReadDoesNotHoldTheProcess(String how) {
     String said =
         Loop.runAndGet(
             loop -> {
-              ChildProcess child = SignalsTest.java(Filter.class, "flood").spawn();
+              ChildProcess child = SignalsTest.java(Filter.class, how).spawn();
               child.stdout().onData(chunk -> child.stdout().destroy());
               return child
                   .closed()
@@ -110,7 +111,20 @@ class StdioTest {
     private Filter() {}
 
     public static void main(String[] args) {
-      Loop.run(args[0].equals("copy") ? loop -> copy() : loop -> flood());
+      switch (args[0]) {
+        case "copy" -> Loop.run(loop -> copy());
+        case "flood" -> Loop.run(loop -> flood());
+        default -> Loop.run(loop -> writeAndDestroy());
+      }
+    }
+
+    /** The first write is small, and the second fails after the stream has been destroyed. */
+    private static void writeAndDestroy() {
+      WritableStream<ByteBuffer> out = Stdio.stdout();
+      out.onError(error -> System.err.print(error.getMessage()));
+      out.write(ByteBuffer.allocate(1));
+      out.write(ByteBuffer.allocate(4 << 20));
+      out.destroy();
     }
 
     private static void copy() {

@@ -12,15 +12,19 @@ import io.phaseloop.stream.ReadableStream;
 import io.phaseloop.stream.TransformStream;
 import io.phaseloop.stream.WritableStream;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class WorkerTest {
   private final List<String> events = new ArrayList<>();
@@ -82,6 +86,105 @@ class WorkerTest {
 
       assertThat(read).isEqualTo(numbers);
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {100, 5000})
+  void aWorkerExitsThoughNobodyReadsWhatItPipes(int count) {
+    List<Integer> numbers = IntStream.range(0, count).boxed().toList();
+    Supplier<Worker<String, Integer>> piping =
+        () -> Worker.start("piping", port -> ReadableStream.from(numbers).pipeTo(port));
+
+    try (Loop server = Loop.start("never idle")) {
+      CompletableFuture<List<Integer>> read =
+          server.call(
+              () -> {
+                Worker<String, Integer> worker = piping.get();
+                return worker.exited().thenCompose(code -> worker.toList());
+              });
+      assertThat(read.join()).isEqualTo(numbers);
+    }
+    // Here nobody even waits for the exit, and then the reader stops.
+    Loop.run(loop -> piping.get());
+    Loop.run(
+        loop -> {
+          Worker<String, Integer> worker = piping.get();
+          worker.onData(first -> worker.pause());
+          worker.onExit(code -> events.add("exit " + code));
+        });
+    assertThat(events).containsExactly("exit 0");
+  }
+
+  @Test
+  void anEndlessPipeThatNobodyReadsFailsAtTheLimit() {
+    ByteBuffer chunk = ByteBuffer.allocate(64 * 1024);
+    AtomicInteger made = new AtomicInteger();
+
+    int code =
+        Loop.runAndGet(
+            loop -> {
+              Worker<String, ByteBuffer> worker =
+                  Worker.start(
+                      "endless",
+                      port ->
+                          ReadableStream.from(
+                                  () ->
+                                      Stream.generate(made::incrementAndGet)
+                                          .map(n -> chunk)
+                                          .iterator())
+                              .pipeTo(port));
+              worker.onError(error -> events.add(error.getMessage()));
+              return worker.exited();
+            });
+
+    assertThat(code).isEqualTo(1);
+    assertThat(events).singleElement().asString().startsWith("ERR_WORKER_MESSAGES_UNREAD");
+    assertThat(made.get()).isBetween(256, 400);
+  }
+
+  @Test
+  void aFailureBehindAPausedReaderIsNotLost() {
+    RuntimeException failure = new IllegalStateException("X");
+
+    assertThatThrownBy(
+            () ->
+                Loop.run(
+                    loop -> {
+                      Worker<String, String> worker =
+                          Worker.start(
+                              "failing",
+                              port -> {
+                                List.of("read", "unread").forEach(port::write);
+                                throw failure;
+                              });
+                      worker.onData(first -> worker.pause());
+                    }))
+        .isSameAs(failure);
+  }
+
+  @Test
+  void aFailureAfterTheParentHasEndedGoesToTheThreadsHandler() {
+    RuntimeException failure = new IllegalStateException("X");
+    CompletableFuture<Void> parentEnded = new CompletableFuture<>();
+    CompletableFuture<Throwable> uncaught = new CompletableFuture<>();
+
+    Loop.run(
+        loop -> {
+          Worker<String, String> worker =
+              Worker.start(
+                  "late",
+                  port -> {
+                    Thread.currentThread()
+                        .setUncaughtExceptionHandler((thread, error) -> uncaught.complete(error));
+                    port.write("hi");
+                    parentEnded.join();
+                    throw failure;
+                  });
+          worker.onData(greeting -> worker.unref());
+        });
+    parentEnded.complete(null);
+
+    assertThat(uncaught).succeedsWithin(Duration.ofSeconds(30)).isSameAs(failure);
   }
 
   @Test

@@ -373,6 +373,10 @@ public final class Engine implements ThreadAwareExecutor {
     return drain.prober();
   }
 
+  boolean endsWhenIdle() {
+    return endsWhenIdle;
+  }
+
   IdleTime idleTime() {
     return idleTime;
   }

@@ -7,6 +7,9 @@ import io.netty.util.concurrent.Future;
 import io.netty.util.concurrent.GlobalEventExecutor;
 import io.netty.util.concurrent.Promise;
 import io.netty.util.internal.ThreadExecutorMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +36,8 @@ public final class Lifecycle {
   private volatile @Nullable Thread thread;
   private volatile boolean pinned;
 
-  private Runnable whenIdle = () -> {};
+  private final Set<Runnable> idleActions = new LinkedHashSet<>();
+  private final Runnable whenIdle = () -> List.copyOf(idleActions).forEach(Runnable::run);
 
   /** What Netty took the thread for before it became the loop's. */
   private @Nullable EventExecutor outerExecutor;
@@ -177,9 +181,15 @@ public final class Lifecycle {
     return true;
   }
 
-  /** Sets what runs each time nothing keeps the loop alive, before users hear of that. */
-  public void whenIdle(Runnable action) {
-    whenIdle = action;
+  /**
+   * Adds what runs each time nothing keeps the loop alive, before users hear of that. Returns what
+   * removes it. The loop's thread only.
+   */
+  public Runnable whenIdle(Runnable action) {
+    if (engine.endsWhenIdle()) {
+      idleActions.add(action);
+    }
+    return () -> idleActions.remove(action);
   }
 
   /** Whether the loop is ending because nothing kept it alive. The loop's thread only. */
