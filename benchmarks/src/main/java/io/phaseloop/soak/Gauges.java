@@ -14,6 +14,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import javax.management.JMException;
+import javax.management.ObjectName;
 
 /** Samples what the process holds. What the system does not tell is NaN, and is not judged. */
 final class Gauges {
@@ -29,7 +31,10 @@ final class Gauges {
                 "timers", 16, () -> loops.stream().mapToInt(l -> LoopStats.of(l).timers()).sum()),
             new Gauge("heap KiB", 1 << 10, Gauges::liveHeapKib),
             new Gauge("direct KiB", 16 << 10, Gauges::directKib),
-            new Gauge("resident KiB", 64 << 10, Gauges::residentKib));
+            // These two grow for as long as the JIT compiler finds work.
+            new Gauge("code KiB", 32 << 10, Gauges::codeKib),
+            new Gauge("resident KiB", 64 << 10, Gauges::residentKib),
+            new Gauge("rest KiB", 32 << 10, Gauges::restKib));
   }
 
   void printHeading() {
@@ -88,6 +93,29 @@ final class Gauges {
             .sum();
     var netty = (ByteBufAllocatorMetricProvider) ByteBufAllocator.DEFAULT;
     return (jdk + netty.metric().usedDirectMemory()) / 1024.0;
+  }
+
+  /** Compiled code and classes. */
+  private static double codeKib() {
+    return ManagementFactory.getMemoryMXBean().getNonHeapMemoryUsage().getCommitted() / 1024.0;
+  }
+
+  /**
+   * Resident memory without the code, and without what the C library keeps after it was freed, such
+   * as the compiler's working memory. A native leak shows here.
+   */
+  private static double restKib() {
+    try {
+      ManagementFactory.getPlatformMBeanServer()
+          .invoke(
+              new ObjectName("com.sun.management:type=DiagnosticCommand"),
+              "systemTrimNativeHeap",
+              new Object[0],
+              new String[0]);
+    } catch (JMException cannotTrim) {
+      return Double.NaN;
+    }
+    return residentKib() - codeKib();
   }
 
   private static double residentKib() {

@@ -71,7 +71,7 @@ final class HostNames {
     for (Der subtrees : constraints.children()) {
       List<String> domains = dnsNames(subtrees.children().stream().map(each -> each.child(0)));
       boolean listed = domains.stream().anyMatch(domain -> isIn(domain, ascii));
-      if (subtrees.tag == PERMITTED ? !listed && !domains.isEmpty() : listed) {
+      if (subtrees.tag == PERMITTED ? (!listed && !domains.isEmpty()) : listed) {
         return false;
       }
     }

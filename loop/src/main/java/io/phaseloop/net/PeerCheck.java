@@ -1,6 +1,7 @@
 package io.phaseloop.net;
 
 import static java.util.Comparator.naturalOrder;
+import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.SystemException;
 import java.net.Socket;
@@ -47,7 +48,7 @@ final class PeerCheck extends X509ExtendedTrustManager {
 
   /** Until when every chain that has passed would pass again. */
   Instant firstExpiry() {
-    return firstExpiry.get();
+    return requireNonNull(firstExpiry.get());
   }
 
   @Override

@@ -29,15 +29,17 @@ import java.util.regex.Pattern;
 
 /**
  * Checks that a scenario gives back the descriptors (on Linux), threads, timers and direct memory
- * that it took. It runs the scenario two to five times, so that must be repeatable.
+ * that it took. It runs the scenario 5 to 17 times, so that must be repeatable.
  *
  * <p>Chance is kept out in three ways. The first run is not judged, since it loads and starts what
  * then stays. Descriptors and threads are told apart by identity, so other tests' cannot hide a
- * leak by ending. And what a run seems to leave must be left again by each of three more, with ever
- * more time to go. So a scenario that leaks only in a race should run that race many times.
+ * leak by ending. And it takes four runs in a row that together leave nothing to pass: a round that
+ * leaves something, as what starts late does once, is followed by up to three more, with ever more
+ * time to go. So a leak in one run of four fails, and a rarer race should be run many times.
  */
 public final class Leaks {
-  private static final long[] PATIENCE_MILLIS = {200, 200, 1_000, 10_000};
+  private static final long[] PATIENCE_MILLIS = {500, 1_000, 2_000, 10_000};
+  private static final int RUNS_IN_A_ROUND = 4;
 
   /** Threads that are kept for the whole JVM. They count only while they are at work. */
   private static final Pattern CACHED =
@@ -81,13 +83,15 @@ public final class Leaks {
     List<String> left = List.of();
     for (long millis : patienceMillis) {
       Leaks before = new Leaks();
-      scenario.run();
+      for (int run = 0; run < RUNS_IN_A_ROUND; run++) {
+        scenario.run();
+      }
       left = before.awaitReturn(more, millis);
       if (left.isEmpty()) {
         return;
       }
     }
-    throw new AssertionError("Each run of the scenario left something behind. The last: " + left);
+    throw new AssertionError("Each round of runs left something behind. The last: " + left);
   }
 
   static List<String> leftOn(Loop loop) {

@@ -21,6 +21,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The check finds each kind of leak, and is not misled by what happens once. */
 class LeaksTest {
@@ -57,6 +59,21 @@ class LeaksTest {
   @Test
   void findsAThread() {
     assertFinds("thread forgotten", this::startThread);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 1, 2, 3})
+  void findsALeakInOneRunOfFour(int which) {
+    AtomicInteger runs = new AtomicInteger();
+    ThrowingRunnable scenario =
+        () -> {
+          if (runs.incrementAndGet() % 4 == which) {
+            startThread();
+          }
+        };
+
+    assertThatThrownBy(() -> Leaks.check(scenario, List::of, 0, 0, 0, 0))
+        .hasMessageContaining("thread forgotten");
   }
 
   @Test
