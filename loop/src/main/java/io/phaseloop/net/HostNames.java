@@ -81,7 +81,7 @@ final class HostNames {
   /** A domain that starts with a dot has only the names below it, and an empty one has all. */
   private static boolean isIn(String domain, String host) {
     String lower = domain.toLowerCase(Locale.ROOT);
-    return lower.isEmpty() || lower.startsWith(".")
+    return (lower.isEmpty() || lower.startsWith("."))
         ? host.endsWith(lower)
         : ("." + host).endsWith("." + lower);
   }

@@ -344,7 +344,11 @@ class ChildProcessTest {
           child.onError(error -> controller.abort(reason));
         });
 
-    assertThat(errors).singleElement().satisfies(e -> assertThat(e).hasSuppressedException(reason));
+    assertThat(errors).singleElement().asString().contains("ENOENT");
+    assertThat(errors.get(0).getSuppressed())
+        .singleElement()
+        .extracting(Throwable::getCause)
+        .isSameAs(reason);
   }
 
   @Test
