@@ -37,7 +37,6 @@ public final class Lifecycle {
   private volatile boolean pinned;
 
   private final Set<Runnable> idleActions = new LinkedHashSet<>();
-  private final Runnable whenIdle = () -> List.copyOf(idleActions).forEach(Runnable::run);
 
   /** What Netty took the thread for before it became the loop's. */
   private @Nullable EventExecutor outerExecutor;
@@ -162,7 +161,7 @@ public final class Lifecycle {
         return;
       }
       stage = Stage.BEFORE_EXIT;
-      engine.drain().call(whenIdle);
+      List.copyOf(idleActions).forEach(engine.drain()::call);
       if (engine.isAlive()) {
         continue;
       }
