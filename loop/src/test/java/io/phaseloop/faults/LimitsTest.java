@@ -31,11 +31,13 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.reactivestreams.Subscription;
 
 /** Input past each stated limit, in a heap far smaller than that input. */
+@Timeout(150) // Leaks.check runs each of these long scenarios at least five times.
 class LimitsTest {
   @Test
   void eachLimitRefusesByNameHavingTakenLittleMore() throws Exception {

@@ -30,9 +30,11 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import javax.net.ssl.SSLContext;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Clients connect, upload and download all the time, while their server is shut down. */
+@Timeout(150) // Leaks.check runs each of these long scenarios at least five times.
 class NetShutdownTest extends NetFixture {
   private static final int FILE_BYTES = 80 * KIB;
 

@@ -14,8 +14,10 @@ import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 /** Seeded damage to requests. */
+@Timeout(150) // Leaks.check runs each of these long scenarios at least five times.
 class RequestGarbageTest extends NetFixture {
   private static final String LIKELY = "\r\n\r\n \t:;,=\"0123456789aF-+\0\177\377";
 

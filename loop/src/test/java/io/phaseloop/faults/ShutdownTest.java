@@ -46,6 +46,7 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -55,6 +56,7 @@ import org.reactivestreams.Subscriber;
 import org.reactivestreams.Subscription;
 
 /** Loops that end with work under way, and very many loops. */
+@Timeout(150) // Leaks.check runs each of these long scenarios at least five times.
 class ShutdownTest {
   private Path file;
 
@@ -240,9 +242,9 @@ class ShutdownTest {
 
     Leaks.check(
         () -> {
-          for (int i = 0; i < 50; i++) {
+          for (int i = 0; i < 20; i++) {
             Transport transport = transports.get(i % transports.size());
-            // The check runs this at least twice.
+            // The check runs this at least five times.
             try (LoopGroup group = Loop.builder().transport(transport).startGroup("brief", 100)) {
               for (Loop loop : group.loops()) {
                 loop.execute(() -> loop.delay(ofHours(1), shared));
