@@ -35,12 +35,14 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLContext;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Peers that reset, end, stall or trickle, at each stage. Time passes only for a stall. */
+@Timeout(150) // Leaks.check runs each of these long scenarios at least five times.
 class BadPeersTest extends NetFixture {
   private static final String CONVERSATION =
       Site.UPLOADS

@@ -105,7 +105,7 @@ class WorkerTest {
       assertThat(read.join()).isEqualTo(numbers);
     }
     // Here nobody even waits for the exit, and then the reader stops.
-    Loop.run(loop -> piping.get());
+    Loop.run(loop -> piping.get().ref());
     Loop.run(
         loop -> {
           Worker<String, Integer> worker = piping.get();

@@ -74,7 +74,7 @@ public record ChildJvm(int status, String output) {
     Process child =
         new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile()).start();
     try {
-      boolean exited = child.waitFor(45, TimeUnit.SECONDS);
+      boolean exited = child.waitFor(140, TimeUnit.SECONDS);
       String output = new String(Files.readAllBytes(log), UTF_8);
       assertThat(exited).as("The JVM exits by itself. It printed: %s", output).isTrue();
       return new ChildJvm(child.exitValue(), output);
