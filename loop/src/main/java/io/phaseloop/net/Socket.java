@@ -1,7 +1,6 @@
 package io.phaseloop.net;
 
 import static io.phaseloop.net.Addresses.UNNAMED;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.ChannelOption;
@@ -13,6 +12,7 @@ import io.phaseloop.SystemException;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Listener;
 import io.phaseloop.internal.engine.Listeners;
+import io.phaseloop.internal.util.Utf8;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.DuplexStream;
 import io.phaseloop.stream.ReadableStream;
@@ -85,12 +85,12 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
 
   /** Writes text as UTF-8. */
   public boolean write(String text) {
-    return write(utf8(text));
+    return write(Utf8.encode(text));
   }
 
   /** Writes text as UTF-8, and reports the outcome. */
   public boolean write(String text, Callback callback) {
-    return write(utf8(text), callback);
+    return write(Utf8.encode(text), callback);
   }
 
   /** After the socket has ended because its peer did, a write fails with {@code EPIPE}. */
@@ -116,7 +116,7 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
 
   /** Writes text as UTF-8, and ends. */
   public void end(String text) {
-    end(utf8(text));
+    end(Utf8.encode(text));
   }
 
   /** Like {@link #destroy()}, but a TCP peer gets {@code ECONNRESET} in place of an end. */
@@ -443,9 +443,5 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
     } catch (Throwable thrown) {
       unhandledError(thrown);
     }
-  }
-
-  private static ByteBuffer utf8(String text) {
-    return ByteBuffer.wrap(requireNonNull(text, "text must not be null").getBytes(UTF_8));
   }
 }

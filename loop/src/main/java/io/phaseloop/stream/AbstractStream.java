@@ -372,8 +372,8 @@ public abstract sealed class AbstractStream implements LoopStream
     }
     if (promisedSteps == 0 || engine.lifecycle().isClosing()) {
       queueClose();
-    } else if (Grace.isCancellation(error)) {
-      grace = Grace.start(this::queueClose);
+    } else {
+      grace = Grace.start(error, this::queueClose);
     }
   }
 

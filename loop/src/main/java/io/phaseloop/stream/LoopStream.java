@@ -19,8 +19,8 @@ public sealed interface LoopStream permits AbstractStream, WritableStream {
    * event comes once the resource is released, on a later tick. A second call does nothing.
    *
    * <p>The close event also waits for the promise of a write or a step that is under way, as in
-   * {@code ofAsync}. After a cancellation it waits a second at most: that is with no error, or with
-   * an abort or a timeout.
+   * {@code ofAsync}. It waits a minute at most, and a second if there is no error, or an abort or a
+   * timeout.
    */
   void destroy();
 

@@ -77,7 +77,7 @@ final class OutputStreamSink extends AbstractWritableStream<ByteBuffer> {
   protected void doDestroy(@Nullable Throwable error, Callback done) {
     closeDue = done;
     if (writing && !engine.lifecycle().isClosing()) {
-      grace = Grace.start(this::closeIfDue);
+      grace = Grace.start(null, this::closeIfDue);
     } else {
       closeIfDue();
     }

@@ -181,10 +181,8 @@ final class Pipe<T> extends Outlet<T> implements Feeder {
       }
     } else if (refused && !sink.stream.isDestroyed()) {
       stopFeeding();
-    } else if (!sink.stream.isDestroyed()
-        && stopFeedingOnceWritten()
-        && Grace.isCancellation(error)) {
-      startGrace();
+    } else if (!sink.stream.isDestroyed() && stopFeedingOnceWritten()) {
+      startGrace(error);
     }
   }
 
@@ -209,14 +207,15 @@ final class Pipe<T> extends Outlet<T> implements Feeder {
 
   private void aborted(Throwable reason) {
     if (hasFailed()) {
-      startGrace(); // The signal also limits the wait for the last write.
+      startGrace(reason); // The signal also limits the wait for the last write.
     }
     fail(reason);
   }
 
-  private void startGrace() {
-    if (grace == null && !source.engine.lifecycle().isClosing()) {
-      grace = Grace.start(this::stopWaiting);
+  private void startGrace(Throwable reason) {
+    if (!source.engine.lifecycle().isClosing()) {
+      Grace.cancel(grace);
+      grace = Grace.start(reason, this::stopWaiting);
     }
   }
 

@@ -43,8 +43,8 @@ class LastWriteTest extends StreamFixture {
   void aPipeFailsAfterTheWriteUnderWayAndKeepsItsError(AtEnd atEnd) {
     try (TestLoop test = TestLoop.create()) {
       outcome(
-          oneThenFailure().pipeTo(WritableStream.ofAsync(a -> slowly(ofMinutes(5), true)), atEnd));
-      test.advance(ofMinutes(5));
+          oneThenFailure().pipeTo(WritableStream.ofAsync(a -> slowly(ofSeconds(50), true)), atEnd));
+      test.advance(ofSeconds(50));
     }
     expect("settled, failed X");
     assertThat(failure.getSuppressed()).containsExactly(second);
@@ -56,9 +56,9 @@ class LastWriteTest extends StreamFixture {
     try (TestLoop test = TestLoop.create()) {
       outcome(
           oneThenFailure()
-              .pipeThrough(TransformStream.ofAsync(a -> slowly(ofMinutes(5), true)))
+              .pipeThrough(TransformStream.ofAsync(a -> slowly(ofSeconds(50), true)))
               .toList());
-      test.advance(ofMinutes(5));
+      test.advance(ofSeconds(50));
     }
     expect("settled, failed X");
     assertThat(failure.getSuppressed()).containsExactly(second);
@@ -67,9 +67,9 @@ class LastWriteTest extends StreamFixture {
   @Test
   void soDoesOneFromAPublisher() {
     try (TestLoop test = TestLoop.create()) {
-      WritableStream<String> sink = WritableStream.ofAsync(a -> slowly(ofMinutes(5), false));
+      WritableStream<String> sink = WritableStream.ofAsync(a -> slowly(ofSeconds(50), false));
       outcome(sink.pipeFrom(oneThenFailure().toPublisher()));
-      test.advance(ofMinutes(5));
+      test.advance(ofSeconds(50));
     }
     expect("settled, failed X");
   }
@@ -119,6 +119,17 @@ class LastWriteTest extends StreamFixture {
       test.advance(ofSeconds(10));
       expect("");
       test.advance(ofSeconds(1));
+      expect("failed X");
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aStuckWriteDoesNotHideAFailureForEver(AtEnd atEnd) {
+    try (TestLoop test = TestLoop.create()) {
+      WritableStream<String> stuck = WritableStream.ofAsync(a -> Promise.withResolvers().promise());
+      outcome(oneThenFailure().pipeTo(stuck, atEnd));
+      test.advance(ofMinutes(1));
       expect("failed X");
     }
   }

@@ -127,8 +127,10 @@ class LoopFluxTest {
     settle();
     writing.dispose();
     settle();
-    assertThat(sink.get().isClosed()).isTrue();
+    assertThat(sink.get().isDestroyed()).isTrue();
     assertThat(seen).containsExactly(1, 2);
+    loop.call(() -> sink.get().finished().catchError(aborted -> null)).join();
+    assertThat(sink.get().isClosed()).isTrue();
   }
 
   @Test
