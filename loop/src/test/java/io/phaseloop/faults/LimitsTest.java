@@ -9,7 +9,9 @@ import io.phaseloop.ThrowingSupplier;
 import io.phaseloop.crypto.Crypto;
 import io.phaseloop.fs.Fs;
 import io.phaseloop.process.Command;
+import io.phaseloop.stream.AbstractWritableStream;
 import io.phaseloop.stream.ByteStreams;
+import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.HighWaterMark;
 import io.phaseloop.stream.ReadableStream;
 import io.phaseloop.stream.StreamException;
@@ -222,8 +224,10 @@ class LimitsTest {
     }
 
     private static <T> WritableStream<T> stuck() {
-      return WritableStream.ofAsync(
-          HighWaterMark.objects(1), chunk -> Promise.withResolvers().promise());
+      return new AbstractWritableStream<>(HighWaterMark.objects(1)) {
+        @Override
+        protected void doWrite(T chunk, Callback done) {}
+      };
     }
 
     /** Past the limit, which is a quarter of the heap. */
