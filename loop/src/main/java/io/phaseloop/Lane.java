@@ -148,20 +148,7 @@ public final class Lane implements Executor {
 
     @Override
     protected void work() {
-      try {
-        task.run();
-      } catch (Throwable error) {
-        report(error);
-      }
-    }
-
-    private static void report(Throwable error) {
-      Thread thread = Thread.currentThread();
-      try {
-        thread.getUncaughtExceptionHandler().uncaughtException(thread, error);
-      } catch (Throwable ignored) {
-        // The JVM, too, ignores what a handler throws.
-      }
+      task.run();
     }
 
     @Override

@@ -307,7 +307,8 @@ public final class Loop implements Executor, AutoCloseable {
   void requestClose() {
     if (engine.lifecycle().isPinned()) {
       throw new IllegalStateException(
-          this + " is shared by the whole JVM and never closes. Loop.start gives one of your own");
+          this
+              + " belongs to a shared scheduler, and ends with that. Loop.start gives one of your own");
     }
     engine.lifecycle().requestClose(0, 0);
   }

@@ -42,6 +42,11 @@ public final class Installs<T> {
     }
   }
 
+  /** The installs in force, the latest last. */
+  public synchronized List<T> inForce() {
+    return List.copyOf(inForce.snapshot());
+  }
+
   private synchronized void undo(T install, Roster.Entry<T> entry) {
     boolean wasActive = latest() == install;
     entry.remove();

@@ -3,49 +3,126 @@ package io.phaseloop.adapter;
 import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.Lane;
+import io.phaseloop.internal.engine.VirtualTime;
+import io.phaseloop.internal.pool.Affinity;
+import io.phaseloop.internal.pool.Job;
 import io.phaseloop.internal.util.Roster;
-import java.util.ArrayDeque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Tasks on a pool lane that are cancelled together. The root group is a scheduler, whose tasks run
- * side by side. Each of its workers runs its tasks in order, one at a time, and holds a thread only
- * while it has some. Thread-safe.
+ * side by side. Each of its workers runs its tasks in order, one at a time. On a pool's lane it
+ * holds a thread only while it has some; on an {@link ElasticLane} it keeps the thread of its
+ * first. Thread-safe.
  */
 public final class LaneGroup {
-  /** After this many tasks in a row, a worker goes to the back of the lane's queue. */
-  private static final int TASKS_PER_TURN = 32;
+  private static final long CHECK_PERIOD_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 
   final FailureRule onFailure;
-  private final Lane lane;
   private final LaneGroup root;
+
+  // One of the two is set.
+  private final @Nullable Lane lane;
+  private final @Nullable ElasticLane elastic;
+
+  /** A worker's, on an elastic lane. */
+  private final @Nullable Affinity affinity;
+
+  /** Null for the root. */
+  final @Nullable WorkerQueue queue;
 
   // Guarded by the root's lock. The root also lists its workers' tasks.
   private final Roster<LaneTask> tasks = new Roster<>();
   private @Nullable CompletableFuture<@Nullable Void> drained;
   private volatile boolean closed;
-
-  // A worker's, guarded by the queue's own lock.
-  private final ArrayDeque<LaneTask> due = new ArrayDeque<>(2);
-  private boolean hasTurn;
+  private @Nullable BooleanSupplier isOver;
+  private boolean checking;
 
   public LaneGroup(Lane lane, FailureRule onFailure) {
-    this.onFailure = onFailure;
-    this.lane = requireNonNull(lane, "lane must not be null");
-    this.root = this;
+    this(null, requireNonNull(lane, "lane must not be null"), null, onFailure);
   }
 
-  private LaneGroup(LaneGroup root) {
-    this.onFailure = root.onFailure;
-    this.lane = root.lane;
-    this.root = root;
+  /** The group owns this lane, and closes it at its own end. */
+  public LaneGroup(ElasticLane lane, FailureRule onFailure) {
+    this(null, null, lane, onFailure);
+  }
+
+  private LaneGroup(
+      @Nullable LaneGroup root,
+      @Nullable Lane lane,
+      @Nullable ElasticLane elastic,
+      FailureRule onFailure) {
+    this.onFailure = onFailure;
+    this.root = root == null ? this : root;
+    this.lane = lane;
+    this.elastic = elastic;
+    this.affinity = root == null || elastic == null ? null : new Affinity();
+    this.queue = root == null ? null : new WorkerQueue(this::execute);
   }
 
   public LaneGroup newWorker() {
-    return new LaneGroup(root);
+    return new LaneGroup(root, lane, elastic, onFailure);
+  }
+
+  /** This scheduler's group or, if that was disposed, a new one. */
+  public LaneGroup restarted() {
+    return closed && root == this
+        ? new LaneGroup(null, lane, elastic == null ? null : elastic.restarted(), onFailure)
+        : this;
+  }
+
+  /** How many tasks may run at once. */
+  public int capacity() {
+    if (root != this) {
+      return 1;
+    }
+    return elastic != null ? elastic.maxThreads() : requireNonNull(lane).maxThreads();
+  }
+
+  /** The lane's threads, or a worker's tasks that have not ended. */
+  public int load() {
+    if (root != this) {
+      return tasks.size();
+    }
+    return elastic != null ? elastic.threads() : requireNonNull(lane).stats().threads();
+  }
+
+  /** The clock of the test's loop that the caller works for, if the group follows such clocks. */
+  public @Nullable VirtualTime virtualTime() {
+    return elastic == null ? VirtualTime.current() : null;
+  }
+
+  /** As {@link RestartablePool#retire}, for the root group of an elastic lane. */
+  public void retire(BooleanSupplier isOver) {
+    requireNonNull(elastic).retire();
+    synchronized (this) {
+      this.isOver = isOver;
+      checkSoon();
+    }
+  }
+
+  /** While a retired group has tasks, it looks a few times a second whether it is over. */
+  private void checkSoon() {
+    if (isOver != null && !checking && !tasks.isEmpty()) {
+      LaneClock.after(CHECK_PERIOD_NANOS, this::check, null);
+      checking = true;
+    }
+  }
+
+  private void check() {
+    if (isOver != null && isOver.getAsBoolean()) {
+      dispose();
+      return;
+    }
+    synchronized (this) {
+      checking = false;
+      checkSoon();
+    }
   }
 
   /**
@@ -58,8 +135,12 @@ public final class LaneGroup {
       if (isDisposed()) {
         return false;
       }
+      if (elastic != null) {
+        elastic.checkRoom(root.tasks.size());
+      }
       task.inGroup = tasks.add(task);
       task.inRoot = root == this ? null : root.tasks.add(task);
+      root.checkSoon();
     }
     try {
       task.start(delayNanos);
@@ -74,8 +155,14 @@ public final class LaneGroup {
   public void dispose() {
     List<LaneTask> left = close();
     // Interrupts come last, or the thread that one frees could start a task not yet cancelled.
+    List<LaneTask> live = root == this ? left : left.stream().filter(t -> !t.isDisposed()).toList();
     left.forEach(task -> task.cancel(false));
-    left.forEach(LaneTask::dispose);
+    live.forEach(LaneTask::interrupt);
+    if (elastic != null && affinity != null) {
+      elastic.release(affinity);
+    } else if (elastic != null) {
+      elastic.close();
+    }
   }
 
   /** Takes no more tasks, ends the periodic ones, and completes when the others have run. */
@@ -84,6 +171,9 @@ public final class LaneGroup {
     synchronized (root) {
       done = drained == null ? new CompletableFuture<>() : drained;
       drained = done;
+    }
+    if (elastic != null) {
+      var unused = done.thenRun(elastic::close);
     }
     List<LaneTask> left = close();
     if (left.isEmpty()) {
@@ -99,7 +189,7 @@ public final class LaneGroup {
 
   @Override
   public String toString() {
-    return lane.toString();
+    return String.valueOf(elastic != null ? elastic : lane);
   }
 
   private List<LaneTask> close() {
@@ -109,7 +199,11 @@ public final class LaneGroup {
     }
   }
 
-  void forget(LaneTask task) {
+  /** The job is the one that was last queued for a task that will not run again. */
+  void forget(LaneTask task, @Nullable Job unneeded) {
+    if (elastic != null && unneeded != null) {
+      elastic.withdraw(unneeded);
+    }
     CompletableFuture<@Nullable Void> done;
     synchronized (root) {
       if (task.inGroup != null) {
@@ -127,44 +221,12 @@ public final class LaneGroup {
     }
   }
 
-  void dispatch(LaneTask task) {
-    if (root == this) {
-      lane.execute(task::run);
-      return;
+  /** Returns the job if it can be withdrawn. */
+  @Nullable Job execute(Runnable task) {
+    if (elastic != null) {
+      return elastic.execute(task, affinity);
     }
-    synchronized (due) {
-      if (!hasTurn) {
-        lane.execute(this::takeTurn);
-        hasTurn = true;
-      }
-      due.add(task);
-    }
-  }
-
-  private void takeTurn() {
-    for (int count = 1; ; count++) {
-      LaneTask task;
-      synchronized (due) {
-        if (count % TASKS_PER_TURN == 0 && !due.isEmpty() && requeue()) {
-          return;
-        }
-        task = due.poll();
-        if (task == null) {
-          hasTurn = false;
-          return;
-        }
-      }
-      task.run();
-    }
-  }
-
-  /** In a full lane the worker keeps its thread, since its tasks were accepted. */
-  private boolean requeue() {
-    try {
-      lane.execute(this::takeTurn);
-      return true;
-    } catch (RejectedExecutionException full) {
-      return false;
-    }
+    requireNonNull(lane).execute(task);
+    return null;
   }
 }

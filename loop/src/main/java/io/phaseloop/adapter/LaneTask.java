@@ -1,11 +1,9 @@
 package io.phaseloop.adapter;
 
-import io.netty.channel.EventLoop;
-import io.phaseloop.Loop;
 import io.phaseloop.internal.engine.VirtualTime;
+import io.phaseloop.internal.pool.Job;
 import io.phaseloop.internal.util.Nanos;
 import io.phaseloop.internal.util.Roster;
-import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -22,21 +20,28 @@ public abstract class LaneTask {
   private final LaneGroup group;
 
   /** A task that comes from a test's loop waits on that loop's clock. */
-  private final @Nullable VirtualTime virtualTime = VirtualTime.current();
+  private final @Nullable VirtualTime virtualTime;
 
   // Guarded by the lock of the group's root.
   Roster.@Nullable Entry<LaneTask> inGroup;
   Roster.@Nullable Entry<LaneTask> inRoot;
 
+  /** For a cancel, which at worst misses it and leaves an empty job queued until its turn. */
+  private @Nullable Job job;
+
+  // Written before the task is queued, and for a worker's under the lock of its queue.
+  long dueNanos;
+  long sequence;
+
   // Written under this task's lock. The body is null once the task is over.
   private volatile @Nullable Runnable body;
   private @Nullable Thread runner;
-  private @Nullable Future<?> timer;
-  private long dueNanos;
+  private @Nullable TimedTask timer;
 
   /** The period is {@link TimedTask#ONCE} for a task that does not repeat. */
   protected LaneTask(LaneGroup group, Runnable body, long periodNanos) {
     this.group = group;
+    this.virtualTime = group.virtualTime();
     this.body = body;
     this.periodNanos = periodNanos;
   }
@@ -51,35 +56,52 @@ public abstract class LaneTask {
 
   final void cancel(boolean interrupt) {
     synchronized (this) {
+      boolean first = body != null;
       body = null;
       if (timer != null) {
-        timer.cancel(false);
+        timer.dispose();
       }
       if (runner != null) {
-        if (interrupt && runner != Thread.currentThread()) {
-          runner.interrupt();
+        if (interrupt && first) {
+          interrupt();
         }
         return; // It leaves the group when it ends.
       }
     }
-    group.forget(this);
+    if (group.queue != null) {
+      group.queue.remove(this);
+    }
+    group.forget(this, job);
+  }
+
+  /** Interrupts the task if another thread is running it. */
+  final synchronized void interrupt() {
+    if (runner != null && runner != Thread.currentThread()) {
+      runner.interrupt();
+    }
   }
 
   /** Throws {@link RejectedExecutionException} if the task is due now and the lane is full. */
   final void start(long delayNanos) {
-    if (delayNanos <= 0 && periodNanos == TimedTask.ONCE) {
-      group.dispatch(this);
-    } else {
+    if (delayNanos > 0 || periodNanos != TimedTask.ONCE) {
       dispatchAt(Nanos.after(nowNanos(), delayNanos));
+    } else if (group.queue != null) {
+      group.queue.add(this);
+    } else {
+      job = group.execute(this::run);
     }
   }
 
   private void dispatchAt(long timeNanos) {
+    if (group.queue != null) {
+      group.queue.addAt(this, timeNanos);
+    } else {
+      dueNanos = timeNanos;
+    }
     long delayNanos = timeNanos - nowNanos();
     synchronized (this) {
-      dueNanos = timeNanos;
       if (delayNanos > 0 && body != null) {
-        timer = timerLoop().schedule(this::becomeDue, delayNanos, TimeUnit.NANOSECONDS);
+        timer = LaneClock.after(delayNanos, this::becomeDue, virtualTime);
       }
     }
     if (delayNanos <= 0) {
@@ -89,7 +111,11 @@ public abstract class LaneTask {
 
   private void becomeDue() {
     try {
-      group.dispatch(this);
+      if (group.queue != null) {
+        group.queue.wake();
+      } else {
+        job = group.execute(this::run);
+      }
     } catch (RejectedExecutionException full) {
       dispose();
       group.onFailure.report(full);
@@ -121,11 +147,11 @@ public abstract class LaneTask {
     synchronized (this) {
       runner = null;
       body = again ? body : null;
-      nextNanos = Nanos.after(dueNanos, periodNanos);
+      nextNanos = Nanos.after(periodNanos == 0 ? nowNanos() : dueNanos, periodNanos);
     }
     Thread.interrupted();
     if (isDisposed()) {
-      group.forget(this);
+      group.forget(this, null);
     } else {
       try {
         dispatchAt(nextNanos);
@@ -135,18 +161,9 @@ public abstract class LaneTask {
     }
   }
 
-  private long nowNanos() {
+  final long nowNanos() {
     return virtualTime == null
         ? System.nanoTime() - ORIGIN_NANOS
         : virtualTime.now(TimeUnit.NANOSECONDS);
-  }
-
-  private EventLoop timerLoop() {
-    return virtualTime == null ? Clock.LOOP : ((Loop) virtualTime.engine().front()).asNetty();
-  }
-
-  /** Started by the first delay. It runs no task itself, so none can make another late. */
-  private static final class Clock {
-    static final EventLoop LOOP = SharedLoops.single("lanes").get(0).asNetty();
   }
 }

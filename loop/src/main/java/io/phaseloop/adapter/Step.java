@@ -12,7 +12,7 @@ final class Step extends LoopTask {
   }
 
   static void run(Engine engine, Runnable action) {
-    if (!engine.tryExecute(new Step(action))) {
+    if (!engine.trySchedule(new Step(action))) {
       action.run();
     }
   }

@@ -1,5 +1,6 @@
 package io.phaseloop.adapter;
 
+import io.phaseloop.internal.engine.Interrupts;
 import io.phaseloop.internal.engine.LoopTask;
 import io.phaseloop.internal.util.Fields;
 import java.lang.invoke.MethodHandles;
@@ -8,29 +9,33 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A scheduler's immediate task, and its handle. Thread-safe. A cancel that races with the start may
- * lose either way, so neither needs an atomic operation.
+ * lose either way, so neither needs an atomic operation, unless the task can be interrupted.
  */
 public abstract class Task extends LoopTask {
-  private static final VarHandle OVER =
-      Fields.handle(MethodHandles.lookup(), "over", boolean.class);
+  private static final VarHandle BODY =
+      Fields.handle(MethodHandles.lookup(), "body", Runnable.class);
 
-  private final TaskGroup group;
-  private @Nullable Runnable body;
-  private volatile boolean over;
+  final TaskGroup group;
+
+  /**
+   * The worker's task before this one, until this one runs. Threads race for these links, and one
+   * that is lost only keeps a cancelled task's body until its turn.
+   */
+  @Nullable Task earlier;
+
+  /** Null once the task has run or been cancelled. */
+  private volatile @Nullable Runnable body;
 
   protected Task(TaskGroup group, Runnable body) {
     this.group = group;
-    this.body = body;
-  }
-
-  /** Null after a cancel. */
-  protected final @Nullable Runnable body() {
-    return body;
+    BODY.set(this, body);
   }
 
   @Override
   public final void run() {
-    Runnable action = isDisposed() ? null : body;
+    earlier = null;
+    Interrupts interrupts = group.pool.announce(this);
+    Runnable action = group.isDisposed() ? null : body;
     try {
       if (action != null) {
         action.run();
@@ -38,21 +43,47 @@ public abstract class Task extends LoopTask {
     } catch (Throwable error) {
       group.pool.onFailure.report(error);
     } finally {
-      OVER.setRelease(this, true);
+      forgetBody();
+      if (interrupts != null) {
+        interrupts.end();
+      }
     }
   }
 
   @Override
   protected final void abandon() {
-    dispose();
+    forgetBody();
+  }
+
+  /** Also unlinks the cancelled tasks before this one, or it would keep those that are dropped. */
+  @Override
+  protected final boolean isObsolete() {
+    Task before = earlier;
+    while (before != null && before.body == null) {
+      before = before.earlier;
+    }
+    earlier = before;
+    return isDisposed();
   }
 
   public final void dispose() {
-    body = null;
-    OVER.setRelease(this, true);
+    if (hasBody()) {
+      forgetBody();
+      if (!group.interruptIfRunning(this)) {
+        group.noteCancel();
+      }
+    }
   }
 
   public final boolean isDisposed() {
-    return over || group.isDisposed();
+    return body == null || group.isDisposed();
+  }
+
+  final boolean hasBody() {
+    return body != null;
+  }
+
+  final void forgetBody() {
+    BODY.setRelease(this, (Runnable) null);
   }
 }

@@ -1,61 +1,81 @@
 package io.phaseloop.adapter;
 
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.LoopTask;
+import io.phaseloop.internal.engine.SharedTimers;
 import io.phaseloop.internal.engine.VirtualTime;
+import java.lang.invoke.VarHandle;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tasks that run on one loop and can be cancelled together: a worker. Thread-safe.
+ * Tasks that run on one loop and can be cancelled together: a worker. A pool also keeps its direct
+ * tasks in such groups, one for each loop and one for those that any loop may take. Thread-safe.
  *
- * <p>Queued tasks look at the group's flag when their turn comes, so only timers are listed. The
- * list belongs to the loop's thread.
+ * <p>Queued tasks look at the group's flag when their turn comes. A worker lists its tasks and
+ * timers only so that a cancel frees them at once, even if the loop is stuck.
  */
 public class TaskGroup {
+  /** The place of the group whose tasks go to the queue that the pool's loops share. */
+  static final int ANYWHERE = -1;
+
   private static final AtomicReferenceFieldUpdater<TaskGroup, @Nullable Engine> HOME =
       AtomicReferenceFieldUpdater.newUpdater(TaskGroup.class, Engine.class, "home");
 
   final TaskPool pool;
+  final boolean isWorker;
 
-  /** The loop whose turn it was when the group was made. */
-  private final Engine dealt;
+  /** The index of the loop whose turn it was when the group was made. */
+  private final int place;
 
-  /** Whether the first task may still move the group to the caller's loop. */
-  private final boolean movable;
-
-  /** The pool finds the timers of its own groups in the store, which spares them the list. */
-  private final boolean listsTimers;
-
-  /** For a movable group, decided by the first task. */
+  /** Decided by the first task. It changes later only if that loop was retired and has ended. */
   private volatile @Nullable Engine home;
 
-  // The canceller sets the first and reads the second. The submitter sets the second, and then the
-  // loop reads the first. So a timer is either refused or found, even one still on its way.
+  // The canceller sets the first and reads the second. The submitter sets the second, and then
+  // reads the first as the timer enters the store. So a timer is either refused or found.
   private volatile boolean cancelled;
   private volatile boolean hadTimers;
 
+  private @Nullable Task latestTask;
+
+  /** Guarded by the home loop's {@link SharedTimers}. */
   private @Nullable TimedTask latestTimer;
 
   /** A worker. */
   public TaskGroup(TaskPool pool) {
     this.pool = pool;
-    this.dealt = pool.nextLoop();
-    this.movable = pool.keepsTimers();
-    this.listsTimers = true;
+    this.place = pool.nextTurn();
+    this.isWorker = true;
   }
 
-  /** The group of a pool's direct tasks on one loop. */
-  TaskGroup(TaskPool pool, Engine engine) {
+  /** A group of the pool's direct tasks. */
+  TaskGroup(TaskPool pool, int place) {
     this.pool = pool;
-    this.dealt = engine;
-    this.movable = false;
-    this.listsTimers = false;
+    this.place = place;
+    this.isWorker = false;
   }
 
   /** Queues a task of this group, and returns false if it is refused. */
   public final boolean submit(Task task) {
-    return isOpen() && loop(false).tryExecute(task);
+    if (!isOpen()) {
+      return false;
+    }
+    if (place == ANYWHERE) {
+      pool.share(task);
+      return true;
+    }
+    if (isWorker) {
+      task.earlier = latestTask;
+      latestTask = task;
+    }
+    Engine engine = home;
+    while (engine == null || !engine.trySchedule(task)) {
+      if ((engine = nextHome(engine, false)) == null) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /** Schedules a task of this group, and returns false if it is refused. */
@@ -63,32 +83,68 @@ public class TaskGroup {
     if (!isOpen()) {
       return false;
     }
-    Engine engine = loop(task.isTimed(delayNanos));
     if (!hadTimers) {
       hadTimers = true;
     }
-    return delayNanos > 0
-        ? engine.timers().schedule(task, delayNanos)
-        : engine.timers().scheduleNow(task);
+    Engine engine = home;
+    while (engine == null
+        || !(delayNanos > 0
+            ? engine.timers().scheduleShared(task, delayNanos)
+            : engine.timers().scheduleNow(task))) {
+      if ((engine = nextHome(engine, task.isTimed(delayNanos))) == null) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /** Why a task was refused, or null if the reason is that this group was disposed. */
   public final @Nullable RejectedExecutionException rejection() {
-    return cancelled ? null : pool.rejection(loop(false));
+    return cancelled ? null : pool.rejection(home);
   }
 
-  /** Cancels every task that has not begun, and refuses new ones. */
+  /** Cancels every task, and refuses new ones. */
   public final void dispose() {
-    if (!cancelled) {
-      cancelled = true;
-      if (hadTimers) {
-        loop(true).timers().tidy(this::cancelTimers);
+    if (cancelled) {
+      return;
+    }
+    cancelled = true;
+    Engine engine = home;
+    if (engine == null) {
+      return;
+    }
+    if (pool.interrupts && !engine.inLoop()) {
+      LoopTask running = engine.interrupts().running();
+      if (running != null && isOwnAndNotCancelled(running)) {
+        engine.interrupts().interrupt(running);
       }
+    }
+    for (Task task = latestTask; task != null; task = task.earlier) {
+      if (task.hasBody()) {
+        task.forgetBody();
+        engine.noteCancel();
+      }
+    }
+    latestTask = null;
+    if (hadTimers) {
+      engine.timers().shared().submit(this::cancelTimers);
     }
   }
 
   public final boolean isDisposed() {
     return cancelled || pool.isCancelled();
+  }
+
+  /** About how many of a worker's tasks have not ended. */
+  public final int pendingTasks() {
+    int count = 0;
+    for (Task task = latestTask; task != null; task = task.earlier) {
+      count += task.isDisposed() ? 0 : 1;
+    }
+    for (TimedTask timer = latestTimer; timer != null; timer = timer.earlier) {
+      count += timer.isDisposed() ? 0 : 1;
+    }
+    return count;
   }
 
   /** See {@link TaskPool#virtualTime()}. */
@@ -100,15 +156,40 @@ public class TaskGroup {
     return !cancelled && pool.isOpen();
   }
 
-  final Engine loop(boolean forTimer) {
-    if (!movable) {
-      return dealt;
+  /** The loop of a group that has accepted a task. */
+  @SuppressWarnings("NullAway") // That task has set it.
+  final Engine home() {
+    return home;
+  }
+
+  /**
+   * Ends the cancel of one task as the stock schedulers do: with an interrupt if another thread is
+   * running it. Returns whether it is known to be running.
+   */
+  final boolean interruptIfRunning(LoopTask task) {
+    if (!pool.interrupts || cancelled) {
+      return false;
     }
-    Engine engine;
-    while ((engine = home) == null) {
-      HOME.compareAndSet(this, null, forTimer ? pool.timerLoopOr(dealt) : dealt);
+    VarHandle.fullFence(); // Between the caller's cancel and our look.
+    Engine own = Engine.current();
+    if (own != null && own.interrupts().running() == task) {
+      return true;
     }
-    return engine;
+    Engine engine = isWorker ? home : pool.loopRunning(task);
+    if (engine == null || engine.interrupts().running() != task) {
+      return false;
+    }
+    engine.interrupts().interrupt(task);
+    return true;
+  }
+
+  final void noteCancel() {
+    Engine engine = home;
+    if (engine != null) {
+      engine.noteCancel();
+    } else if (place == ANYWHERE) {
+      pool.noteSharedCancel();
+    }
   }
 
   /** Returns false if the group is cancelled. */
@@ -116,19 +197,19 @@ public class TaskGroup {
     if (isDisposed()) {
       return false;
     }
-    if (!listsTimers) {
-      return true;
+    // The pool finds its direct timers in the store, which spares them the list.
+    if (isWorker) {
+      if (latestTimer != null) {
+        latestTimer.later = timer;
+        timer.earlier = latestTimer;
+      }
+      latestTimer = timer;
     }
-    if (latestTimer != null) {
-      latestTimer.later = timer;
-      timer.earlier = latestTimer;
-    }
-    latestTimer = timer;
     return true;
   }
 
   final void unlist(TimedTask timer) {
-    if (!listsTimers) {
+    if (!isWorker) {
       return;
     }
     TimedTask earlier = timer.earlier;
@@ -145,9 +226,26 @@ public class TaskGroup {
     timer.later = null;
   }
 
-  private void cancelTimers() {
+  /** The loop to try after one that refused a task, or at first. Null if there is none. */
+  private @Nullable Engine nextHome(@Nullable Engine refuser, boolean forTimer) {
+    Engine next =
+        refuser == null ? pool.loopFor(place, forTimer && isWorker) : pool.successor(place);
+    if (next == null) {
+      return null;
+    }
+    HOME.compareAndSet(this, refuser, next);
+    return home;
+  }
+
+  private boolean isOwnAndNotCancelled(LoopTask running) {
+    return running instanceof Task task
+        ? task.group == this && task.hasBody()
+        : running instanceof TimedTask timer && timer.group == this && timer.hasBody();
+  }
+
+  private void cancelTimers(SharedTimers timers) {
     while (latestTimer != null) {
-      latestTimer.dispose();
+      latestTimer.dropFrom(timers);
     }
   }
 }

@@ -2,83 +2,122 @@ package io.phaseloop.adapter;
 
 import io.phaseloop.Loop;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.Interrupts;
+import io.phaseloop.internal.engine.LoopTask;
+import io.phaseloop.internal.engine.SharedQueue;
+import io.phaseloop.internal.engine.SharedTimers;
 import io.phaseloop.internal.engine.TimerNode;
 import io.phaseloop.internal.engine.VirtualTime;
 import io.phaseloop.internal.netty.NettyLoop;
-import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One scheduler's view of some loops: it decides which loop gets a task, and can be shut down
- * without touching the loops or anyone else's tasks on them. Thread-safe.
+ * One scheduler's loops: it decides which gets a task. Thread-safe.
+ *
+ * <p>On a user's loops, immediate tasks go to each in turn, a delayed task stays on the loop that
+ * asks for it, and a shutdown touches neither the loops nor anyone else's tasks. On {@link
+ * OwnLoops}, an immediate task goes to the first that is free, a cancel interrupts as on a stock
+ * scheduler, and a shutdown ends the loops.
  */
 public final class TaskPool {
-  /** Where a delayed task goes. Immediate tasks are always spread. */
-  public enum Placement {
-    /** To the next loop in turn, as in the stock pools. */
-    SPREAD,
-    /** To the loop that asks for it, if that is one of the pool's. */
-    KEEP_TIMERS
-  }
-
   /** The turn sits mid-array: submitters write it, and must not evict what the loops read. */
   private static final int TURN = 16;
 
   final FailureRule onFailure;
+  final boolean interrupts;
   private final int[] turn = new int[2 * TURN];
-  private final Engine[] engines;
+  private final Engine[] borrowed;
+  private final @Nullable OwnLoops own;
+  private final @Nullable SharedQueue queue;
   private final TaskGroup[] direct;
-  private final @Nullable TaskGroup only;
-  private final boolean keepsTimers;
+
+  /** The group of all immediate direct tasks, unless they go to the loops in turn. */
+  private final @Nullable TaskGroup immediate;
+
   private final CompletableFuture<@Nullable Void> drained = new CompletableFuture<>();
   private final AtomicInteger awaited = new AtomicInteger();
   private volatile boolean open = true;
   private volatile boolean cancelled;
 
-  public TaskPool(List<Loop> loops, Placement placement, FailureRule onFailure) {
-    this.onFailure = onFailure;
-    engines = loops.stream().map(loop -> NettyLoop.engineOf(loop.asNetty())).toArray(Engine[]::new);
-    direct = Arrays.stream(engines).map(e -> new TaskGroup(this, e)).toArray(TaskGroup[]::new);
-    only = direct.length == 1 ? direct[0] : null;
-    keepsTimers = placement == Placement.KEEP_TIMERS && engines.length > 1;
+  public TaskPool(List<Loop> loops, FailureRule onFailure) {
+    this(loops, null, loops.size(), onFailure);
   }
 
-  /** The group for a task that belongs to no worker. */
+  public TaskPool(OwnLoops loops, FailureRule onFailure) {
+    this(List.of(), loops, loops.size(), onFailure);
+  }
+
+  private TaskPool(List<Loop> loops, @Nullable OwnLoops own, int size, FailureRule onFailure) {
+    this.onFailure = onFailure;
+    this.own = own;
+    interrupts = own != null;
+    queue = own == null ? null : own.queue;
+    borrowed =
+        loops.stream().map(each -> NettyLoop.engineOf(each.asNetty())).toArray(Engine[]::new);
+    direct =
+        IntStream.range(0, size).mapToObj(i -> new TaskGroup(this, i)).toArray(TaskGroup[]::new);
+    immediate =
+        size == 1 ? direct[0] : queue == null ? null : new TaskGroup(this, TaskGroup.ANYWHERE);
+  }
+
+  /** The group for a task that belongs to no worker, and runs once. */
   public TaskGroup place(boolean delayed) {
-    if (only != null) {
-      return only;
-    }
-    int own = delayed ? callersLoop() : -1;
-    return direct[own >= 0 ? own : nextTurn()];
+    return immediate != null && !delayed ? immediate : placeOnLoop(delayed);
+  }
+
+  /** The group for a task that belongs to no worker, and needs a loop to come back to. */
+  public TaskGroup placeOnLoop(boolean delayed) {
+    int callers = delayed ? callersLoop() : -1;
+    return direct[callers >= 0 ? callers : nextTurn()];
   }
 
   /** The clock of a test's loop, if the pool is on one. */
   public @Nullable VirtualTime virtualTime() {
-    return engines[0].virtualTime();
+    return own == null ? borrowed[0].virtualTime() : null;
   }
 
   public int size() {
-    return engines.length;
+    return direct.length;
   }
 
   /** Whether new tasks are refused, by this pool or by all of its loops. */
   public boolean isShutDown() {
-    return !open || Arrays.stream(engines).allMatch(engine -> engine.lifecycle().isShutDown());
+    if (!open || own != null) {
+      return !open;
+    }
+    for (Engine engine : borrowed) {
+      if (!engine.lifecycle().isShutDown()) {
+        return false;
+      }
+    }
+    return true;
   }
 
-  /** Refuses new tasks and cancels those that have not begun. */
+  /** Refuses new tasks and cancels the others. */
   public void shutDownNow() {
     open = false;
     cancelled = true;
-    for (Engine engine : engines) {
+    for (Engine engine : startedLoops()) {
       // Timers that are still on their way will be turned away as they arrive.
-      engine.timers().tidy(() -> forEachOwn(engine.timers().stored(), TimedTask::dispose));
+      engine.timers().shared().submit(store -> forEachOwn(store, timer -> timer.dropFrom(store)));
+      engine.sweepTasks();
+      LoopTask running = interrupts ? engine.interrupts().running() : null;
+      if (running != null) {
+        engine.interrupts().interrupt(running);
+      }
     }
+    if (queue != null) {
+      queue.sweep();
+    }
+    closeOwnLoops();
   }
 
   /**
@@ -87,17 +126,29 @@ public final class TaskPool {
    */
   public CompletableFuture<@Nullable Void> drain() {
     open = false;
-    if (awaited.compareAndSet(0, engines.length)) {
-      for (Engine engine : engines) {
-        Step.run(engine, () -> awaitTimers(engine));
-      }
+    List<Engine> engines = startedLoops();
+    if (awaited.compareAndSet(0, engines.size() + 1)) {
+      engines.forEach(engine -> Step.run(engine, () -> awaitTimers(engine)));
+      arrive();
     }
     return drained.copy();
   }
 
+  /** Lets the pool's own loops end whenever they have no work, and for good once this is true. */
+  void retire(BooleanSupplier isOver) {
+    if (own != null) {
+      own.retire(
+          () -> {
+            if (isOver.getAsBoolean()) {
+              shutDownNow();
+            }
+          });
+    }
+  }
+
   /** Why a live group of this pool, on this loop, refused a task. */
-  RejectedExecutionException rejection(Engine engine) {
-    return open
+  RejectedExecutionException rejection(@Nullable Engine engine) {
+    return open && engine != null
         ? engine.rejection()
         : new RejectedExecutionException(
             "The scheduler on " + this + " was shut down and takes no more tasks");
@@ -111,18 +162,54 @@ public final class TaskPool {
     return cancelled;
   }
 
-  boolean keepsTimers() {
-    return keepsTimers;
+  /** Whether a timer that is overdue on one of the loops could run on another. */
+  boolean sharesWork() {
+    return queue != null && open;
   }
 
-  Engine nextLoop() {
-    return engines[nextTurn()];
+  /** Queues a task for the first loop that is free. It takes a turn, as on a stock scheduler. */
+  void share(Task task) {
+    if (own != null && queue != null) {
+      queue.add(task);
+      own.recruit(nextTurn());
+    }
   }
 
-  /** The caller's loop if delayed tasks should stay there, else the fallback. */
-  Engine timerLoopOr(Engine fallback) {
-    int own = callersLoop();
-    return own >= 0 ? engines[own] : fallback;
+  void noteSharedCancel() {
+    if (queue != null) {
+      queue.noteCancel();
+    }
+  }
+
+  /** The loop in this place or, for a timer that may stay there, the caller's. */
+  @Nullable Engine loopFor(int place, boolean forTimer) {
+    int callers = forTimer ? callersLoop() : -1;
+    return own != null ? own.running(place) : borrowed[callers >= 0 ? callers : place];
+  }
+
+  /** The loop that replaces the one in this place, which has refused a task. */
+  @Nullable Engine successor(int place) {
+    return own == null ? null : own.running(place);
+  }
+
+  @Nullable Engine loopRunning(LoopTask task) {
+    for (int i = 0; own != null && i < direct.length; i++) {
+      Engine engine = own.started(i);
+      if (engine != null && engine.interrupts().running() == task) {
+        return engine;
+      }
+    }
+    return null;
+  }
+
+  /** Lets a cancel interrupt a task that is about to run, if it may. The result must be ended. */
+  @Nullable Interrupts announce(LoopTask task) {
+    Engine engine = interrupts ? Engine.current() : null;
+    if (engine == null || engine.poller().channels() > 0) {
+      return null;
+    }
+    engine.interrupts().begin(task);
+    return engine.interrupts();
   }
 
   /** Counts an awaited thing as over, once the loop has run what is about to be queued on it. */
@@ -130,55 +217,71 @@ public final class TaskPool {
     Step.run(engine, () -> Step.run(engine, this::arrive));
   }
 
+  /** Unsynchronised, like the stock pools': a race only gives a loop two turns running. */
+  int nextTurn() {
+    if (direct.length == 1) {
+      return 0;
+    }
+    int index = turn[TURN];
+    turn[TURN] = index + 1 == direct.length ? 0 : index + 1;
+    return index;
+  }
+
+  private List<Engine> startedLoops() {
+    return own == null
+        ? List.of(borrowed)
+        : IntStream.range(0, direct.length)
+            .mapToObj(own::started)
+            .filter(Objects::nonNull)
+            .toList();
+  }
+
   private void awaitTimers(Engine engine) {
     if (engine.inLoop()) {
-      forEachOwn(
-          engine.timers().snapshot(),
-          timer -> {
-            if (timer.awaitOrCancel()) {
-              awaited.incrementAndGet();
-            }
-          });
+      engine.timers().shared().runNow(store -> forEachOwn(store, timer -> await(timer, store)));
     }
     arriveAfterTasks(engine);
   }
 
+  private void await(TimedTask timer, SharedTimers store) {
+    if (timer.awaitOrDropFrom(store)) {
+      awaited.incrementAndGet();
+    }
+  }
+
   private void arrive() {
     if (awaited.decrementAndGet() == 0) {
+      closeOwnLoops();
       drained.complete(null);
     }
   }
 
-  private void forEachOwn(List<TimerNode> timers, Consumer<TimedTask> action) {
-    for (TimerNode node : timers) {
-      if (node instanceof TimedTask timer && timer.belongsTo(this)) {
+  private void closeOwnLoops() {
+    if (own != null) {
+      own.close();
+    }
+  }
+
+  private void forEachOwn(SharedTimers store, Consumer<TimedTask> action) {
+    for (TimerNode node : store.stored()) {
+      if (node instanceof TimedTask timer && timer.group.pool == this) {
         action.accept(timer);
       }
     }
   }
 
   private int callersLoop() {
-    Engine current = keepsTimers ? Engine.current() : null;
-    for (int i = 0; current != null && i < engines.length; i++) {
-      if (engines[i] == current) {
+    Engine current = borrowed.length > 1 ? Engine.current() : null;
+    for (int i = 0; current != null && i < borrowed.length; i++) {
+      if (borrowed[i] == current) {
         return i;
       }
     }
     return -1;
   }
 
-  /** Unsynchronised, like the stock pools': a race only gives a loop two turns running. */
-  private int nextTurn() {
-    if (engines.length == 1) {
-      return 0;
-    }
-    int index = turn[TURN];
-    turn[TURN] = index + 1 == engines.length ? 0 : index + 1;
-    return index;
-  }
-
   @Override
   public String toString() {
-    return engines.length == 1 ? engines[0].name() : engines.length + " loops";
+    return borrowed.length == 1 ? borrowed[0].name() : size() == 1 ? "1 loop" : size() + " loops";
   }
 }

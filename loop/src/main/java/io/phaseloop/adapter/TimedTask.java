@@ -1,19 +1,21 @@
 package io.phaseloop.adapter;
 
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.Interrupts;
+import io.phaseloop.internal.engine.SharedTimers;
 import io.phaseloop.internal.engine.TimerNode;
 import io.phaseloop.internal.util.Nanos;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A scheduler's delayed or periodic task, and its handle. A period is a fixed rate, so late runs
- * catch up. Any thread may dispose it; the rest belongs to the loop's.
+ * catch up. Any thread may dispose it; its links are guarded by the loop's {@link SharedTimers}.
  */
 public abstract class TimedTask extends TimerNode {
   /** The period of a task that runs once. A period of zero repeats without delay. */
   public static final long ONCE = -1;
 
-  private final TaskGroup group;
+  final TaskGroup group;
   private final long periodNanos;
   private @Nullable Runnable body;
 
@@ -29,13 +31,9 @@ public abstract class TimedTask extends TimerNode {
     this.periodNanos = periodNanos;
   }
 
-  /** Null after a cancel. */
-  protected final @Nullable Runnable body() {
-    return body;
-  }
-
   @Override
   public final void run() {
+    Interrupts interrupts = group.pool.announce(this);
     Runnable action = isDisposed() || (periodNanos != ONCE && !group.isOpen()) ? null : body;
     boolean again = action != null && periodNanos != ONCE;
     try {
@@ -46,8 +44,11 @@ public abstract class TimedTask extends TimerNode {
       again &= periodNanos > 0 && group.pool.onFailure.keepsRepeating();
       group.pool.onFailure.report(error);
     } finally {
+      if (interrupts != null) {
+        interrupts.end();
+      }
       if (!again || !repeat()) {
-        engine().timers().cancel(this);
+        abandon();
       }
     }
   }
@@ -57,15 +58,19 @@ public abstract class TimedTask extends TimerNode {
       return false;
     }
     if (periodNanos == 0) {
-      return engine().tryExecute(this);
+      return engine().timers().scheduleNow(this);
     }
     engine().timers().setAt(this, Nanos.after(deadlineNanos(), periodNanos));
     return true;
   }
 
   public final void dispose() {
-    body = null;
-    engine().timers().cancel(this);
+    if (!isRetired()) {
+      body = null;
+      if (!engine().timers().cancel(this) && !group.interruptIfRunning(this)) {
+        group.noteCancel();
+      }
+    }
   }
 
   public final boolean isDisposed() {
@@ -79,13 +84,20 @@ public abstract class TimedTask extends TimerNode {
   }
 
   @Override
-  protected final boolean waitsForMissedRuns() {
-    return true;
+  protected final boolean isObsolete() {
+    return isDisposed();
+  }
+
+  @Override
+  protected final boolean mayMove() {
+    return !group.isWorker && periodNanos == ONCE && group.pool.sharesWork();
   }
 
   @Override
   protected final boolean entering() {
-    return group.list(this);
+    boolean listed = group.list(this);
+    body = listed ? body : null;
+    return listed;
   }
 
   @Override
@@ -99,28 +111,34 @@ public abstract class TimedTask extends TimerNode {
 
   @Override
   protected final void abandon() {
-    dispose();
+    body = null;
+    retire();
   }
 
   final boolean isTimed(long delayNanos) {
     return delayNanos > 0 || periodNanos > 0;
   }
 
-  final boolean belongsTo(TaskPool pool) {
-    return group.pool == pool;
+  final boolean hasBody() {
+    return body != null;
+  }
+
+  final void dropFrom(SharedTimers store) {
+    body = null;
+    store.drop(this);
   }
 
   /** For a draining pool: returns true if the pool must wait for this timer. */
-  final boolean awaitOrCancel() {
+  final boolean awaitOrDropFrom(SharedTimers store) {
     if (periodNanos == ONCE) {
       awaited = true;
     } else {
-      dispose();
+      dropFrom(store);
     }
     return awaited;
   }
 
   private Engine engine() {
-    return group.loop(true);
+    return group.home();
   }
 }

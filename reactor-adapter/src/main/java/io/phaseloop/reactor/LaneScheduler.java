@@ -6,16 +6,19 @@ import io.phaseloop.adapter.LaneGroup;
 import io.phaseloop.adapter.LaneTask;
 import io.phaseloop.adapter.TimedTask;
 import io.phaseloop.internal.engine.VirtualTime;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import reactor.core.Disposable;
 import reactor.core.Exceptions;
+import reactor.core.Scannable;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
 
 /** A {@link LaneGroup} in Reactor's terms: a scheduler, or one of its workers. */
-final class LaneScheduler implements Scheduler, Scheduler.Worker {
-  private final LaneGroup group;
+final class LaneScheduler implements Scheduler, Scheduler.Worker, Scannable {
+  volatile LaneGroup group;
 
   LaneScheduler(LaneGroup group) {
     this.group = group;
@@ -43,7 +46,7 @@ final class LaneScheduler implements Scheduler, Scheduler.Worker {
 
   @Override
   public long now(TimeUnit unit) {
-    VirtualTime time = VirtualTime.current();
+    VirtualTime time = group.virtualTime();
     return time == null ? Scheduler.super.now(unit) : time.now(unit);
   }
 
@@ -55,18 +58,30 @@ final class LaneScheduler implements Scheduler, Scheduler.Worker {
   }
 
   @Override
+  @SuppressWarnings("deprecation") // It still restarts a stock scheduler.
+  public synchronized void start() {
+    group = group.restarted();
+  }
+
+  @Override
   public void dispose() {
     group.dispose();
   }
 
   @Override
   public Mono<Void> disposeGracefully() {
-    return Mono.fromFuture(group::drain);
+    return Mono.fromFuture(() -> group.drain());
   }
 
   @Override
   public boolean isDisposed() {
     return group.isDisposed();
+  }
+
+  @Override
+  @SuppressWarnings("rawtypes") // Reactor's signature.
+  public @Nullable Object scanUnsafe(Attr key) {
+    return LoopScheduler.attribute(key, isDisposed(), group.capacity(), group.load(), toString());
   }
 
   @Override
@@ -76,8 +91,18 @@ final class LaneScheduler implements Scheduler, Scheduler.Worker {
 
   private Disposable submit(Runnable body, long delayNanos, long periodNanos) {
     Runnable decorated = Schedulers.onSchedule(requireNonNull(body, "task must not be null"));
-    Task task = new Task(group, decorated, periodNanos);
-    if (!group.submit(task, delayNanos)) {
+    LaneGroup present = group;
+    Task task = new Task(present, decorated, periodNanos);
+    boolean accepted;
+    try {
+      accepted = present.submit(task, delayNanos);
+    } catch (RejectedExecutionException full) {
+      // Operators pass on a rejection of Reactor's own kind as it is, and wrap any other.
+      throw full.getCause() == null
+          ? Exceptions.failWithRejected(String.valueOf(full.getMessage()))
+          : full;
+    }
+    if (!accepted) {
       throw Exceptions.failWithRejected();
     }
     return task;

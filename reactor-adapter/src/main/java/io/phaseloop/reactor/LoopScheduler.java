@@ -1,51 +1,63 @@
 package io.phaseloop.reactor;
 
 import io.phaseloop.Loop;
+import io.phaseloop.adapter.RestartablePool;
 import io.phaseloop.adapter.TaskGroup;
 import io.phaseloop.adapter.TaskPool;
 import io.phaseloop.internal.engine.VirtualTime;
 import io.phaseloop.reactor.internal.ReactorThreadMarker;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import reactor.core.Disposable;
 import reactor.core.Scannable;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Scheduler;
 
-/** A {@link TaskPool} in Reactor's terms. Once disposed, it stays so. */
+/** A {@link TaskPool} in Reactor's terms. */
 final class LoopScheduler implements Scheduler, Scannable {
-  private final TaskPool pool;
+  final RestartablePool life;
+  private final BooleanSupplier mayDispose;
 
-  LoopScheduler(List<Loop> loops, TaskPool.Placement placement) {
+  LoopScheduler(List<Loop> loops) {
+    this(() -> new TaskPool(loops, TaskErrors.RULE), () -> true);
+  }
+
+  LoopScheduler(Supplier<TaskPool> maker, BooleanSupplier mayDispose) {
     new ReactorThreadMarker().mark();
-    pool = new TaskPool(loops, placement, TaskErrors.RULE);
+    this.life = new RestartablePool(maker);
+    this.mayDispose = mayDispose;
   }
 
   @Override
   public Disposable schedule(Runnable task) {
-    return ReactorTasks.now(pool.place(false), task);
+    return ReactorTasks.now(life.pool().place(false), task);
   }
 
   @Override
   public Disposable schedule(Runnable task, long delay, TimeUnit unit) {
-    return ReactorTasks.after(pool.place(delay > 0), task, unit.toNanos(delay));
+    return ReactorTasks.after(life.pool().place(delay > 0), task, unit.toNanos(delay));
   }
 
   @Override
   public Disposable schedulePeriodically(Runnable task, long delay, long period, TimeUnit unit) {
     return ReactorTasks.every(
-        pool.place(delay > 0 || period > 0), task, unit.toNanos(delay), unit.toNanos(period));
+        life.pool().placeOnLoop(delay > 0 || period > 0),
+        task,
+        unit.toNanos(delay),
+        unit.toNanos(period));
   }
 
   @Override
   public Worker createWorker() {
-    return new LoopWorker(pool);
+    return new LoopWorker(life.pool());
   }
 
   @Override
   public long now(TimeUnit unit) {
-    VirtualTime time = pool.virtualTime();
+    VirtualTime time = life.pool().virtualTime();
     return time == null ? Scheduler.super.now(unit) : time.now(unit);
   }
 
@@ -58,38 +70,53 @@ final class LoopScheduler implements Scheduler, Scannable {
   }
 
   @Override
+  @SuppressWarnings("deprecation") // It still restarts a stock scheduler.
+  public void start() {
+    life.restart();
+  }
+
+  @Override
   public void dispose() {
-    pool.shutDownNow();
+    if (mayDispose.getAsBoolean()) {
+      life.pool().shutDownNow();
+    }
   }
 
   @Override
   public Mono<Void> disposeGracefully() {
-    return Mono.fromFuture(pool::drain);
+    return Mono.fromFuture(() -> life.pool().drain());
   }
 
   @Override
   public boolean isDisposed() {
-    return pool.isShutDown();
+    return life.pool().isShutDown();
   }
 
   @Override
   @SuppressWarnings("rawtypes") // Reactor's signature.
   public @Nullable Object scanUnsafe(Attr key) {
+    int size = life.pool().size();
+    return attribute(key, isDisposed(), size, size, toString());
+  }
+
+  /** The attributes that the stock schedulers and workers have. */
+  static @Nullable Object attribute(
+      Attr<?> key, boolean disposed, int capacity, int buffered, String name) {
     if (key == Attr.TERMINATED || key == Attr.CANCELLED) {
-      return isDisposed();
+      return disposed;
     }
     if (key == Attr.CAPACITY || key == Attr.BUFFERED) {
-      return pool.size();
+      return key == Attr.CAPACITY ? capacity : buffered;
     }
-    return key == Attr.NAME ? toString() : null;
+    return key == Attr.NAME ? name : null;
   }
 
   @Override
   public String toString() {
-    return "phaseloop(" + pool + ")";
+    return "phaseloop(" + life.pool() + ")";
   }
 
-  private static final class LoopWorker extends TaskGroup implements Worker {
+  private static final class LoopWorker extends TaskGroup implements Worker, Scannable {
     LoopWorker(TaskPool pool) {
       super(pool);
     }
@@ -107,6 +134,12 @@ final class LoopScheduler implements Scheduler, Scannable {
     @Override
     public Disposable schedulePeriodically(Runnable task, long delay, long period, TimeUnit unit) {
       return ReactorTasks.every(this, task, unit.toNanos(delay), unit.toNanos(period));
+    }
+
+    @Override
+    @SuppressWarnings("rawtypes") // Reactor's signature.
+    public @Nullable Object scanUnsafe(Attr key) {
+      return attribute(key, isDisposed(), 1, pendingTasks(), "phaseloop.worker");
     }
   }
 }

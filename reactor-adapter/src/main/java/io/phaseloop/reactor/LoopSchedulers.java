@@ -7,8 +7,6 @@ import io.phaseloop.Loop;
 import io.phaseloop.LoopGroup;
 import io.phaseloop.TestLoop;
 import io.phaseloop.adapter.LaneGroup;
-import io.phaseloop.adapter.SharedLoops;
-import io.phaseloop.adapter.TaskPool.Placement;
 import java.util.List;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
@@ -17,16 +15,15 @@ import reactor.core.scheduler.Scheduler;
 /**
  * Reactor schedulers that run on loops. Every method, and every scheduler, is thread-safe.
  *
- * <p>They follow the stock schedulers' contract, hooks included, with one difference: cancelling a
- * running task never interrupts it. {@code block()} on a loop throws.
+ * <p>They follow the stock schedulers' contract, hooks included. On loops that you pass in,
+ * cancelling a running task never interrupts it. {@code block()} on a loop throws.
  */
 public final class LoopSchedulers {
   private LoopSchedulers() {}
 
   /** A scheduler on this one loop. Disposing it cancels its tasks and leaves the loop running. */
   public static Scheduler from(Loop loop) {
-    return new LoopScheduler(
-        List.of(requireNonNull(loop, "loop must not be null")), Placement.SPREAD);
+    return new LoopScheduler(List.of(requireNonNull(loop, "loop must not be null")));
   }
 
   /**
@@ -34,8 +31,7 @@ public final class LoopSchedulers {
    * for on one of them stays there, and a worker settles on its loop at its first task.
    */
   public static Scheduler from(LoopGroup loops) {
-    return new LoopScheduler(
-        requireNonNull(loops, "loops must not be null").loops(), Placement.KEEP_TIMERS);
+    return new LoopScheduler(requireNonNull(loops, "loops must not be null").loops());
   }
 
   /**
@@ -48,15 +44,15 @@ public final class LoopSchedulers {
   }
 
   /**
-   * Puts {@code Schedulers.parallel()} and {@code single()} on daemon loops that the JVM shares, as
-   * many as the stock threads. Other schedulers stay as they are. An operator keeps the scheduler
-   * that it was assembled with, so call this first.
+   * Puts {@code Schedulers.parallel()} and {@code single()} on daemon loops of their own, and
+   * {@code boundedElastic()} on a lane, which start and end as the stock threads would. One for
+   * which you have set a factory or an executor decorator stays as it is. An operator keeps the
+   * scheduler that it was assembled with, so call this first.
    *
    * @return what undoes it. Installs nest, and may be undone in any order
    */
   public static Disposable install() {
-    return SharedSchedulers.install(
-        size -> new LoopScheduler(SharedLoops.parallel(size), Placement.SPREAD));
+    return SharedSchedulers.install();
   }
 
   /**
@@ -64,8 +60,7 @@ public final class LoopSchedulers {
    * stays on its loop cannot fire while that loop is stuck in the work that it guards.
    */
   public static Disposable install(LoopGroup loops) {
-    requireNonNull(loops, "loops must not be null");
-    return SharedSchedulers.install(size -> from(loops));
+    return SharedSchedulers.install(requireNonNull(loops, "loops must not be null").loops());
   }
 
   /**

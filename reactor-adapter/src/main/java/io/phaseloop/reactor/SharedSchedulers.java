@@ -1,80 +1,123 @@
 package io.phaseloop.reactor;
 
-import io.phaseloop.Lane;
+import static io.phaseloop.reactor.SchedulerSettings.isAskedBy;
+
 import io.phaseloop.Loop;
 import io.phaseloop.adapter.Installs;
-import io.phaseloop.adapter.SharedLoops;
-import io.phaseloop.adapter.TaskPool.Placement;
+import io.phaseloop.adapter.OwnLoops;
+import io.phaseloop.adapter.TaskPool;
+import io.phaseloop.internal.config.Settings;
+import io.phaseloop.internal.engine.StockThread;
 import io.phaseloop.reactor.internal.ReactorThreadMarker;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.ThreadFactory;
-import java.util.function.IntFunction;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
 import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
+import reactor.util.Loggers;
 
 /**
- * The factory that swaps Reactor's shared schedulers. Each call returns a fresh view, because
- * Reactor disposes what it gets, even on losing a race for first use.
+ * The factory that swaps Reactor's shared schedulers. It serves private schedulers too, whose
+ * arguments may be the very same, so it looks at who asks. Those come from the factory that was
+ * there before.
  */
 final class SharedSchedulers implements Schedulers.Factory {
   private static final Installs<Choice> INSTALLS =
       new Installs<>(SharedSchedulers::activate, SharedSchedulers::restore);
 
+  // Nested installs share these, as they would share the stock threads.
+  private static final Slot PARALLEL = new Slot(SharedSchedulers::ownParallel, true);
+  private static final Slot SINGLE = new Slot(SharedSchedulers::ownSingle, true);
+
+  private static final SharedElastic ELASTIC = new SharedElastic(INSTALLS);
+
   /** What was there before the first install. Guarded by {@link #INSTALLS}. */
   private static @Nullable Before before;
 
-  private record Before(Schedulers.Snapshot snapshot, Scheduler elastic) {}
+  private record Before(Schedulers.Snapshot snapshot, Schedulers.Factory factory) {}
 
-  /** One install. Only a test's replaces {@code boundedElastic()}. */
-  private record Choice(
-      IntFunction<Scheduler> parallel, Supplier<Scheduler> single, @Nullable Lane blocking) {}
+  /** One install. A test's has all three on its own loop and pool. */
+  private record Choice(Slot parallel, Slot single, @Nullable Loop test) {}
 
+  private final Map<?, ?> decorators = SchedulerSettings.decorators();
   private final Choice choice;
+  private final Schedulers.Factory former;
 
-  /**
-   * Changing the factory makes Reactor ask anew for {@code boundedElastic()} too, and dispose that
-   * answer at the next change. It gets a view of the old one, which outlasts such changes.
-   */
-  private final Scheduler elastic;
-
-  private SharedSchedulers(Choice choice, Scheduler elastic) {
+  private SharedSchedulers(Choice choice, Schedulers.Factory former) {
     this.choice = choice;
-    this.elastic = new KeptScheduler(elastic, SharedSchedulers::passOnShutdown);
+    this.former = former;
   }
 
-  static Disposable install(IntFunction<Scheduler> parallel) {
-    return install(
-        new Choice(
-            parallel,
-            () -> new LoopScheduler(SharedLoops.single("reactor"), Placement.SPREAD),
-            null));
+  static Disposable install() {
+    return install(new Choice(PARALLEL, SINGLE, null));
+  }
+
+  static Disposable install(List<Loop> parallel) {
+    return install(new Choice(on(parallel), SINGLE, null));
   }
 
   /** Puts all three on a test's loop and its pool. */
-  static Disposable install(Loop loop) {
-    return install(
-        new Choice(
-            size -> LoopSchedulers.from(loop),
-            () -> LoopSchedulers.from(loop),
-            loop.pool().blocking()));
+  static Disposable install(Loop test) {
+    return install(new Choice(on(List.of(test)), on(List.of(test)), test));
+  }
+
+  private static Slot on(List<Loop> loops) {
+    return new Slot(() -> new TaskPool(loops, TaskErrors.RULE), false);
+  }
+
+  private static TaskPool ownParallel() {
+    return own("parallel-phaseloop-%d", Schedulers.DEFAULT_POOL_SIZE);
+  }
+
+  private static TaskPool ownSingle() {
+    return own("single-phaseloop-reactor", 1);
+  }
+
+  private static TaskPool own(String name, int size) {
+    return new TaskPool(
+        new OwnLoops(name, size, StockThread.REACTOR, Thread.NORM_PRIORITY), TaskErrors.RULE);
   }
 
   private static Disposable install(Choice choice) {
     Runnable undo = INSTALLS.push(choice);
     new ReactorThreadMarker().mark();
-    return Disposables.composite(undo::run);
+    return Disposables.composite(() -> undo(choice, undo));
+  }
+
+  private static void undo(Choice choice, Runnable undo) {
+    synchronized (INSTALLS) {
+      undo.run();
+      List<Choice> others = INSTALLS.inForce();
+      // Reactor disposes this one when it is next told to shut down. It starts no thread.
+      BooleanSupplier isOver = Schedulers.single()::isDisposed;
+      if (others.isEmpty()) {
+        ELASTIC.retire(isOver);
+      }
+      if (choice.test() != null) {
+        return;
+      }
+      if (others.stream().noneMatch(other -> other.parallel() == choice.parallel())) {
+        choice.parallel().retire(SharedSchedulers::ownParallel, isOver);
+      }
+      if (others.stream().noneMatch(other -> other.single() == choice.single())) {
+        choice.single().retire(SharedSchedulers::ownSingle, isOver);
+      }
+    }
   }
 
   private static void activate(Choice choice) {
-    Scheduler elastic = before == null ? Schedulers.boundedElastic() : before.elastic();
+    Before first = before;
+    Schedulers.Factory former = first == null ? SchedulerSettings.factory() : first.factory();
     // Unlike setFactory, this disposes nothing: assembled pipelines keep working.
     Schedulers.Snapshot snapshot =
-        Schedulers.setFactoryWithSnapshot(new SharedSchedulers(choice, elastic));
-    if (before == null) {
-      before = new Before(snapshot, elastic);
+        Schedulers.setFactoryWithSnapshot(new SharedSchedulers(choice, former));
+    if (first == null) {
+      before = new Before(snapshot, former);
     }
     Schedulers.boundedElastic(); // Caches the view, so that a shutdown finds it.
   }
@@ -82,6 +125,11 @@ final class SharedSchedulers implements Schedulers.Factory {
   /** {@code Schedulers.shutdownNow()} cannot see what an install has set aside. */
   private static void passOnShutdown() {
     if (isAskedBy("shutdownNow") && !isAskedBy("setFactory")) {
+      ELASTIC.dispose();
+      for (Choice each : INSTALLS.inForce()) {
+        each.parallel().dispose();
+        each.single().dispose();
+      }
       INSTALLS.whileUndone(Schedulers::shutdownNow);
     }
   }
@@ -97,47 +145,105 @@ final class SharedSchedulers implements Schedulers.Factory {
 
   @Override
   public Scheduler newParallel(int size, ThreadFactory threads) {
-    return isAskedBy("parallel")
-        ? choice.parallel().apply(size)
-        : Schedulers.Factory.super.newParallel(size, threads);
+    return takesOver("parallel", "newParallel", choice.parallel())
+        ? choice.parallel().scheduler()
+        : former.newParallel(size, threads);
   }
 
   @Override
   public Scheduler newSingle(ThreadFactory threads) {
-    return isAskedBy("single")
-        ? choice.single().get()
-        : Schedulers.Factory.super.newSingle(threads);
+    return takesOver("single", "newSingle", choice.single())
+        ? choice.single().scheduler()
+        : former.newSingle(threads);
   }
 
   @Override
   public Scheduler newBoundedElastic(int cap, int queueCap, ThreadFactory threads, int ttlSeconds) {
-    return isAskedBy("boundedElastic")
-        ? elastic()
-        : Schedulers.Factory.super.newBoundedElastic(cap, queueCap, threads, ttlSeconds);
+    if (!isAskedBy("boundedElastic")) {
+      return former.newBoundedElastic(cap, queueCap, threads, ttlSeconds);
+    }
+    return elastic(
+        Settings.BOUNDED_ELASTIC.get() && !SchedulerSettings.overrides(former, "newBoundedElastic")
+            ? ELASTIC.lane(cap, queueCap, ttlSeconds)
+            : null);
   }
 
   /** Only the shared scheduler is made this way: Reactor has no public method for it. */
   @Override
   public Scheduler newThreadPerTaskBoundedElastic(int cap, int queueCap, ThreadFactory threads) {
-    return elastic();
-  }
-
-  private Scheduler elastic() {
-    Lane blocking = choice.blocking();
-    return blocking == null ? elastic : LoopSchedulers.from(blocking);
+    return elastic(null);
   }
 
   /**
-   * Whether this method of {@link Schedulers} is asking. The factory serves private schedulers too,
-   * and their arguments may be the very same.
+   * Reactor asks anew after each change of factory, and disposes the answer at a shutdown. A stock
+   * scheduler decorates each thread that it starts, so decorators count whenever they are added.
    */
-  private static boolean isAskedBy(String method) {
-    return StackWalker.getInstance()
-        .walk(
-            frames ->
-                frames.anyMatch(
-                    frame ->
-                        frame.getMethodName().equals(method)
-                            && frame.getClassName().equals(Schedulers.class.getName())));
+  private Scheduler elastic(@Nullable Scheduler lane) {
+    Loop test = choice.test();
+    if (test != null) {
+      return LoopSchedulers.from(test.pool().blocking());
+    }
+    return new SchedulerView(
+        () -> lane != null && decorators.isEmpty() ? lane : ELASTIC.stock(),
+        SharedSchedulers::passOnShutdown);
+  }
+
+  /** The user's factory or decorator may carry values between threads, which a loop would lose. */
+  private boolean takesOver(String shared, String factoryMethod, Slot slot) {
+    if (!isAskedBy(shared)) {
+      return false;
+    }
+    boolean hasFactory = SchedulerSettings.overrides(former, factoryMethod);
+    if (slot.isDefault && (hasFactory || !decorators.isEmpty())) {
+      Loggers.getLogger("io.phaseloop")
+          .info(
+              "phaseloop: {}() is left to the application's {}",
+              shared,
+              hasFactory ? "Schedulers.Factory" : "executor decorators");
+      return false;
+    }
+    return true;
+  }
+
+  /** One shared scheduler, made at first use and again after a shutdown. Thread-safe. */
+  private static final class Slot {
+    /** Whether the loops are ours, as opposed to named by the user. */
+    final boolean isDefault;
+
+    private final Supplier<TaskPool> maker;
+    private @Nullable LoopScheduler scheduler;
+
+    Slot(Supplier<TaskPool> maker, boolean isDefault) {
+      this.maker = maker;
+      this.isDefault = isDefault;
+    }
+
+    synchronized Scheduler scheduler() {
+      if (scheduler == null || scheduler.isDisposed()) {
+        // Reactor also disposes the scheduler of a thread that loses the race for first use.
+        scheduler = new LoopScheduler(maker, () -> !isAskedBy("cache"));
+      }
+      return scheduler;
+    }
+
+    void dispose() {
+      LoopScheduler taken = take();
+      if (taken != null) {
+        taken.dispose();
+      }
+    }
+
+    void retire(Supplier<TaskPool> standIn, BooleanSupplier isOver) {
+      LoopScheduler taken = take();
+      if (taken != null) {
+        taken.life.retire(standIn, isOver);
+      }
+    }
+
+    private synchronized @Nullable LoopScheduler take() {
+      LoopScheduler taken = scheduler;
+      scheduler = null;
+      return taken;
+    }
   }
 }

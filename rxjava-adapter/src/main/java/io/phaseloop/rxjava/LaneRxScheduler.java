@@ -13,23 +13,21 @@ import java.util.concurrent.TimeUnit;
 
 /** A {@link LaneGroup} in RxJava's terms. A restart makes a new group on the same lane. */
 final class LaneRxScheduler extends Scheduler {
-  private final Lane lane;
   private volatile LaneGroup root;
 
   LaneRxScheduler(Lane lane) {
-    this.lane = lane;
     this.root = new LaneGroup(lane, RxTasks.ON_FAILURE);
   }
 
   @Override
   public Disposable scheduleDirect(Runnable task, long delay, TimeUnit unit) {
-    return submit(root, task, unit.toNanos(delay), TimedTask.ONCE);
+    return submitDirect(task, unit.toNanos(delay), TimedTask.ONCE);
   }
 
   @Override
   public Disposable schedulePeriodicallyDirect(
       Runnable task, long delay, long period, TimeUnit unit) {
-    return submit(root, task, unit.toNanos(delay), Math.max(unit.toNanos(period), 0));
+    return submitDirect(task, unit.toNanos(delay), Math.max(unit.toNanos(period), 0));
   }
 
   @Override
@@ -45,9 +43,7 @@ final class LaneRxScheduler extends Scheduler {
 
   @Override
   public synchronized void start() {
-    if (root.isDisposed()) {
-      root = new LaneGroup(lane, RxTasks.ON_FAILURE);
-    }
+    root = root.restarted();
   }
 
   @Override
@@ -55,9 +51,14 @@ final class LaneRxScheduler extends Scheduler {
     root.dispose();
   }
 
+  private Disposable submitDirect(Runnable task, long delay, long period) {
+    Runnable body = RxJavaPlugins.onSchedule(task);
+    return RxTasks.introspectable(submit(root, body, delay, period), body);
+  }
+
   /** A refusal never throws; a full lane is reported, like a full executor. */
   private static Disposable submit(LaneGroup group, Runnable body, long delay, long period) {
-    Task task = new Task(group, RxJavaPlugins.onSchedule(body), period);
+    Task task = new Task(group, body, period);
     try {
       return group.submit(task, delay) ? task : Disposable.disposed();
     } catch (RejectedExecutionException full) {
@@ -75,12 +76,16 @@ final class LaneRxScheduler extends Scheduler {
 
     @Override
     public Disposable schedule(Runnable task, long delay, TimeUnit unit) {
-      return submit(group, task, unit.toNanos(delay), TimedTask.ONCE);
+      return submit(group, RxJavaPlugins.onSchedule(task), unit.toNanos(delay), TimedTask.ONCE);
     }
 
     @Override
     public Disposable schedulePeriodically(Runnable task, long delay, long period, TimeUnit unit) {
-      return submit(group, task, unit.toNanos(delay), Math.max(unit.toNanos(period), 0));
+      return submit(
+          group,
+          RxJavaPlugins.onSchedule(task),
+          unit.toNanos(delay),
+          Math.max(unit.toNanos(period), 0));
     }
 
     @Override

@@ -1,93 +1,79 @@
 package io.phaseloop.rxjava;
 
 import io.phaseloop.Loop;
+import io.phaseloop.adapter.RestartablePool;
 import io.phaseloop.adapter.TaskGroup;
 import io.phaseloop.adapter.TaskPool;
 import io.phaseloop.internal.engine.VirtualTime;
 import io.phaseloop.rxjava.internal.RxThreadMarker;
 import io.reactivex.rxjava3.core.Scheduler;
 import io.reactivex.rxjava3.disposables.Disposable;
+import io.reactivex.rxjava3.plugins.RxJavaPlugins;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
-/** A {@link TaskPool} in RxJava's terms. A restart makes a new pool on the same loops. */
-final class LoopRxScheduler extends Scheduler {
-  private final Supplier<List<Loop>> loops;
-  private final TaskPool.Placement placement;
+/** A {@link TaskPool} in RxJava's terms. */
+class LoopRxScheduler extends Scheduler {
+  final RestartablePool life;
 
-  /** Made at first use, so that shared loops start on demand. Written under the lock. */
-  private volatile @Nullable TaskPool pool;
+  LoopRxScheduler(List<Loop> loops) {
+    this(() -> new TaskPool(loops, RxTasks.ON_FAILURE));
+  }
 
-  private boolean stopped;
-
-  LoopRxScheduler(Supplier<List<Loop>> loops, TaskPool.Placement placement) {
+  LoopRxScheduler(Supplier<TaskPool> maker) {
     new RxThreadMarker().mark();
-    this.loops = loops;
-    this.placement = placement;
+    life = new RestartablePool(maker);
   }
 
   @Override
-  public Disposable scheduleDirect(Runnable task) {
-    return RxTasks.now(pool().place(false), task);
+  public final Disposable scheduleDirect(Runnable task, long delay, TimeUnit unit) {
+    Runnable body = RxJavaPlugins.onSchedule(task);
+    TaskGroup group = life.pool().place(delay > 0);
+    return RxTasks.introspectable(RxTasks.after(group, body, nanos(delay, unit)), body);
   }
 
   @Override
-  public Disposable scheduleDirect(Runnable task, long delay, TimeUnit unit) {
-    return RxTasks.after(pool().place(delay > 0), task, unit.toNanos(delay));
-  }
-
-  @Override
-  public Disposable schedulePeriodicallyDirect(
+  public final Disposable schedulePeriodicallyDirect(
       Runnable task, long delay, long period, TimeUnit unit) {
-    return RxTasks.every(
-        pool().place(delay > 0 || period > 0), task, unit.toNanos(delay), unit.toNanos(period));
+    Runnable body = RxJavaPlugins.onSchedule(task);
+    TaskGroup group = life.pool().placeOnLoop(delay > 0 || period > 0);
+    return RxTasks.introspectable(
+        RxTasks.every(group, body, nanos(delay, unit), nanos(period, unit)), body);
   }
 
   @Override
-  public Worker createWorker() {
-    return new LoopWorker(new TaskGroup(pool()));
+  public final Worker createWorker() {
+    return new LoopWorker(new TaskGroup(life.pool()));
   }
 
   @Override
-  public long now(TimeUnit unit) {
-    VirtualTime time = pool().virtualTime();
+  public final long now(TimeUnit unit) {
+    VirtualTime time = life.pool().virtualTime();
     return time == null ? super.now(unit) : time.now(unit);
   }
 
   @Override
-  public synchronized void start() {
-    if (stopped) {
-      stopped = false;
-      pool = null;
-    }
+  public void start() {
+    startOwn();
   }
 
   @Override
-  public synchronized void shutdown() {
-    stopped = true;
-    TaskPool running = pool;
-    if (running != null) {
-      running.shutDownNow();
-    }
+  public void shutdown() {
+    shutDownOwn();
   }
 
-  private TaskPool pool() {
-    TaskPool current = pool;
-    return current != null ? current : makePool();
+  final void startOwn() {
+    life.restart();
   }
 
-  private synchronized TaskPool makePool() {
-    TaskPool current = pool;
-    if (current == null) {
-      current = new TaskPool(loops.get(), placement, RxTasks.ON_FAILURE);
-      if (stopped) {
-        current.shutDownNow();
-      }
-      pool = current;
-    }
-    return current;
+  final void shutDownOwn() {
+    life.pool().shutDownNow();
+  }
+
+  /** The stock schedulers do not look at the unit of no time, so it may be null. */
+  private static long nanos(long time, TimeUnit unit) {
+    return time <= 0 ? 0 : unit.toNanos(time);
   }
 
   private static final class LoopWorker extends Worker {
@@ -98,18 +84,14 @@ final class LoopRxScheduler extends Scheduler {
     }
 
     @Override
-    public Disposable schedule(Runnable task) {
-      return RxTasks.now(group, task);
-    }
-
-    @Override
     public Disposable schedule(Runnable task, long delay, TimeUnit unit) {
-      return RxTasks.after(group, task, unit.toNanos(delay));
+      return RxTasks.after(group, RxJavaPlugins.onSchedule(task), nanos(delay, unit));
     }
 
     @Override
     public Disposable schedulePeriodically(Runnable task, long delay, long period, TimeUnit unit) {
-      return RxTasks.every(group, task, unit.toNanos(delay), unit.toNanos(period));
+      return RxTasks.every(
+          group, RxJavaPlugins.onSchedule(task), nanos(delay, unit), nanos(period, unit));
     }
 
     @Override

@@ -6,8 +6,6 @@ import io.phaseloop.Lane;
 import io.phaseloop.Loop;
 import io.phaseloop.LoopGroup;
 import io.phaseloop.TestLoop;
-import io.phaseloop.adapter.SharedLoops;
-import io.phaseloop.adapter.TaskPool.Placement;
 import io.reactivex.rxjava3.core.Scheduler;
 import io.reactivex.rxjava3.disposables.CompositeDisposable;
 import io.reactivex.rxjava3.disposables.Disposable;
@@ -16,16 +14,15 @@ import java.util.List;
 /**
  * RxJava schedulers that run on loops. Every method, and every scheduler, is thread-safe.
  *
- * <p>They follow the stock schedulers' contract, hooks included, with one difference: disposing a
- * running task never interrupts it.
+ * <p>They follow the stock schedulers' contract, hooks included. On loops that you pass in,
+ * disposing a running task never interrupts it.
  */
 public final class LoopRxSchedulers {
   private LoopRxSchedulers() {}
 
   /** A scheduler on this one loop. Shutting it down cancels its tasks and leaves the loop alone. */
   public static Scheduler from(Loop loop) {
-    List<Loop> loops = List.of(requireNonNull(loop, "loop must not be null"));
-    return new LoopRxScheduler(() -> loops, Placement.SPREAD);
+    return new LoopRxScheduler(List.of(requireNonNull(loop, "loop must not be null")));
   }
 
   /**
@@ -33,8 +30,7 @@ public final class LoopRxSchedulers {
    * for on one of them stays there, and a worker settles on its loop at its first task.
    */
   public static Scheduler from(LoopGroup loops) {
-    return new LoopRxScheduler(
-        requireNonNull(loops, "loops must not be null")::loops, Placement.KEEP_TIMERS);
+    return new LoopRxScheduler(requireNonNull(loops, "loops must not be null").loops());
   }
 
   /**
@@ -47,16 +43,16 @@ public final class LoopRxSchedulers {
   }
 
   /**
-   * Puts {@code Schedulers.computation()} and {@code single()} on daemon loops that the JVM shares,
-   * as many as the stock threads. Other schedulers stay as they are. An operator keeps the
-   * scheduler that it was assembled with, so call this first.
+   * Puts {@code Schedulers.computation()} and {@code single()} on daemon loops of their own, which
+   * start and end as the stock threads would. A scheduler handler that you have set is given them
+   * in place of the stock ones. Other schedulers stay as they are. An operator keeps the scheduler
+   * that it was assembled with, so call this first.
    *
    * @return what undoes it. Installs nest, and may be undone in any order
    * @throws IllegalStateException after {@code RxJavaPlugins.lockdown()}
    */
   public static Disposable install() {
-    return SharedRxSchedulers.install(
-        new LoopRxScheduler(() -> SharedLoops.parallel(stockPoolSize()), Placement.SPREAD));
+    return SharedRxSchedulers.install(null);
   }
 
   /**
@@ -64,7 +60,7 @@ public final class LoopRxSchedulers {
    * stays on its loop cannot fire while that loop is stuck in the work that it guards.
    */
   public static Disposable install(LoopGroup loops) {
-    return SharedRxSchedulers.install(from(loops));
+    return SharedRxSchedulers.install(requireNonNull(loops, "loops must not be null").loops());
   }
 
   /**
@@ -78,13 +74,7 @@ public final class LoopRxSchedulers {
     Loop loop = requireNonNull(test, "test must not be null").loop();
     CompositeDisposable undo = new CompositeDisposable();
     loop.onExit(code -> undo.dispose());
-    undo.add(SharedRxSchedulers.install(from(loop), from(loop), from(loop.pool().blocking())));
+    undo.add(SharedRxSchedulers.install(loop, from(loop.pool().blocking())));
     return undo;
-  }
-
-  private static int stockPoolSize() {
-    int cores = Runtime.getRuntime().availableProcessors();
-    int wanted = Integer.getInteger("rx3.computation-threads", 0);
-    return wanted > 0 ? Math.min(wanted, cores) : cores;
   }
 }

@@ -8,29 +8,34 @@ import io.reactivex.rxjava3.disposables.Disposable;
 import io.reactivex.rxjava3.plugins.RxJavaPlugins;
 import io.reactivex.rxjava3.schedulers.SchedulerRunnableIntrospection;
 import java.util.concurrent.RejectedExecutionException;
-import org.jspecify.annotations.Nullable;
 
-/** Submits tasks by RxJava's rules: its hook decorates each, and a refusal never throws. */
+/** Submits tasks that RxJava's hook has decorated, by its rules: a refusal never throws. */
 final class RxTasks {
   static final FailureRule ON_FAILURE = new FailureRule(RxJavaPlugins::onError, false);
 
+  private static final Runnable NOTHING = () -> {};
+
   private RxTasks() {}
 
-  static Disposable now(TaskGroup group, Runnable task) {
-    Immediate immediate = new Immediate(group, RxJavaPlugins.onSchedule(task));
-    return group.submit(immediate) ? immediate : refused(group);
-  }
-
   static Disposable after(TaskGroup group, Runnable task, long delayNanos) {
-    return delayNanos <= 0 ? now(group, task) : timed(group, task, delayNanos, TimedTask.ONCE);
+    if (delayNanos > 0) {
+      return timed(group, task, delayNanos, TimedTask.ONCE);
+    }
+    Immediate immediate = new Immediate(group, task);
+    return group.submit(immediate) ? immediate : refused(group);
   }
 
   static Disposable every(TaskGroup group, Runnable task, long delayNanos, long periodNanos) {
     return timed(group, task, delayNanos, Math.max(periodNanos, 0));
   }
 
+  /** The handle of a direct task, which tells its runnable until it is cancelled. */
+  static Disposable introspectable(Disposable handle, Runnable task) {
+    return handle == Disposable.disposed() ? handle : new Direct(handle, task);
+  }
+
   private static Disposable timed(TaskGroup group, Runnable task, long delay, long period) {
-    Timed timed = new Timed(group, RxJavaPlugins.onSchedule(task), period);
+    Timed timed = new Timed(group, task, period);
     return group.submit(timed, delay) ? timed : refused(group);
   }
 
@@ -43,32 +48,41 @@ final class RxTasks {
     return Disposable.disposed();
   }
 
-  /** A cancelled task has let its body go. */
-  private static Runnable orNothing(@Nullable Runnable body) {
-    return body != null ? body : () -> {};
-  }
-
-  private static final class Immediate extends Task
-      implements Disposable, SchedulerRunnableIntrospection {
+  private static final class Immediate extends Task implements Disposable {
     Immediate(TaskGroup group, Runnable body) {
       super(group, body);
     }
-
-    @Override
-    public Runnable getWrappedRunnable() {
-      return orNothing(body());
-    }
   }
 
-  private static final class Timed extends TimedTask
-      implements Disposable, SchedulerRunnableIntrospection {
+  private static final class Timed extends TimedTask implements Disposable {
     Timed(TaskGroup group, Runnable body, long periodNanos) {
       super(group, body, periodNanos);
     }
+  }
+
+  private static final class Direct implements Disposable, SchedulerRunnableIntrospection {
+    private final Disposable handle;
+    private Runnable task;
+
+    Direct(Disposable handle, Runnable task) {
+      this.handle = handle;
+      this.task = task;
+    }
+
+    @Override
+    public void dispose() {
+      task = NOTHING;
+      handle.dispose();
+    }
+
+    @Override
+    public boolean isDisposed() {
+      return handle.isDisposed();
+    }
 
     @Override
     public Runnable getWrappedRunnable() {
-      return orNothing(body());
+      return task;
     }
   }
 }

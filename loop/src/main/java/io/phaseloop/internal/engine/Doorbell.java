@@ -58,7 +58,7 @@ final class Doorbell {
     return sleepUntilNanos;
   }
 
-  /** Whether the announced sleep is a short one, taken because timers keep coming. */
+  /** Whether the announced sleep is a short one, taken because cancels keep coming. */
   boolean isNapping() {
     return napping;
   }

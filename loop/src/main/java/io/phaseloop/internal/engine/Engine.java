@@ -26,7 +26,6 @@ public final class Engine implements ThreadAwareExecutor {
 
   private final String name;
   private final Object front;
-  private final boolean endsWhenIdle;
   private final Faults faults;
   private final Drain drain;
   private final Poller poller;
@@ -37,6 +36,7 @@ public final class Engine implements ThreadAwareExecutor {
   private final Immediates immediates;
   private final Callbacks callbacks;
   private final Handles handles = new Handles();
+  private final Interrupts interrupts = new Interrupts();
   private final IdleTime idleTime = new IdleTime();
   private final PollPhase poll;
   private final Lifecycle lifecycle;
@@ -50,6 +50,14 @@ public final class Engine implements ThreadAwareExecutor {
 
   /** Where that thread keeps its scope. */
   private @Nullable Object[] scopeCell = new Object[1];
+
+  /** Whether the loop ends once nothing keeps it alive. It never goes back to false. */
+  private volatile boolean endsWhenIdle;
+
+  private volatile StockThread standsInFor = StockThread.NONE;
+
+  /** For a loop with siblings: whether it is waiting for work. Written by the loop. */
+  volatile boolean idle;
 
   // Set before the loop runs or is shared: the first for a test's loop, the second in debug mode.
   @Nullable Stepper stepper;
@@ -79,9 +87,9 @@ public final class Engine implements ThreadAwareExecutor {
       poller.disregard(new IdleChannels(LoopThreads::waitsInPool));
     }
     doorbell = new Doorbell(poller);
-    tasks = new Tasks(gate, doorbell, drain, faults);
+    timers = new Timers(this, clock, gate, doorbell, drain);
+    tasks = new Tasks(gate, doorbell, timers, drain, faults);
     jobs = new Jobs(gate, doorbell, drain);
-    timers = new Timers(this, clock, gate, doorbell, tasks, drain);
     immediates = new Immediates(drain);
     callbacks = new Callbacks(drain);
     poll = new PollPhase(this);
@@ -113,6 +121,16 @@ public final class Engine implements ThreadAwareExecutor {
   /** Whether a thread runs a loop. For a borrowed thread, only that thread itself can tell. */
   public static boolean isLoopThread(Thread thread) {
     return thread instanceof LoopThread || (thread == Thread.currentThread() && current() != null);
+  }
+
+  /** Whether a thread runs a loop on which this library's blocking calls must be refused. */
+  public static boolean refusesBlocking(Thread thread, StockThread library) {
+    Engine engine =
+        thread instanceof LoopThread own
+            ? own.engine
+            : thread == Thread.currentThread() ? current() : null;
+    return engine != null
+        && (engine.standsInFor == StockThread.NONE || engine.standsInFor == library);
   }
 
   /** Runs the phases until nothing keeps the loop alive, or it is told to close. */
@@ -246,6 +264,78 @@ public final class Engine implements ThreadAwareExecutor {
   /** Queues a task from any thread. Returns true if it will run, false if the loop has closed. */
   public boolean tryExecute(Runnable task) {
     return inLoop() ? tasks.offerFromLoop(task) : tasks.offerFromOutside(task);
+  }
+
+  /**
+   * Like {@link #tryExecute}, for a scheduler's task: it keeps its place among that scheduler's
+   * timers, and may be dropped from the queue once it is obsolete.
+   */
+  public boolean trySchedule(LoopTask task) {
+    timers.stamp(task);
+    return inLoop() ? tasks.offerFromLoop(task) : tasks.offerCancellable(task);
+  }
+
+  /** Notes that a task from {@link #trySchedule} has become obsolete. Any thread. */
+  public void noteCancel() {
+    tasks.noteCancel(inLoop());
+  }
+
+  /** Drops the obsolete tasks that have piled up while the loop was stuck. Any thread. */
+  public void sweepTasks() {
+    tasks.sweep();
+  }
+
+  /** Has the loop take tasks from this queue too, from its next task on. Any thread. */
+  public void join(SharedQueue siblings) {
+    tasks.join(siblings);
+  }
+
+  public boolean hasSiblings() {
+    return tasks.hasSiblings();
+  }
+
+  /** Whether this loop will look at its siblings' queue before it does anything else. */
+  public boolean isLookingForWork() {
+    return idle && !doorbell.isAsleep();
+  }
+
+  /** Wakes the loop if it is waiting for work, and returns whether it was. Any thread. */
+  public boolean wakeIfIdle() {
+    boolean was = idle;
+    if (was) {
+      doorbell.ring();
+    }
+    return was;
+  }
+
+  /**
+   * Frees the cancelled timers of a loop that one callback has held for a while, and gives its
+   * siblings the overdue ones that may move. Any thread.
+   */
+  public void relieve() {
+    SharedQueue siblings = tasks.siblings();
+    timers.shared().relieve(timers.nowNanos(), siblings == null ? null : siblings::add);
+    if (siblings != null) {
+      siblings.share();
+    }
+  }
+
+  /** Has a started loop end as {@code Loop.run} would, once nothing keeps it alive. Any thread. */
+  public void endWhenIdle() {
+    endsWhenIdle = true;
+    doorbell.ring();
+  }
+
+  public void standInFor(StockThread kind) {
+    standsInFor = kind;
+  }
+
+  public StockThread standsInFor() {
+    return standsInFor;
+  }
+
+  public Interrupts interrupts() {
+    return interrupts;
   }
 
   /** The error for work that came after the loop closed. */

@@ -1,5 +1,7 @@
 package io.phaseloop.internal.engine;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.phaseloop.internal.util.Logging;
 import io.phaseloop.internal.util.Scope;
 import java.lang.System.Logger.Level;
@@ -14,8 +16,13 @@ public final class Faults {
   private final Map<Throwable, Consumer<Throwable>> excused = new WeakHashMap<>();
   private final String loopName;
   private final boolean fatal;
+
+  /** The report of an error on a full heap, made while there was room. */
+  private final byte[] lastResort;
+
   private boolean halts = true;
   private boolean listenerFailed;
+  private boolean speechless;
   private @Nullable Throwable failure;
   private @Nullable Consumer<Throwable> test;
 
@@ -23,8 +30,14 @@ public final class Faults {
   Faults(String loopName, boolean fatal) {
     this.loopName = loopName;
     this.fatal = fatal;
+    this.lastResort =
+        ("Unhandled error on loop "
+                + loopName
+                + ", which carries on. There is no memory to say more\n")
+            .getBytes(UTF_8);
     if (!fatal) {
       Logging.prepare();
+      System.err.write(lastResort, 0, 0); // Linking a call allocates.
     }
   }
 
@@ -137,14 +150,27 @@ public final class Faults {
 
   /** A log that fails must not end the loop, nor lose the error. */
   private void log(Throwable error) {
-    String message = "Unhandled error on loop " + loopName + ", which carries on";
     try {
-      System.getLogger("io.phaseloop").log(Level.ERROR, message, error);
-    } catch (Throwable fromLog) {
+      String message = "Unhandled error on loop " + loopName + ", which carries on";
       try {
+        System.getLogger("io.phaseloop").log(Level.ERROR, message, error);
+      } catch (Throwable fromLog) {
         System.err.println(message + ". Logging it failed with " + fromLog);
         error.printStackTrace();
-      } catch (Throwable unprintable) {
+      }
+      speechless = false;
+    } catch (Throwable unprintable) {
+      sayWithoutMemory();
+    }
+  }
+
+  /** Once for each run of errors that could not be printed. */
+  private void sayWithoutMemory() {
+    if (!speechless) {
+      speechless = true;
+      try {
+        System.err.write(lastResort, 0, lastResort.length);
+      } catch (Throwable broken) {
         // There is nobody left to tell.
       }
     }
@@ -152,8 +178,12 @@ public final class Faults {
 
   @SuppressWarnings("ReferenceEquality") // A throwable must not suppress itself.
   private static void suppress(Throwable main, Throwable other) {
-    if (main != other) {
-      main.addSuppressed(other);
+    try {
+      if (main != other) {
+        main.addSuppressed(other);
+      }
+    } catch (OutOfMemoryError full) {
+      // The main error is still reported.
     }
   }
 }

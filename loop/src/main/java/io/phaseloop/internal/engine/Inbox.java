@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * So a producer that sees the gate open knows that its item will be collected. One that sees it
  * shut finds out under the gate's lock, which is used only at the end of a loop's life.
  */
-final class Inbox<T> {
+class Inbox<T> {
   private static final int CHUNK_SIZE = 1024;
 
   private final MpscUnboundedVarHandleArrayQueue<T> queue =
@@ -63,6 +63,11 @@ final class Inbox<T> {
   /** How many offers have begun. Cheap for a thread that has just made one. */
   long offers() {
     return queue.currentProducerIndex();
+  }
+
+  /** How many items have been taken. Any thread. */
+  long polls() {
+    return queue.currentConsumerIndex();
   }
 
   /** Takes every item that was accepted. The loop calls this once, after the gate has shut. */

@@ -53,7 +53,7 @@ public final class Lifecycle {
 
   /** Runs the loop on a new thread. */
   public void start(EventExecutor nettyView, boolean daemon) {
-    Thread own = new LoopThread(engine, () -> live(() -> {}, nettyView));
+    Thread own = new LoopThread(engine, () -> liveOnOwnThread(nettyView));
     own.setDaemon(daemon);
     thread = own;
     LiveLoops.add(engine);
@@ -109,6 +109,15 @@ public final class Lifecycle {
     }
   }
 
+  /** Caches in other libraries keep loops that have ended, and so their threads. */
+  private void liveOnOwnThread(EventExecutor nettyView) {
+    try {
+      live(() -> {}, nettyView);
+    } finally {
+      Thread.currentThread().setContextClassLoader(null);
+    }
+  }
+
   private void live(Runnable main, EventExecutor nettyView) {
     begin(nettyView);
     try {
@@ -147,26 +156,32 @@ public final class Lifecycle {
   }
 
   private void serve() {
-    do {
+    while (true) {
       try {
-        engine.run();
+        if (runOutOfWork()) {
+          return;
+        }
       } catch (Halt halt) {
         throw halt;
       } catch (Throwable error) {
         // Not from a callback: the engine itself ran out of memory, or a transport failed.
         engine.faults().uncaught(error);
-        continue;
       }
-      if (isClosing()) {
-        return;
-      }
-      stage = Stage.BEFORE_EXIT;
-      List.copyOf(idleActions).forEach(engine.drain()::call);
-      if (engine.isAlive()) {
-        continue;
-      }
+    }
+  }
+
+  /** Returns whether the loop is to end, and false if more work came as it was about to. */
+  private boolean runOutOfWork() {
+    engine.run();
+    if (isClosing()) {
+      return true;
+    }
+    stage = Stage.BEFORE_EXIT;
+    List.copyOf(idleActions).forEach(engine.drain()::call);
+    if (!engine.isAlive()) {
       engine.drain().call(() -> beforeExit.emit(engine));
-    } while (engine.isAlive() || !(isClosing() || gate.shutIf(this::sealIfIdle)));
+    }
+    return !engine.isAlive() && (isClosing() || gate.shutIf(this::sealIfIdle));
   }
 
   /** One step, under the gate's lock: work is either seen here or refused to its producer. */
@@ -196,9 +211,9 @@ public final class Lifecycle {
     return ranOutOfWork;
   }
 
-  /** Marks a loop that the whole JVM shares, and that therefore ignores requests to close. */
-  public void pin() {
-    pinned = true;
+  /** Sets whether the loop belongs to a scheduler, and so ignores others' requests to close. */
+  public void setPinned(boolean pinned) {
+    this.pinned = pinned;
   }
 
   public boolean isPinned() {

@@ -13,4 +13,10 @@ final class LoopThread extends FastThreadLocalThread {
     super(body, engine.name());
     this.engine = engine;
   }
+
+  /** Asked by Netty's part of BlockHound, which does not watch RxJava's stock threads. */
+  @Override
+  public boolean permitBlockingCalls() {
+    return engine.standsInFor() == StockThread.RXJAVA;
+  }
 }

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class PollPhase implements IoHandlerContext {
   /**
-   * While other threads keep setting and cancelling timers, the loop sleeps no longer than this,
+   * While other threads keep cancelling the loop's own timers, the loop sleeps no longer than this,
    * and in exchange they need not wake it.
    */
   private static final long NAP_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
@@ -118,12 +118,21 @@ final class PollPhase implements IoHandlerContext {
     if (following != null) {
       drain.prober().sleep(following);
     }
-    boolean polled = spinOrSleep();
+    boolean polled = tasks.hasSiblings() ? waitAmongSiblings() : spinOrSleep();
     following = drain.probes;
     if (following != null) {
       drain.prober().wake(following);
     }
     return polled;
+  }
+
+  private boolean waitAmongSiblings() {
+    engine.idle = true;
+    try {
+      return spinOrSleep();
+    } finally {
+      engine.idle = false;
+    }
   }
 
   private boolean spinOrSleep() {

@@ -10,8 +10,22 @@ import org.jspecify.annotations.Nullable;
  * Drain}. Any thread may attach and detach; the rest belongs to the loop's.
  */
 public final class Probes {
-  private final List<Probe> attached = new ArrayList<>();
+  private enum Event {
+    BEGIN,
+    END,
+    ITERATION,
+    SLEEP,
+    WAKE,
+    EXIT
+  }
+
+  static {
+    // A class that fails to initialise, as on a full heap, stays broken for good.
+    Object unused = List.of(Event.BEGIN, Kind.CALLBACK);
+  }
+
   private final Engine engine;
+  private List<Probe> attached = List.of();
 
   Probes(Engine engine) {
     this.engine = engine;
@@ -23,8 +37,9 @@ public final class Probes {
    */
   public synchronized void attach(Probe probe) {
     if (!attached.contains(probe)) {
-      attached.add(probe);
-      publish();
+      List<Probe> next = new ArrayList<>(attached);
+      next.add(probe);
+      publish(next);
     }
   }
 
@@ -32,20 +47,24 @@ public final class Probes {
    * If another thread detaches it, the probe may still hear of a callback that is just starting.
    */
   public synchronized void detach(Probe probe) {
-    if (attached.remove(probe)) {
-      publish();
+    List<Probe> next = new ArrayList<>(attached);
+    if (next.remove(probe)) {
+      publish(next);
     }
   }
 
-  private void publish() {
+  /** Changes nothing until all is allocated. */
+  private void publish(List<Probe> next) {
     List<Probe> inDrain = new ArrayList<>();
-    for (Probe probe : attached) {
+    for (Probe probe : next) {
       if (probe.followsDrain) {
         inDrain.add(probe);
       }
     }
-    engine.drain().probes = orNull(attached);
+    Probe[] all = orNull(next);
     engine.drain().drainProbes = orNull(inDrain);
+    engine.drain().probes = all;
+    attached = next;
     engine.drain().attention();
   }
 
@@ -63,44 +82,54 @@ public final class Probes {
   }
 
   void begin(Probe[] probes, Kind kind, Object callback) {
-    for (Probe probe : probes) {
-      probe.catchUp(engine.lifecycle().stage);
-      probe.begin(kind, callback);
-    }
+    tell(probes, Event.BEGIN, kind, callback);
   }
 
   void end(Probe[] probes, Kind kind) {
-    for (Probe probe : probes) {
-      probe.end(kind);
-    }
+    tell(probes, Event.END, kind, this);
   }
 
   void iteration(Probe[] probes) {
-    for (Probe probe : probes) {
-      probe.catchUp(Stage.POLL);
-      probe.iteration();
-    }
+    tell(probes, Event.ITERATION, Kind.CALLBACK, this);
   }
 
   void sleep(Probe[] probes) {
-    for (Probe probe : probes) {
-      probe.catchUp(Stage.POLL);
-      probe.fallAsleep();
-    }
+    tell(probes, Event.SLEEP, Kind.CALLBACK, this);
+  }
+
+  void wake(Probe[] probes) {
+    tell(probes, Event.WAKE, Kind.CALLBACK, this);
   }
 
   void leave() {
     Probe[] probes = engine.drain().probes;
     if (probes != null) {
-      for (Probe probe : probes) {
-        probe.exit();
-      }
+      tell(probes, Event.EXIT, Kind.CALLBACK, this);
     }
   }
 
-  void wake(Probe[] probes) {
+  /** The kind and the callback count only for the events that have one. */
+  private void tell(Probe[] probes, Event event, Kind kind, Object callback) {
     for (Probe probe : probes) {
-      probe.catchUp(Stage.POLL);
+      try {
+        if (event == Event.END) {
+          probe.end(kind);
+        } else if (event == Event.EXIT) {
+          probe.exit();
+        } else if (event == Event.BEGIN) {
+          probe.catchUp(engine.lifecycle().stage);
+          probe.begin(kind, callback);
+        } else {
+          probe.catchUp(Stage.POLL);
+          if (event == Event.ITERATION) {
+            probe.iteration();
+          } else if (event == Event.SLEEP) {
+            probe.fallAsleep();
+          }
+        }
+      } catch (VirtualMachineError noRoom) {
+        // The probe misses an event. The callback must run all the same.
+      }
     }
   }
 }

@@ -160,6 +160,7 @@ public final class Stepper {
 
   /** Nothing can happen at this instant. Returns false if only real time can bring more. */
   private boolean moveOn() {
+    engine.timers().shared().refresh();
     long nextNanos = engine.timers().earliestDeadlineNanos();
     if (nextNanos > goal.untilNanos()) {
       time.moveTo(goal.untilNanos());

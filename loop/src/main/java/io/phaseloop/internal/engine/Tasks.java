@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
  * loop's own submissions need no atomic operation. Everything in the local part is older than
  * everything in the inbox, because the loop uses the local part only while the inbox is empty.
  *
- * <p>Any thread may call {@link #offerFromOutside}; the rest belongs to the loop's thread.
+ * <p>A loop with siblings also takes tasks from their {@link SharedQueue}, merged with its own by
+ * age. Methods belong to the loop's thread unless they say otherwise.
  */
 final class Tasks {
   /**
@@ -24,23 +25,72 @@ final class Tasks {
   /** The budget on virtual time, where the order must not depend on the machine's speed. */
   private static final int BUDGET_TASKS = 10_000;
 
+  private static final int FEWEST_CANCELS_PER_SWEEP = 64;
+
   private final Ring<Object> local = new Ring<>();
   private final Headway headway = new Headway();
-  private final Inbox<Object> inbox;
+  private final TaskInbox inbox;
+  private final Timers timers;
   private final Doorbell doorbell;
   private final Drain drain;
   private final Faults faults;
   private boolean inboxCollected;
   private boolean refusing;
   private boolean counts;
+  private int cancelsSinceSweep;
 
-  Tasks(Gate gate, Doorbell doorbell, Drain drain, Faults faults) {
-    this.inbox = new Inbox<>(gate);
+  /** Set once, before the loop is given work. */
+  private volatile @Nullable SharedQueue siblings;
+
+  /** Whether the last task was the siblings'. Tasks that have no age take turns with those. */
+  private boolean tookShared;
+
+  Tasks(Gate gate, Doorbell doorbell, Timers timers, Drain drain, Faults faults) {
+    this.inbox = new TaskInbox(gate);
+    this.timers = timers;
     this.doorbell = doorbell;
     this.drain = drain;
     this.faults = faults;
   }
 
+  void join(SharedQueue queue) {
+    siblings = queue;
+  }
+
+  /** Any thread. */
+  @Nullable SharedQueue siblings() {
+    return siblings;
+  }
+
+  boolean hasSiblings() {
+    return siblings != null;
+  }
+
+  /** {@link #offerFromOutside}, for a task that may be cancelled. */
+  boolean offerCancellable(LoopTask task) {
+    if (!inbox.offer(task)) {
+      return false;
+    }
+    inbox.lookForStall();
+    doorbell.ring();
+    return true;
+  }
+
+  /** Notes that a queued task was cancelled, and now and then drops such tasks. Any thread. */
+  void noteCancel(boolean inLoop) {
+    inbox.noteCancel();
+    if (inLoop && ++cancelsSinceSweep > Math.max(local.size() / 2, FEWEST_CANCELS_PER_SWEEP)) {
+      cancelsSinceSweep = 0;
+      local.removeIf(LoopTask::isObsolete);
+    }
+  }
+
+  /** Drops the cancelled tasks that any thread can reach. */
+  void sweep() {
+    inbox.sweep();
+  }
+
+  /** Any thread. */
   boolean offerFromOutside(Runnable task) {
     if (!inbox.offer(task)) {
       return false;
@@ -55,7 +105,9 @@ final class Tasks {
     }
     if (inbox.isEmpty()) {
       local.add(task);
-    } else if (!inbox.offer(task)) {
+    } else if (inbox.offer(task)) {
+      inbox.lookForStall();
+    } else {
       collectInbox(); // The gate is shut, and what came before it goes first.
       local.add(task);
     }
@@ -63,12 +115,17 @@ final class Tasks {
   }
 
   boolean isEmpty() {
-    return local.isEmpty() && (inboxCollected || inbox.isEmpty());
+    return local.isEmpty() && (inboxCollected || (inbox.isEmpty() && !anyShared()));
   }
 
   /** A cheap look for spinning, which may miss a task that is just being queued. */
   boolean hasArrived() {
-    return !inboxCollected && inbox.peek() != null;
+    return !inboxCollected && (inbox.peek() != null || inbox.overflows() || anyShared());
+  }
+
+  private boolean anyShared() {
+    SharedQueue queue = siblings;
+    return queue != null && !queue.isEmpty();
   }
 
   int size() {
@@ -156,8 +213,8 @@ final class Tasks {
     // In locals, because the compiler would read the fields again after each volatile access.
     Ring<Object> own = local;
     Drain after = drain;
-    if (after.probes != null) {
-      return runProbed(limit);
+    if (after.probes != null || siblings != null) {
+      return runWithCare(limit);
     }
     int ran = 0;
     for (Object task; ran < limit && (task = next(own)) != null; ) {
@@ -165,7 +222,7 @@ final class Tasks {
         // A class check first: before JDK 23, casting to one interface here and to another
         // (Disposable) on the producer's thread makes both write to the same class metadata.
         if (task instanceof LoopTask known) {
-          known.run();
+          (known.deadlineNanos == 0 ? known : orEarlierTimer(known)).run();
         } else {
           ((Runnable) task).run();
         }
@@ -174,23 +231,72 @@ final class Tasks {
       }
       ran++;
       if (after.run() && after.probes != null) {
-        return ran + runProbed(limit - ran);
+        return ran + runWithCare(limit - ran);
       }
     }
     return ran;
   }
 
-  /** Apart, because a test for probes before each task shows in a task's few nanoseconds. */
-  private int runProbed(int limit) {
+  /** Apart, because a test for probes or siblings before each task shows in its few nanoseconds. */
+  private int runWithCare(int limit) {
+    SharedQueue queue = inboxCollected ? null : siblings;
     int ran = 0;
-    for (Object task; ran < limit && (task = next(local)) != null; ran++) {
-      drain.call(Probe.Kind.TASK, task instanceof LoopTask known ? known : (Runnable) task);
+    for (Runnable task; ran < limit && (task = oldest(queue)) != null; ran++) {
+      if (queue != null) {
+        queue.share();
+      }
+      drain.call(Probe.Kind.TASK, task);
     }
     return ran;
   }
 
+  /** Takes the oldest of this loop's tasks, the siblings' tasks and the timers that are due. */
+  private @Nullable Runnable oldest(@Nullable SharedQueue queue) {
+    // In this order, an older task of this loop's is never overlooked.
+    LoopTask shared = queue == null ? null : queue.peek();
+    if (queue != null && shared != null) {
+      long stampNanos = shared.deadlineNanos + queue.originNanos - timers.originNanos();
+      Object own = local.isEmpty() ? inbox.peek() : local.peek();
+      boolean goesFirst =
+          own instanceof LoopTask known && known.deadlineNanos != 0
+              ? stampNanos < known.deadlineNanos
+              : own == null ? inbox.isEmpty() : !tookShared;
+      if (goesFirst) {
+        LoopTask task = timers.takeDueBy(stampNanos);
+        tookShared = true;
+        if (task != null || (task = queue.poll()) != null) {
+          return task;
+        }
+      }
+    }
+    tookShared = false;
+    Object task = next(local);
+    return task instanceof LoopTask known
+        ? known.deadlineNanos == 0 ? known : orEarlierTimer(known)
+        : (Runnable) task;
+  }
+
+  /** Puts a task back if a timer was due before it was queued, and gives that timer instead. */
+  private LoopTask orEarlierTimer(LoopTask task) {
+    try {
+      local.reserve();
+      TimerNode timer = timers.takeDueBy(task.deadlineNanos);
+      if (timer == null) {
+        return task;
+      }
+      local.addFirst(task);
+      return timer;
+    } catch (OutOfMemoryError full) {
+      return task; // Out of turn, but not lost.
+    }
+  }
+
   private @Nullable Object next(Ring<Object> own) {
     Object task = own.poll();
-    return task != null || inboxCollected ? task : inbox.poll();
+    if (task != null || inboxCollected || (task = inbox.poll()) != null || !inbox.overflows()) {
+      return task;
+    }
+    inbox.endOverflow(own);
+    return own.poll();
   }
 }

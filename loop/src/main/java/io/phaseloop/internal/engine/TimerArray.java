@@ -11,7 +11,9 @@ class TimerArray {
   /** The largest array kept while empty. */
   private static final int KEPT_CAPACITY = 1024;
 
-  private @Nullable TimerNode[] timers = new TimerNode[FIRST_CAPACITY];
+  private static final TimerNode[] NONE = {};
+
+  private @Nullable TimerNode[] timers = NONE;
   private int size;
 
   final int size() {
@@ -29,10 +31,15 @@ class TimerArray {
   }
 
   final void append(TimerNode timer) {
-    if (size == timers.length) {
-      timers = Arrays.copyOf(timers, 2 * size);
-    }
+    reserve();
     set(size++, timer);
+  }
+
+  /** Makes room for one more. */
+  final void reserve() {
+    if (size == timers.length) {
+      timers = Arrays.copyOf(timers, Math.max(2 * size, FIRST_CAPACITY));
+    }
   }
 
   final TimerNode removeLast() {
@@ -52,15 +59,21 @@ class TimerArray {
     }
   }
 
-  final void clear() {
-    Arrays.fill(timers, 0, size, null);
-    size = 0;
-    shrink();
+  /** Forgets the first few, which have been given a place elsewhere. */
+  final void removeFirst(int count) {
+    for (int i = count; i < size; i++) {
+      set(i - count, get(i));
+    }
+    Arrays.fill(timers, size - count, size, null);
+    size -= count;
+    if (size == 0) {
+      shrink();
+    }
   }
 
   private void shrink() {
     if (timers.length > KEPT_CAPACITY) {
-      timers = new TimerNode[KEPT_CAPACITY];
+      timers = NONE;
     }
   }
 

@@ -5,27 +5,15 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 
 /**
- * A timer as the store sees it. {@link #run()} is called when it is due. The loop's thread owns
- * every field but the state; a thread that sets a timer writes the deadline and the sequence before
- * it queues it.
+ * A timer as the store sees it. {@link #run()} is called when it is due. Any thread may retire it.
+ * The other fields belong to the loop's thread or, for a shared timer, to whoever holds the lock of
+ * {@link SharedTimers}; a thread that sets a new timer writes them before it hands the timer over.
  */
 public abstract class TimerNode extends LoopTask {
-  /** Known to the loop: in the store, or running. */
-  static final int ADMITTED = 0;
-
-  /** On its way from another thread. */
-  static final int QUEUED = 1;
-
-  static final int CANCELLED = 2;
-
   static final short NOT_STORED = -1;
 
-  /** The sequence of a timer from another thread, until it first enters the store. */
-  static final long ON_ITS_WAY = -1;
-
-  private static final VarHandle STATE = Fields.handle(MethodHandles.lookup(), "state", int.class);
-
-  long deadlineNanos;
+  private static final VarHandle RETIRED =
+      Fields.handle(MethodHandles.lookup(), "retired", boolean.class);
 
   /** Breaks ties between equal deadlines. */
   long sequence;
@@ -33,7 +21,11 @@ public abstract class TimerNode extends LoopTask {
   short slot = NOT_STORED;
   int index;
   boolean unreferenced;
-  private volatile int state;
+
+  /** Whether it lives in {@link SharedTimers}. Decided when it is first set. */
+  boolean shared;
+
+  private volatile boolean retired;
 
   protected TimerNode() {}
 
@@ -49,7 +41,12 @@ public abstract class TimerNode extends LoopTask {
 
   /** Whether the timer will never run again. */
   protected final boolean isRetired() {
-    return state == CANCELLED;
+    return retired;
+  }
+
+  /** Keeps the timer from being set again. One that is in a store needs a cancel instead. */
+  protected final void retire() {
+    RETIRED.setRelease(this, true);
   }
 
   protected final boolean isReferenced() {
@@ -64,33 +61,18 @@ public abstract class TimerNode extends LoopTask {
     return true;
   }
 
-  /**
-   * Whether the timer stays behind the missed runs of a periodic one of its kind, as on a stock
-   * scheduler. Only this kind may be set for a time that has passed.
-   */
-  protected boolean waitsForMissedRuns() {
+  /** Whether another loop may run this shared timer, if it is overdue on its own. */
+  protected boolean mayMove() {
     return false;
   }
 
-  /** Called as the timer enters the store. Returning false keeps it out. */
+  /** Called as a shared timer enters the store. Returning false keeps it out. */
   protected boolean entering() {
     return true;
   }
 
-  /** Called when the timer has left the store, due or not. */
+  /** Called when a shared timer has left the store, due or not. */
   protected void left() {}
-
-  final void setState(int next) {
-    STATE.setRelease(this, next);
-  }
-
-  final int swapState(int next) {
-    return (int) STATE.getAndSet(this, next);
-  }
-
-  final boolean tryAdmit() {
-    return state == QUEUED && STATE.compareAndSet(this, QUEUED, ADMITTED);
-  }
 
   final boolean isBefore(TimerNode other) {
     return isBefore(other.deadlineNanos, other.sequence);

@@ -37,9 +37,9 @@ final class TimerRun {
             || entries.size() - size > Math.max(size, FEWEST_STALE_TO_REFUSE))) {
       return false;
     }
-    timer.slot = slot;
-    timer.index = front + entries.size();
     entries.add(timer);
+    timer.slot = slot;
+    timer.index = front + entries.size() - 1;
     size++;
     lastDeadlineNanos = timer.deadlineNanos;
     lastSequence = timer.sequence;

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A tick number is read as digits of base 64. A timer lies on the level of the highest digit in
  * which its tick differs from the cursor, in the bucket of that digit. So lower levels and lower
  * buckets are always earlier. Times are never negative. It reads no clock, and is not thread-safe.
+ * Each step allocates before it changes anything, so a full heap loses no timer.
  */
 final class TimerWheel {
   private static final int TICK_BITS = 20;
@@ -22,6 +23,9 @@ final class TimerWheel {
 
   /** 1 ms, 67 ms, 4 s, 5 min, 5 h, 13 days, 2 years and 146 years a bucket: all of a long. */
   private static final int LEVELS = 8;
+
+  /** Bounds the work that one question to the store may find left over. */
+  private static final int MOST_UNSORTED = 1024;
 
   private static final short IN_HEAP = LEVELS * BUCKETS;
   private static final short UNSORTED = IN_HEAP + 1;
@@ -42,6 +46,9 @@ final class TimerWheel {
   /** New timers wait here until the store is next asked a question. Many are gone by then. */
   private final TimerArray unsorted = new TimerArray();
 
+  /** A bucket that was being emptied into lower levels when the heap ran full. */
+  private @Nullable Bucket cascading;
+
   private long cursorTick;
   private int size;
 
@@ -50,9 +57,12 @@ final class TimerWheel {
   }
 
   void add(TimerNode timer) {
-    size++;
-    timer.slot = UNSORTED;
+    if (unsorted.size() == MOST_UNSORTED) {
+      placeUnsorted();
+    }
     unsorted.append(timer);
+    timer.slot = UNSORTED;
+    size++;
   }
 
   void remove(TimerNode timer) {
@@ -78,7 +88,7 @@ final class TimerWheel {
 
   /** No timer is due before this. It is exact unless the earliest of a bucket was removed. */
   long earliestDeadlineNanos() {
-    placeAll(unsorted);
+    placeUnsorted();
     TimerNode first = earlier(held.first(), earlier(run.first(), heap.first()));
     if (first != null) {
       return first.deadlineNanos;
@@ -89,11 +99,13 @@ final class TimerWheel {
 
   /** The timer to run next if it is due at this time, or null. It stays in the store. */
   @Nullable TimerNode firstDue(long nowNanos) {
-    return earlier(held.first(), firstDueNotHeld(nowNanos));
+    TimerNode first = earlier(held.first(), firstDueNotHeld(nowNanos));
+    return first != null && first.deadlineNanos <= nowNanos ? first : null;
   }
 
   /** Hides what {@link #firstDueNotHeld} gave from that method alone, until it is removed. */
   void hold(TimerNode timer) {
+    held.reserve();
     remove(timer);
     size++;
     timer.slot = HELD;
@@ -105,7 +117,7 @@ final class TimerWheel {
     if (tick > cursorTick) {
       advanceTo(tick);
     }
-    placeAll(unsorted);
+    placeUnsorted();
     TimerNode first = earlier(run.first(), heap.first());
     return first != null && first.deadlineNanos <= nowNanos ? first : null;
   }
@@ -129,22 +141,40 @@ final class TimerWheel {
   }
 
   private void advanceTo(long tick) {
+    finishCascade();
     for (int slot; (slot = earliestSlot()) >= 0 && startTick(slot) <= tick; ) {
       // From the bucket's own start, its timers all belong to lower levels or to the heap.
       cursorTick = startTick(slot);
       vacate(slot);
-      placeAll(bucket(slot));
+      cascading = bucket(slot);
+      finishCascade();
     }
     cursorTick = tick;
+  }
+
+  private void finishCascade() {
+    if (cascading != null) {
+      placeAll(cascading);
+      cascading = null;
+    }
+  }
+
+  private void placeUnsorted() {
+    finishCascade();
+    placeAll(unsorted);
   }
 
   /** Oldest first: with equal delays, they then stay in order. */
   private void placeAll(TimerArray timers) {
     if (timers.size() > 0) {
-      for (int i = 0; i < timers.size(); i++) {
-        place(timers.get(i));
+      int placed = 0;
+      try {
+        for (; placed < timers.size(); placed++) {
+          place(timers.get(placed));
+        }
+      } finally {
+        timers.removeFirst(placed);
       }
-      timers.clear();
     }
   }
 
@@ -152,8 +182,8 @@ final class TimerWheel {
     long tick = timer.deadlineNanos >>> TICK_BITS;
     if (tick <= cursorTick) {
       if (!run.tryAdd(timer)) {
-        timer.slot = IN_HEAP;
         heap.add(timer);
+        timer.slot = IN_HEAP;
       }
       return;
     }
@@ -161,14 +191,14 @@ final class TimerWheel {
     int digit = (int) (tick >>> (level * DIGIT_BITS)) & (BUCKETS - 1);
     int slot = level * BUCKETS + digit;
     Bucket bucket = bucket(slot);
-    if (bucket.size() == 0) {
+    bucket.append(timer);
+    timer.slot = (short) slot;
+    if (bucket.size() == 1) {
       occupied[level] |= 1L << digit;
       bucket.earliestNanos = timer.deadlineNanos;
     } else if (timer.deadlineNanos < bucket.earliestNanos) {
       bucket.earliestNanos = timer.deadlineNanos;
     }
-    timer.slot = (short) slot;
-    bucket.append(timer);
   }
 
   private int earliestSlot() {

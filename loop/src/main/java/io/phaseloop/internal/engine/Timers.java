@@ -2,45 +2,56 @@ package io.phaseloop.internal.engine;
 
 import io.phaseloop.internal.util.Nanos;
 import java.util.List;
-import java.util.function.Consumer;
+import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A loop's clock and all its timers, and the timers phase.
  *
- * <p>Other threads set and cancel through an inbox of their own, which is emptied before any timer
- * fires. They wake the loop only if they must: for a deadline before its planned waking, for a long
- * backlog, or for a cancel that it would otherwise not see soon. Methods belong to the loop's
- * thread unless they say otherwise.
+ * <p>Node's timers, and those that Netty sets on the loop, are in a store that only the loop
+ * touches; another thread cancels one through an inbox. The rest are {@link SharedTimers}, and keep
+ * their place among tasks as in a {@code ScheduledThreadPoolExecutor}: while one is set, the
+ * schedulers' tasks are stamped with the time, and a timer runs just before the first task that was
+ * queued after its deadline.
+ *
+ * <p>Methods belong to the loop's thread unless they say otherwise.
  */
 public final class Timers {
-  /** The backlog at which a sleeping loop is woken to take it in. */
+  /** The backlog of cancels at which a napping loop is woken to take it in. */
   private static final int LONGEST_BACKLOG = 8192;
 
+  /** Under a backlog of tasks with no stamp, a periodic timer keeps its place to within this. */
+  private static final long MARK_PERIOD_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
   private final TimerWheel store = new TimerWheel();
+  private final SharedTimers shared;
   private final Engine engine;
   private final LongSupplier clock;
   private final long originNanos;
   private final Doorbell doorbell;
-  private final Tasks tasks;
   private final Drain drain;
-  private final TimerInbox inbox;
-  private final Consumer<Object> applier = this::apply;
+  private final Inbox<TimerNode> inbox;
 
-  private long nextSequence;
+  /**
+   * Each store numbers a new timer above the last of both, as Lamport's clocks do. So of two timers
+   * with one deadline, the one that was set first fires first.
+   */
+  long lastSequence;
+
+  private long markedAtNanos;
   private int referenced;
   private boolean heardFromOutside;
   private boolean inboxCollected;
   private boolean closed;
 
-  Timers(
-      Engine engine, LongSupplier clock, Gate gate, Doorbell doorbell, Tasks tasks, Drain drain) {
+  Timers(Engine engine, LongSupplier clock, Gate gate, Doorbell doorbell, Drain drain) {
     this.engine = engine;
     this.clock = clock;
     this.originNanos = clock.getAsLong();
-    this.inbox = new TimerInbox(gate);
+    this.inbox = new Inbox<>(gate);
+    this.shared = new SharedTimers(engine, this, gate, doorbell);
     this.doorbell = doorbell;
-    this.tasks = tasks;
     this.drain = drain;
   }
 
@@ -54,61 +65,87 @@ public final class Timers {
     return originNanos;
   }
 
+  public SharedTimers shared() {
+    return shared;
+  }
+
   /** Sets a new timer from any thread, and returns false if the loop has closed. */
   public boolean schedule(TimerNode timer, long delayNanos) {
+    boolean inLoop = engine.inLoop();
+    if (!inLoop && timer.waitsForTasks()) {
+      return scheduleShared(timer, delayNanos);
+    }
     engine.noteOrigin(timer);
     long deadlineNanos = Nanos.after(nowNanos(), delayNanos);
-    if (engine.inLoop()) {
+    if (inLoop) {
       setAt(timer, deadlineNanos);
       return !closed;
     }
     timer.deadlineNanos = deadlineNanos;
-    timer.sequence = TimerNode.ON_ITS_WAY;
-    timer.setState(TimerNode.QUEUED);
-    if (!inbox.offer(timer)) {
-      return false;
-    }
-    if (doorbell.isAsleep()
-        && (deadlineNanos < doorbell.sleepUntilNanos() || inbox.backlog() > LONGEST_BACKLOG)) {
-      doorbell.ring();
-    }
-    return true;
+    boolean accepted = inbox.offer(timer);
+    doorbell.ring();
+    return accepted;
   }
 
-  /** Runs a new timer as a task, from any thread, and returns false if the loop has closed. */
+  /** Like {@link #schedule}, for a timer that is one of the {@link SharedTimers}. */
+  public boolean scheduleShared(TimerNode timer, long delayNanos) {
+    engine.noteOrigin(timer);
+    timer.shared = true;
+    timer.deadlineNanos = Nanos.after(nowNanos(), delayNanos);
+    return shared.set(timer);
+  }
+
+  /** Runs a shared timer as a task, from any thread, and returns false if the loop has closed. */
   public boolean scheduleNow(TimerNode timer) {
     engine.noteOrigin(timer);
+    timer.shared = true;
     timer.deadlineNanos = nowNanos();
+    shared.expect(timer.deadlineNanos);
     return engine.tryExecute(timer);
   }
 
-  /** Sets or moves a timer, unless it was cancelled. */
+  /** Gives a scheduler's task its place among the timers, before it is queued. Any thread. */
+  void stamp(LoopTask task) {
+    if (shared.earliestNanos() != Nanos.NEVER || engine.tasks().hasSiblings()) {
+      task.deadlineNanos = nowNanos();
+    }
+  }
+
+  /** Sets or moves a timer, unless it was cancelled. A shared one must have fired. */
   public void setAt(TimerNode timer, long deadlineNanos) {
-    if (!inboxCollected && !inbox.isEmpty()) {
-      admit(); // Those were set first, which counts between equal deadlines.
+    if (timer.shared) {
+      timer.deadlineNanos = deadlineNanos;
+      if (!shared.set(timer)) {
+        timer.abandon();
+      }
+      return;
     }
     remove(timer);
     timer.deadlineNanos = deadlineNanos;
     add(timer);
   }
 
-  /** Retires a timer for good, from any thread. */
-  public void cancel(TimerNode timer) {
-    if (engine.inLoop()) {
-      timer.setState(TimerNode.CANCELLED);
-      remove(timer);
-    } else if (timer.swapState(TimerNode.CANCELLED) == TimerNode.ADMITTED) {
-      postChore(timer);
+  /**
+   * Retires a timer for good, from any thread. Returns true only if it was still waiting, and so is
+   * not running now.
+   */
+  public boolean cancel(TimerNode timer) {
+    if (timer.isRetired()) {
+      return false;
     }
-  }
-
-  /** Runs engine code that cancels timers: now if on the loop, else soon. Any thread. */
-  public void tidy(Runnable chore) {
-    if (engine.inLoop()) {
-      chore.run();
-    } else {
-      postChore(chore);
+    timer.retire();
+    if (timer.shared) {
+      return shared.cancel(timer);
     }
+    if (engine.inLoop()) {
+      return remove(timer);
+    }
+    if (inbox.offer(timer)
+        && doorbell.isAsleep()
+        && (!doorbell.isNapping() || inbox.size() > LONGEST_BACKLOG)) {
+      doorbell.ring();
+    }
+    return false;
   }
 
   public void setReferenced(TimerNode timer, boolean isReferenced) {
@@ -122,35 +159,33 @@ public final class Timers {
 
   /** Every timer that is set, those from other threads included, in no order. */
   public List<TimerNode> snapshot() {
-    while (!inboxCollected && !admit()) {
-      Thread.onSpinWait();
+    for (int tries = 0; !admitOwn(); tries++) {
+      Backoff.pause(tries);
     }
-    return stored();
+    List<TimerNode> all = store.snapshot();
+    shared.runNow(timers -> all.addAll(timers.stored()));
+    return all;
   }
 
-  /** The timers in the store. A chore must use this: taking in the inbox would run the next one. */
-  public List<TimerNode> stored() {
-    return store.snapshot();
-  }
-
-  /** The number of timers in the store. */
+  /** The number of timers in the stores. */
   public int size() {
-    return store.size();
+    return store.size() + shared.size();
   }
 
   boolean keepsAlive() {
-    return referenced > 0 || !inbox.isEmpty();
+    return anyReferenced() || !inbox.isEmpty();
   }
 
   boolean anyReferenced() {
-    return referenced > 0;
+    return referenced > 0 || !shared.isEmpty();
   }
 
+  /** No timer is due before this. One that was cancelled may still count. */
   long earliestDeadlineNanos() {
-    return store.earliestDeadlineNanos();
+    return Math.min(store.earliestDeadlineNanos(), shared.earliestNanos());
   }
 
-  /** Whether another thread has set or cancelled a timer since this was last asked. */
+  /** Whether another thread has cancelled one of the loop's own timers since this was asked. */
   boolean takeHeardFromOutside() {
     boolean heard = heardFromOutside;
     heardFromOutside = false;
@@ -159,67 +194,90 @@ public final class Timers {
 
   /** The timers phase. */
   void runDue() {
-    if (store.size() == 0 && inbox.isEmpty()) {
+    if (store.size() == 0 && inbox.isEmpty() && !shared.mayHaveAny()) {
       return;
     }
     // In this order, every timer that was set before this moment takes part.
     long nowNanos = nowNanos();
-    if (!admit()) {
+    admit();
+    TimerNode own = store.firstDue(nowNanos);
+    if (own == null && !shared.mayBeDue(nowNanos)) {
       return;
     }
-    TimerNode timer = store.firstDue(nowNanos);
-    if (timer == null) {
-      return;
-    }
+    Tasks tasks = engine.tasks();
     boolean tasksWait = !tasks.isEmpty();
     // A timer set during the phase waits for the next, even if it is due: I/O must get its turn.
-    long firstLate = nextSequence;
-    for (; timer != null && timer.sequence < firstLate; timer = store.firstDue(nowNanos)) {
-      fire(timer, tasksWait);
+    long lastInTime = Math.max(lastSequence, shared.lastSequence);
+    for (; ; own = store.firstDue(nowNanos)) {
+      own = own != null && own.sequence <= lastInTime ? own : null;
+      TimerNode first =
+          tasksWait || !shared.mayBeDue(nowNanos)
+              ? null
+              : shared.takeDue(nowNanos, lastInTime, own);
+      if (first != null) {
+        drain.call(first);
+      } else if (own != null) {
+        fire(own, tasksWait ? tasks : null);
+      } else {
+        break;
+      }
     }
-    if (timer != null) {
-      passMissedRuns(nowNanos, firstLate, tasksWait);
+    if (tasksWait && shared.mayBeDue(nowNanos)) {
+      markPlace(tasks, nowNanos);
     }
   }
 
-  /**
-   * A scheduler's periodic task may fall behind without limit. Other kinds must not wait for it.
-   */
-  private void passMissedRuns(long nowNanos, long firstLate, boolean tasksWait) {
-    for (TimerNode timer; (timer = store.firstDueNotHeld(nowNanos)) != null; ) {
-      if (timer.waitsForMissedRuns()) {
-        store.hold(timer);
-      } else if (timer.sequence < firstLate) {
-        fire(timer, tasksWait);
-      } else {
-        return;
+  /** The shared timer that goes before a task with this stamp, taken out of the store. */
+  @Nullable TimerNode takeDueBy(long stampNanos) {
+    return shared.mayBeDue(stampNanos) && !engine.lifecycle().isClosing()
+        ? shared.takeDue(stampNanos, Long.MAX_VALUE, null)
+        : null;
+  }
+
+  /** Tasks from {@code execute} have no stamp, so an empty task with one shows where we are now. */
+  private void markPlace(Tasks tasks, long nowNanos) {
+    long dueNanos = shared.firstDueNanos(nowNanos);
+    if (dueNanos != Nanos.NEVER
+        && (dueNanos > markedAtNanos || nowNanos - markedAtNanos >= MARK_PERIOD_NANOS)) {
+      LoopTask mark =
+          new LoopTask() {
+            @Override
+            public void run() {}
+          };
+      mark.deadlineNanos = nowNanos;
+      tasks.offerFromLoop(mark);
+      markedAtNanos = nowNanos;
+    }
+  }
+
+  private void fire(TimerNode timer, @Nullable Tasks waiting) {
+    if (waiting != null && timer.waitsForTasks()) {
+      waiting.offerFromLoop(timer); // First, so that a full heap does not lose the timer.
+      remove(timer);
+    } else {
+      remove(timer);
+      if (!timer.isRetired()) {
+        drain.call(timer);
       }
     }
   }
 
-  private void fire(TimerNode timer, boolean tasksWait) {
-    remove(timer);
-    if (timer.isRetired()) {
-      return;
-    }
-    if (tasksWait && timer.waitsForTasks()) {
-      tasks.offerFromLoop(timer);
-    } else {
-      drain.call(timer);
-    }
+  /** Takes in what other threads have queued, and returns false if more is on its way. */
+  boolean admit() {
+    boolean own = admitOwn();
+    return shared.admit() && own;
   }
 
-  /**
-   * Takes in what other threads have queued by now.
-   *
-   * @return false if a producer is half-way through an offer or a sweep, and items are stuck
-   */
-  boolean admit() {
-    if (inbox.isEmpty()) {
+  private boolean admitOwn() {
+    if (inboxCollected || inbox.isEmpty()) {
       return true;
     }
     heardFromOutside = true;
-    return inbox.takeAll(applier);
+    TimerNode timer;
+    for (int left = inbox.size(); left > 0 && (timer = inbox.poll()) != null; left--) {
+      apply(timer);
+    }
+    return inbox.isEmpty();
   }
 
   /** Drops every timer that is set. */
@@ -233,31 +291,23 @@ public final class Timers {
   void sealInbox() {
     inboxCollected = true;
     inbox.seal();
+    shared.sealInbox();
   }
 
   /** Drops every timer, and all that are set later. The gate must be shut. */
   void close() {
     closed = true;
     inboxCollected = true;
-    inbox.collect(applier);
+    inbox.collect(this::apply);
+    shared.close();
     abandonAll();
   }
 
-  private void postChore(Object chore) {
-    if (inbox.offer(chore)
-        && doorbell.isAsleep()
-        && (!doorbell.isNapping() || inbox.backlog() > LONGEST_BACKLOG)) {
-      doorbell.ring();
-    }
-  }
-
-  private void apply(Object item) {
-    if (!(item instanceof TimerNode timer)) {
-      ((Runnable) item).run();
-    } else if (timer.tryAdmit()) {
-      add(timer);
-    } else {
+  private void apply(TimerNode timer) {
+    if (timer.isRetired()) {
       remove(timer);
+    } else {
+      add(timer);
     }
   }
 
@@ -265,30 +315,35 @@ public final class Timers {
     if (timer.isRetired()) {
       return;
     }
-    if (closed || !timer.entering()) {
+    if (closed) {
       abandon(timer);
       return;
     }
-    timer.sequence = nextSequence++;
+    timer.sequence = lastSequence = Math.max(lastSequence, shared.lastSequence) + 1;
     store.add(timer);
     if (!timer.unreferenced) {
       referenced++;
     }
   }
 
-  private void remove(TimerNode timer) {
-    if (timer.slot != TimerNode.NOT_STORED) {
-      store.remove(timer);
-      if (!timer.unreferenced) {
-        referenced--;
-      }
-      timer.left();
+  private boolean remove(TimerNode timer) {
+    if (timer.slot == TimerNode.NOT_STORED) {
+      return false;
     }
+    store.remove(timer);
+    if (!timer.unreferenced) {
+      referenced--;
+    }
+    return true;
   }
 
   private void abandon(TimerNode timer) {
-    timer.setState(TimerNode.CANCELLED);
-    remove(timer);
+    if (timer.shared) {
+      shared.runNow(timers -> timers.drop(timer));
+    } else {
+      timer.retire();
+      remove(timer);
+    }
     timer.abandon();
   }
 }

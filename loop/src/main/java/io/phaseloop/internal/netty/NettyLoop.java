@@ -184,9 +184,10 @@ public final class NettyLoop extends AbstractEventLoop implements IoEventLoop {
 
   private void register(IoHandle handle, Promise<IoRegistration> promise) {
     IoRegistration registration;
+    engine.interrupts().end(); // A loop with a channel is never interrupted.
     try {
       registration = engine.poller().register(handle);
-    } catch (Exception e) {
+    } catch (Throwable e) {
       promise.tryFailure(e);
       return;
     }

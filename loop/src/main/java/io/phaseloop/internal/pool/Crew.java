@@ -1,6 +1,5 @@
 package io.phaseloop.internal.pool;
 
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -9,6 +8,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +21,9 @@ import org.jspecify.annotations.Nullable;
  * none is searching. A thread stops searching and then looks at the queue, and wakes another if it
  * was the last. One of the two always sees the other, so a burst costs its submitter one wake-up,
  * and no job waits behind a blocked one while there is a thread to spare.
+ *
+ * <p>A thread that an {@link Affinity} has reserved neither searches nor counts as spare. It is
+ * woken for its own jobs, and for the queue's when the lane is saturated.
  */
 public final class Crew {
   /** A lane's figures at one moment. */
@@ -29,7 +32,11 @@ public final class Crew {
 
   final JobQueue queue;
   final StallWatch watch = new StallWatch(this);
-  final long idleNanos;
+  volatile long idleNanos;
+  volatile boolean closed;
+
+  /** Whether it stands in for a library's own threads, and so has a strict limit and inherits. */
+  boolean standsIn;
 
   /** Whether a busy thread is taken to occupy a core, as opposed to waiting for something. */
   final boolean usesCores;
@@ -45,8 +52,12 @@ public final class Crew {
   /** Resting threads, and those that may yet be started. Written under the lock. */
   private volatile int spare;
 
+  /** The size of {@link #reserved}. Written under the lock. */
+  private volatile int reservedAtRest;
+
   // Guarded by the lock. The latest to rest is the first to wake, so that the others time out.
-  private final ArrayDeque<Worker> resting = new ArrayDeque<>();
+  private final ArrayList<Worker> resting = new ArrayList<>();
+  private final ArrayList<Worker> reserved = new ArrayList<>();
   private final Set<Worker> workers = new HashSet<>();
   private final Set<Worker> extras = new HashSet<>();
   private long threadsStarted;
@@ -69,6 +80,59 @@ public final class Crew {
     this.spare = maxThreads;
   }
 
+  /** A crew in place of a library's threads. Its owner limits the queue. */
+  public static Crew standingIn(String name, int maxThreads, long idleNanos) {
+    Crew crew = new Crew(name, "phaseloop", maxThreads, Integer.MAX_VALUE, idleNanos, false);
+    crew.standsIn = true;
+    return crew;
+  }
+
+  /** Like {@link #submit(Job)}, on the affinity's thread if it has one. */
+  public void submit(Job job, @Nullable Affinity affinity) {
+    Worker home = affinity == null ? null : affinity.thread;
+    job.affinity = affinity;
+    if (home == null) {
+      submit(job);
+      return;
+    }
+    job.queuedAtNanos = System.nanoTime();
+    home.ownJobs.add(job);
+    wakeReserved(home);
+  }
+
+  /** Frees the affinity's thread for other work. */
+  public void release(Affinity affinity) {
+    Worker home;
+    synchronized (this) {
+      home = affinity.released ? null : affinity.thread;
+      affinity.released = true;
+      if (home == null) {
+        return;
+      }
+      int left = home.reservations - 1;
+      home.reservations = left;
+      if (left > 0) {
+        return;
+      }
+    }
+    wakeReserved(home);
+  }
+
+  /** Has each thread end once it has had no job for this long. */
+  public synchronized void shortenIdleTime(long nanos) {
+    idleNanos = Math.min(idleNanos, nanos);
+    workers.forEach(LockSupport::unpark);
+  }
+
+  /** Has each thread end as soon as it has no job, reserved or not. */
+  public void close() {
+    closed = true;
+    shortenIdleTime(0);
+    while (reservedAtRest > 0) {
+      wakeReserved(null);
+    }
+  }
+
   /**
    * Queues a job.
    *
@@ -89,7 +153,7 @@ public final class Crew {
           "The pool's \"%s\" lane could not start a thread".formatted(name), noThread);
     }
     if (spare == 0) {
-      watch.arm();
+      relieveSaturation();
     }
   }
 
@@ -154,11 +218,59 @@ public final class Crew {
   }
 
   void stopSearching() {
-    if (searching.decrementAndGet() == 0 && spare > 0 && !queue.isEmpty()) {
+    if (searching.decrementAndGet() == 0 && (spare > 0 || standsIn) && !queue.isEmpty()) {
       ensureSearcher();
       if (spare == 0) {
-        watch.arm();
+        relieveSaturation();
       }
+    }
+  }
+
+  /** Reserves the calling thread, which is about to run the first job of this affinity. */
+  synchronized void reserve(Worker worker, Affinity affinity) {
+    if (!affinity.released) {
+      affinity.thread = worker;
+      int before = worker.reservations;
+      worker.reservations = before + 1;
+    }
+  }
+
+  /** Whether jobs are queued that only a reserved thread can take. */
+  boolean needsReserved() {
+    return searching.get() == 0 && isSaturated();
+  }
+
+  /** Lists a reserved thread as resting. It must then look for work once more. */
+  synchronized void restReserved(Worker worker) {
+    reserved.add(worker);
+    worker.restsReserved = true;
+    reservedAtRest = reserved.size();
+  }
+
+  /** Wakes this reserved thread, or with null any, if it is resting. */
+  void wakeReserved(@Nullable Worker wanted) {
+    if (wanted == null ? reservedAtRest == 0 : !wanted.restsReserved) {
+      return;
+    }
+    Worker woken;
+    synchronized (this) {
+      int index = wanted == null ? reserved.size() - 1 : reserved.lastIndexOf(wanted);
+      if (index < 0) {
+        return;
+      }
+      woken = reserved.remove(index);
+      woken.restsReserved = false;
+      reservedAtRest = reserved.size();
+    }
+    LockSupport.unpark(woken);
+  }
+
+  /** The lane has no thread to spare. */
+  void relieveSaturation() {
+    if (!standsIn) {
+      watch.arm();
+    } else if (reservedAtRest > 0 && needsReserved()) {
+      wakeReserved(null);
     }
   }
 
@@ -169,7 +281,7 @@ public final class Crew {
   /** Lists a searching thread as resting. This may wake it again at once. */
   void rest(Worker worker) {
     synchronized (this) {
-      resting.push(worker);
+      resting.add(worker);
       spare = spareNow();
     }
     stopSearching();
@@ -177,7 +289,7 @@ public final class Crew {
 
   /** Ends a resting thread's service, unless it has just been woken. */
   synchronized boolean retire(Worker worker) {
-    if (!resting.removeLastOccurrence(worker)) {
+    if (!resting.remove(worker)) {
       return false;
     }
     forget(worker);
@@ -235,10 +347,10 @@ public final class Crew {
       if (spare == 0 || searching.get() > 0) {
         return null;
       }
-      woken = resting.poll();
-      if (woken == null) {
+      if (resting.isEmpty()) {
         return startThread();
       }
+      woken = resting.remove(resting.size() - 1);
       searching.incrementAndGet();
       spare = spareNow();
     }
@@ -248,13 +360,17 @@ public final class Crew {
 
   /** The new thread waits for the lock, and so counts as searching only once it surely exists. */
   private @Nullable OutOfMemoryError startThread() {
-    Worker worker = new Worker(this, threadPrefix + ++threadsStarted, false);
+    Worker worker = null;
     try {
+      worker = new Worker(this, threadPrefix + ++threadsStarted, false);
+      resting.ensureCapacity(workers.size() + 1); // So that resting needs no memory.
+      reserved.ensureCapacity(workers.size() + 1);
+      workers.add(worker);
       worker.start();
     } catch (OutOfMemoryError refused) {
+      workers.remove(worker);
       return workers.isEmpty() ? refused : null;
     }
-    workers.add(worker);
     searching.incrementAndGet();
     spare = spareNow();
     return null;

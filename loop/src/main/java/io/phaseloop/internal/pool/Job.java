@@ -18,10 +18,11 @@ public abstract class Job extends Completion {
   // Written before the job is queued.
   long queuedAtNanos;
   @Nullable Parent parent;
+  @Nullable Affinity affinity;
 
   protected Job() {}
 
-  /** Does the work, on a pool thread. It must not throw. */
+  /** Does the work, on a pool thread. What it throws goes to that thread's handler. */
   protected abstract void work();
 
   /**

@@ -44,12 +44,26 @@ public abstract class JobProbe {
       job.work();
       return;
     }
-    for (JobProbe probe : probes) {
-      probe.begin(crew.front, job);
+    tell(probes, crew, job);
+    try {
+      job.work();
+    } finally {
+      tell(probes, crew, null);
     }
-    job.work();
+  }
+
+  /** With no job, of the end. */
+  private static void tell(JobProbe[] probes, Crew crew, @Nullable Job job) {
     for (JobProbe probe : probes) {
-      probe.end();
+      try {
+        if (job != null) {
+          probe.begin(crew.front, job);
+        } else {
+          probe.end();
+        }
+      } catch (VirtualMachineError noRoom) {
+        // The probe misses an event. The job must run all the same.
+      }
     }
   }
 

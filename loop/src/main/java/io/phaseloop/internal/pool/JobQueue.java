@@ -42,7 +42,12 @@ final class JobQueue {
       }
     }
     job.queuedAtNanos = System.nanoTime();
-    jobs.add(job);
+    try {
+      jobs.add(job);
+    } catch (OutOfMemoryError full) {
+      counts.decrementAndGet(IN);
+      throw full;
+    }
     return true;
   }
 

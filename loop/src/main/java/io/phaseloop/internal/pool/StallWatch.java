@@ -4,15 +4,16 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.lang.System.Logger.Level;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * Looks at a lane now and then while it has no thread to spare. If all of its threads are waiting,
  * and a job that one of them submitted is queued behind them, it would wait for ever: that job gets
  * an extra thread. A stall with no such cause in sight is logged.
  *
- * <p>Any thread may arm it. Checks run one at a time, on the JDK's delay scheduler.
+ * <p>Any thread may arm it. Checks run one at a time, on a thread that ends when the lane has room
+ * again.
  */
 final class StallWatch {
   private static final long PERIOD_MILLIS = 100;
@@ -35,9 +36,10 @@ final class StallWatch {
 
   void arm() {
     if (!armed.get() && armed.compareAndSet(false, true)) {
-      long period = rescued ? PERIOD_AFTER_RESCUE_MILLIS : PERIOD_MILLIS;
       try {
-        CompletableFuture.delayedExecutor(period, MILLISECONDS, Runnable::run).execute(this::check);
+        Thread checker = new Thread(null, this::check, "phaseloop-lane-watch", 0, false);
+        checker.setDaemon(true);
+        checker.start();
       } catch (OutOfMemoryError noThread) {
         armed.set(false); // The job is queued, and must not look refused.
       }
@@ -55,14 +57,16 @@ final class StallWatch {
   }
 
   private void check() {
-    try {
-      inspect(System.nanoTime());
-    } finally {
-      armed.set(false);
-      if (crew.isSaturated()) {
-        arm();
+    do {
+      LockSupport.parkNanos(
+          this, MILLISECONDS.toNanos(rescued ? PERIOD_AFTER_RESCUE_MILLIS : PERIOD_MILLIS));
+      try {
+        inspect(System.nanoTime());
+      } catch (RuntimeException | Error trouble) {
+        // A full heap or a broken logger. The next check tries again.
       }
-    }
+      armed.set(false);
+    } while (crew.isSaturated() && armed.compareAndSet(false, true));
   }
 
   private void relieve(long stalledNanos) {

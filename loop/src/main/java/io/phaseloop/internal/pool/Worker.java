@@ -1,6 +1,9 @@
 package io.phaseloop.internal.pool;
 
 import io.phaseloop.internal.engine.SpinCredit;
+import io.phaseloop.internal.util.Throwables;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntSupplier;
@@ -19,12 +22,23 @@ final class Worker extends Thread {
 
   private static final long BRIEF_SLEEP_NANOS = 100_000;
 
+  private static final long FULL_HEAP_NAP_NANOS = 10_000_000;
+
   private static final int FEWEST_OUTCOMES_TO_WAIT = 128;
   private static final long NANOS_PER_OUTCOME = 30;
   private static final long LONGEST_WAIT_NANOS = 25_000;
 
   final Crew crew;
+
+  /** The jobs of the affinities that have reserved this thread. */
+  final Queue<Job> ownJobs = new ConcurrentLinkedQueue<>();
+
+  // Written under the crew's lock.
+  volatile int reservations;
+  volatile boolean restsReserved;
+
   private final boolean isExtra;
+  private final IntSupplier backlog;
   private final SpinCredit credit = new SpinCredit();
 
   /** Twice the jobs begun, less one while busy. Only this thread writes the two. */
@@ -39,10 +53,11 @@ final class Worker extends Thread {
   private boolean sleptBriefly;
 
   Worker(Crew crew, String name, boolean isExtra) {
-    // It serves everybody, so it inherits no thread-locals from whoever happened to start it.
-    super(null, null, name, 0, false);
+    // It serves everybody, so it inherits no thread-locals unless a stock thread would have.
+    super(null, null, name, 0, crew.standsIn);
     this.crew = crew;
     this.isExtra = isExtra;
+    this.backlog = crew.queue::length;
     setDaemon(true);
   }
 
@@ -60,7 +75,7 @@ final class Worker extends Thread {
     for (Job child; (child = crew.findChild()) != null; ) {
       if (crew.withdraw(child)) {
         perform(child);
-        child.handBack(() -> 0);
+        handBack(child);
       }
     }
     crew.forget(this);
@@ -68,19 +83,64 @@ final class Worker extends Thread {
 
   private void serve() {
     countAwake(true);
-    IntSupplier backlog = crew.queue::length;
     for (Job job = search(); job != null; ) {
+      Affinity affinity = job.affinity;
+      boolean wasOwn = affinity != null && affinity.thread == this;
+      if (affinity != null && !wasOwn) {
+        crew.reserve(this, affinity);
+      }
       perform(job);
-      Job next = crew.queue.take();
+      Job next = crew.standsIn ? nextWhileReserved(wasOwn) : null;
+      next = next == null ? crew.queue.take() : next;
       if (next == null) {
         crew.startSearching();
       }
-      job.handBack(backlog);
+      handBack(job);
       if (next == null) {
         letQueueFill(job.outcomesWaiting());
         next = search();
       }
       job = next;
+    }
+  }
+
+  /**
+   * Waits for a job as long as the thread is reserved, and returns null once it is not. In a
+   * saturated lane, its own jobs and the queue's take turns.
+   */
+  private @Nullable Job nextWhileReserved(boolean lastWasOwn) {
+    while (true) {
+      boolean free = reservations == 0 || crew.closed;
+      Job job = lastWasOwn && !free && crew.needsReserved() ? crew.queue.take() : null;
+      job = job == null ? ownJobs.poll() : job;
+      job = job == null && !free && crew.needsReserved() ? crew.queue.take() : job;
+      if (job != null || free) {
+        crew.relieveSaturation(); // This thread may have been woken for the queue.
+        return job;
+      }
+      crew.restReserved(this);
+      if (reservations == 0 || crew.closed || !ownJobs.isEmpty() || crew.needsReserved()) {
+        crew.wakeReserved(this);
+      }
+      while (restsReserved) {
+        Thread.interrupted(); // Or park would return at once.
+        LockSupport.park(crew);
+      }
+    }
+  }
+
+  /** A loop waits for this outcome, so on a full heap it is offered again until there is room. */
+  private void handBack(Job job) {
+    while (true) {
+      try {
+        job.handBack(backlog);
+        return;
+      } catch (OutOfMemoryError full) {
+        LockSupport.parkNanos(crew, FULL_HEAP_NAP_NANOS);
+      } catch (Throwable error) {
+        Throwables.reportUncaught(error);
+        return;
+      }
     }
   }
 
@@ -99,7 +159,11 @@ final class Worker extends Thread {
     waitNanos.setRelease(waitNanos.getPlain() + System.nanoTime() - job.queuedAtNanos);
     steps.setRelease(steps.getPlain() + 1);
     Thread.interrupted(); // An interrupt was meant for the job before.
-    JobProbe.run(crew, job);
+    try {
+      JobProbe.run(crew, job);
+    } catch (Throwable error) {
+      Throwables.reportUncaught(error);
+    }
     steps.setRelease(steps.getPlain() + 1);
   }
 

@@ -1,5 +1,6 @@
 package io.phaseloop.internal.util;
 
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,11 +24,45 @@ public final class Ring<T> {
   private int tail;
 
   public void add(T item) {
+    reserve();
+    @Nullable Object[] slots = items;
+    slots[tail++ & (slots.length - 1)] = item;
+  }
+
+  /** Puts an item in front of all the others. */
+  public void addFirst(T item) {
+    reserve();
+    items[--head & (items.length - 1)] = item;
+  }
+
+  /** Makes room for one more item, so that adding it cannot fail. */
+  public void reserve() {
     if (size() == items.length - 1) {
       grow();
     }
-    @Nullable Object[] slots = items;
-    slots[tail++ & (slots.length - 1)] = item;
+  }
+
+  /** Drops the items that pass a test, which is put to each from the oldest on. */
+  public void removeIf(Predicate<? super T> test) {
+    T item;
+    for (int left = size(); left > 0 && (item = poll()) != null; left--) {
+      if (!test.test(item)) {
+        add(item);
+      }
+    }
+  }
+
+  /** Exchanges the items of two rings. */
+  public void swap(Ring<T> other) {
+    @Nullable Object[] otherItems = other.items;
+    int otherHead = other.head;
+    int otherTail = other.tail;
+    other.items = items;
+    other.head = head;
+    other.tail = tail;
+    items = otherItems;
+    head = otherHead;
+    tail = otherTail;
   }
 
   /** Removes the oldest item, or returns null if there is none. */

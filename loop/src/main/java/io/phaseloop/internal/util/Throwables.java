@@ -42,4 +42,14 @@ public final class Throwables {
         || outer.getCause() == inner
         || Arrays.asList(outer.getSuppressed()).contains(inner);
   }
+
+  /** Gives an error to this thread's uncaught exception handler, and lets the thread live. */
+  public static void reportUncaught(Throwable error) {
+    try {
+      Thread thread = Thread.currentThread();
+      thread.getUncaughtExceptionHandler().uncaughtException(thread, error);
+    } catch (Throwable ignored) {
+      // The JVM, too, ignores what a handler throws.
+    }
+  }
 }

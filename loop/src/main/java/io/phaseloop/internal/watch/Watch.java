@@ -72,6 +72,12 @@ final class Watch {
     return over;
   }
 
+  /** Whether other loops could run the timers that are overdue on this one. */
+  boolean hasSiblings() {
+    Engine loop = engine;
+    return loop != null && loop.hasSiblings();
+  }
+
   /** Whether the loop has run or ended since the last look. */
   boolean hasNews() {
     return question.answered || engine == null;
@@ -103,13 +109,18 @@ final class Watch {
       startOver(loop, now, question.answeredAtNanos);
       wasIdle = false;
       question.answered = false;
-      loop.probes().attach(question);
+      try {
+        loop.probes().attach(question);
+      } catch (OutOfMemoryError full) {
+        question.answered = true; // A question that was never put must not pass for a stall.
+      }
       return true;
     }
     boolean idle = own == null || Census.isAsleep(loop);
     if (idle || wasIdle) {
       startOver(loop, now, nowNanos);
     } else if (own != null) {
+      loop.relieve();
       examine(loop, own, now);
     }
     wasIdle = idle;

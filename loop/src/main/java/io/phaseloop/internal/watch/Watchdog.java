@@ -28,6 +28,9 @@ public final class Watchdog {
   private static final long SHORTEST_PERIOD_NANOS = MILLISECONDS.toNanos(1);
   private static final long LONGEST_PERIOD_NANOS = MILLISECONDS.toNanos(250);
 
+  /** A timer that is overdue behind a long task waits about this long for a sibling loop. */
+  private static final long RELIEF_PERIOD_NANOS = MILLISECONDS.toNanos(10);
+
   /** Oversleeping by this much is ordinary: Windows's timer ticks every 16 ms. */
   static final long JITTER_NANOS = MILLISECONDS.toNanos(20);
 
@@ -79,6 +82,7 @@ public final class Watchdog {
     }
     boolean recording = Flight.wantsSlowCallbacks();
     boolean anyAwake = false;
+    long longestPeriodNanos = LONGEST_PERIOD_NANOS;
     shortestLimitNanos = Nanos.NEVER;
     dormant = false;
     for (Watch watch : watches) {
@@ -86,6 +90,7 @@ public final class Watchdog {
       // A fresh reading, since logging the last loop's stall may have taken long.
       anyAwake |= watch.look(clock.getAsLong(), runningNanos);
       shortestLimitNanos = Math.min(shortestLimitNanos, watch.limitNanos);
+      longestPeriodNanos = watch.hasSiblings() ? RELIEF_PERIOD_NANOS : longestPeriodNanos;
     }
     watches.removeIf(Watch::isOver);
     if (!anyAwake) {
@@ -94,7 +99,7 @@ public final class Watchdog {
       dormant = !anyAwake;
     }
     long wantedNanos = Math.max(shortestLimitNanos / LOOKS_PER_LIMIT, SHORTEST_PERIOD_NANOS);
-    periodNanos = anyAwake ? Math.min(wantedNanos, LONGEST_PERIOD_NANOS) : Nanos.NEVER;
+    periodNanos = anyAwake ? Math.min(wantedNanos, longestPeriodNanos) : Nanos.NEVER;
     lookedAtNanos = nowNanos;
     dueNanos = clock.getAsLong() + periodNanos;
     return periodNanos;

@@ -352,7 +352,7 @@ class WatchdogTest {
   @Test
   void aComputationOnASharedLoopIsReportedOnlyOnceWorkWaitsBehindIt() {
     Loop loop = watch(Loop.builder().withoutWatchdog().daemon(true).start("shared"));
-    Loops.engine(loop).lifecycle().pin();
+    Loops.engine(loop).lifecycle().setPinned(true);
     loop.execute(
         () -> {
           entered.release();

@@ -1,6 +1,7 @@
 package io.phaseloop.reactor.internal;
 
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.StockThread;
 import java.util.List;
 import reactor.blockhound.BlockHound;
 import reactor.blockhound.integration.BlockHoundIntegration;
@@ -15,8 +16,7 @@ public final class LoopBlockHound implements BlockHoundIntegration {
           "internal.engine.SpinCredit#pause",
           "internal.engine.WindDown#nap",
           "internal.engine.Stepper#nap",
-          "internal.engine.Timers#snapshot",
-          "internal.engine.TimerInbox#collect",
+          "internal.engine.Backoff#pause",
           "internal.engine.Doorbell#awaitRingers",
           // Once: loading a native library, reading the system's settings.
           "ErrorCode#translated",
@@ -40,11 +40,17 @@ public final class LoopBlockHound implements BlockHoundIntegration {
 
   @Override
   public void applyTo(BlockHound.Builder builder) {
-    builder.nonBlockingThreadPredicate(others -> others.or(Engine::isLoopThread));
+    builder.nonBlockingThreadPredicate(others -> others.or(LoopBlockHound::mustNotBlock));
     // Any thread may come to call Loop.run, so no answer can be kept.
     builder.addDynamicThreadPredicate(thread -> true);
     ALLOWED.forEach(method -> builder.allowBlockingCallsInside(owner(method), name(method)));
     builder.disallowBlockingCallsInside(owner(DISALLOWED), name(DISALLOWED));
+  }
+
+  /** BlockHound watches Reactor's stock threads and Netty's, but not RxJava's. */
+  private static boolean mustNotBlock(Thread thread) {
+    return Engine.refusesBlocking(thread, StockThread.REACTOR)
+        || Engine.refusesBlocking(thread, StockThread.NETTY);
   }
 
   private static String owner(String method) {

@@ -3,22 +3,21 @@ package io.phaseloop.reactor.internal;
 import io.netty.channel.Channel;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.LoopThreads;
+import io.phaseloop.internal.engine.StockThread;
 import reactor.core.scheduler.Schedulers;
 
 /** Makes {@code block()} throw on a loop. A predicate is the only way for a caller's own thread. */
 public final class ReactorThreadMarker implements LoopThreads.Marker {
-  /** Never started. Reactor cannot be asked for its predicates, only about a thread. */
-  private static final Thread PROBE = new Thread(null, null, "phaseloop-probe", 0, false);
-
   public ReactorThreadMarker() {}
 
   /** Registers the predicate, unless Reactor still has it. */
   @Override
   public void mark() {
     synchronized (ReactorThreadMarker.class) {
-      if (!Schedulers.isNonBlockingThread(PROBE)) {
+      if (!Schedulers.isNonBlockingThread(new Probe())) {
         Schedulers.registerNonBlockingThreadPredicate(
-            thread -> thread == PROBE || Engine.isLoopThread(thread));
+            thread ->
+                thread instanceof Probe || Engine.refusesBlocking(thread, StockThread.REACTOR));
       }
     }
   }
@@ -31,5 +30,15 @@ public final class ReactorThreadMarker implements LoopThreads.Marker {
   @Override
   public boolean waitsInPool(Channel channel, boolean streamsHaveClosed) {
     return PooledConnections.isIdle(channel, streamsHaveClosed);
+  }
+
+  /**
+   * Never started. Reactor cannot be asked for its predicates, only about a thread. None is kept,
+   * because a thread holds on to the class loaders of its maker.
+   */
+  private static final class Probe extends Thread {
+    Probe() {
+      super(null, null, "phaseloop-probe", 0, false);
+    }
   }
 }

@@ -6,7 +6,6 @@ import io.phaseloop.Loop;
 import io.phaseloop.LoopBuilder;
 import io.phaseloop.LoopGroup;
 import io.phaseloop.Transport;
-import io.phaseloop.adapter.SharedLoops;
 import io.phaseloop.reactor.internal.GlobalResources;
 import io.phaseloop.reactor.internal.GroupResources;
 import java.util.Deque;
@@ -108,7 +107,6 @@ final class IoLoops {
       options.transport(Transport.IO_URING); // Adding its jar is how Reactor Netty is asked for it.
     }
     LoopGroup loops = options.startGroup(role + "-phaseloop", size);
-    loops.loops().forEach(SharedLoops::pin);
     return loops;
   }
 }

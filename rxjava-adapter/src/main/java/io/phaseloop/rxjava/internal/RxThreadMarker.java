@@ -2,6 +2,7 @@ package io.phaseloop.rxjava.internal;
 
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.LoopThreads;
+import io.phaseloop.internal.engine.StockThread;
 import io.reactivex.rxjava3.functions.BooleanSupplier;
 import io.reactivex.rxjava3.plugins.RxJavaPlugins;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +30,8 @@ public final class RxThreadMarker implements LoopThreads.Marker {
   private record OnLoop(@Nullable BooleanSupplier next) implements BooleanSupplier {
     @Override
     public boolean getAsBoolean() throws Throwable {
-      return Engine.current() != null || (next != null && next.getAsBoolean());
+      return Engine.refusesBlocking(Thread.currentThread(), StockThread.RXJAVA)
+          || (next != null && next.getAsBoolean());
     }
   }
 }

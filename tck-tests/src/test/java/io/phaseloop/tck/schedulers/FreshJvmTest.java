@@ -37,7 +37,7 @@ final class FreshJvmTest {
             "loops after install: 0",
             "REACTOR: stock 5, installed 5",
             "RXJAVA: stock 3, installed 3",
-            "loops after use: 5",
+            "loops after use: 8",
             "after lockdown: IllegalStateException, and from(loop) works");
   }
 
@@ -52,6 +52,22 @@ final class FreshJvmTest {
             line -> assertThat(line).contains("block on a Scheduler started"),
             line -> assertThat(line).isEqualTo("the next task runs"),
             line -> assertThat(line).isEqualTo("main may block again: 0"));
+  }
+
+  @Test
+  void loopsAndPoolThreadsOutliveAHeapThatIsFullForASecond() throws Exception {
+    assertThat(run(FullHeap.class, "-Xmx32m"))
+        .containsExactly("the same threads serve: true", "timers that fired: 400 of 400");
+  }
+
+  @Test
+  void anApplicationThatIsUndeployedLeavesNoThreadAndNoClassLoader() throws Exception {
+    assertThat(run(Redeployment.class)).containsExactly("class loaders collected: 3");
+  }
+
+  @Test
+  void aFloodOfTimersAndWorkersFitsASmallHeapAndLetsOtherTimersFire() throws Exception {
+    assertThat(run(TimerFlood.class, "-Xmx32m")).containsExactly("floods that failed: 0");
   }
 
   private List<String> run(Class<?> program, String... options)

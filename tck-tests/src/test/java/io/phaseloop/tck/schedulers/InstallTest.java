@@ -1,5 +1,6 @@
 package io.phaseloop.tck.schedulers;
 
+import static java.util.concurrent.TimeUnit.HOURS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
@@ -8,6 +9,9 @@ import static org.assertj.core.api.Assertions.assertThatNullPointerException;
 import io.phaseloop.Loop;
 import io.phaseloop.LoopGroup;
 import io.phaseloop.internal.engine.Engine;
+import java.io.IOException;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -68,15 +72,70 @@ final class InstallTest {
   }
 
   @Test
-  void everyInstallUsesTheSameLoopsWhichNeverClose() {
+  void nestedInstallsShareTheirLoopsWhichOnlyTheirSchedulerCloses() {
     Disposable first = fixture.keep(library.install());
-    Set<Thread> threads = threadsOf(library.parallel());
+    Set<Thread> parallel = threadsOf(library.parallel());
+    Set<Thread> single = threadsOf(library.single());
     Loop shared = Waits.on(library.parallel()::now, Loop::current);
+
     assertThatIllegalStateException().isThrownBy(shared::close);
-    library.parallel().dispose();
-    first.dispose();
     fixture.keep(library.install());
-    assertThat(threadsOf(library.parallel())).isEqualTo(threads);
+    first.dispose();
+
+    assertThat(threadsOf(library.parallel())).isEqualTo(parallel);
+    assertThat(threadsOf(library.single())).isEqualTo(single);
+  }
+
+  @Test
+  void afterTheUndoLoopsEndWhenTheyHaveNoWorkAndComeBackForMore() {
+    Disposable undo = library.install();
+    Tasks.Pool pool = library.parallel();
+    Tasks worker = pool.worker();
+    Disposable pending = worker.after(Waits.NOTHING, 1, HOURS);
+    Thread home = Waits.threadOf(worker::now);
+    Set<Thread> threads = threadsOf(pool);
+    threads.addAll(threadsOf(library.single()));
+
+    undo.dispose();
+    threads.stream().filter(thread -> !thread.equals(home)).forEach(Waits::untilEnded);
+    assertThat(Waits.threadOf(worker::now)).isSameAs(home);
+    pending.dispose();
+    Waits.untilEnded(home);
+
+    Thread later = Waits.threadOf(task -> worker.after(task, 1, MILLISECONDS));
+    assertThat(later).matches(Engine::isLoopThread);
+    Waits.untilEnded(Waits.threadOf(pool::now));
+    Waits.untilEnded(later);
+  }
+
+  @Test
+  void aPipelineOutlivesTheGroupThatItWasAssembledOn() {
+    LoopGroup loops = fixture.group(2);
+    Disposable undo = library.install(loops);
+    Publisher<Boolean> assembled = ranOnALoop();
+
+    undo.dispose();
+    loops.close();
+
+    assertThat(Waits.all(assembled)).containsExactly(true);
+  }
+
+  @Test
+  void tasksSeeTheClassLoaderOfWhoeverFirstUsedThisInstall() throws IOException {
+    Thread self = Thread.currentThread();
+    ClassLoader own = self.getContextClassLoader();
+    fixture.keep(() -> self.setContextClassLoader(own));
+    for (int deployment = 0; deployment < 2; deployment++) {
+      try (URLClassLoader loader = new URLClassLoader(new URL[0], own)) {
+        self.setContextClassLoader(loader);
+        Disposable undo = library.install();
+        for (Tasks tasks : List.of(library.parallel(), library.single())) {
+          assertThat(Waits.on(tasks::now, () -> Thread.currentThread().getContextClassLoader()))
+              .isSameAs(loader);
+        }
+        undo.dispose();
+      }
+    }
   }
 
   @ParameterizedTest
@@ -193,8 +252,14 @@ final class InstallTest {
         library.elastic()::now);
   }
 
-  static Set<Thread> threadsOf(Tasks tasks) {
-    return Stream.generate(() -> Waits.threadOf(tasks::now))
+  static Set<Thread> threadsOf(Tasks.Pool pool) {
+    return Stream.generate(
+            () -> {
+              Tasks worker = pool.worker();
+              Thread thread = Waits.threadOf(worker::now);
+              worker.dispose();
+              return thread;
+            })
         .limit(4L * Runtime.getRuntime().availableProcessors())
         .collect(Collectors.toSet());
   }

@@ -2,12 +2,16 @@ package io.phaseloop.tck.schedulers;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.phaseloop.internal.config.Setting;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.reactor.LoopSchedulers;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -51,7 +55,7 @@ final class ReactorFactoryTest {
   }
 
   @Test
-  void shutdownNowDisposesTheViewsAndLeavesTheLoopsRunning() {
+  void afterShutdownNowNewSchedulersAreOnLoopsAgain() {
     install();
     List<Scheduler> old = List.of(Schedulers.parallel(), Schedulers.single());
     Schedulers.shutdownNow();
@@ -131,7 +135,8 @@ final class ReactorFactoryTest {
   }
 
   @Test
-  void boundedElasticIsStillTheSamePool() {
+  void withItsSettingOffBoundedElasticIsStillTheSamePool() {
+    fixture.keep(Setting.override(Map.of("phaseloop.bounded-elastic", "false"))::run);
     Scheduler before = Schedulers.boundedElastic();
     install();
     assertThat(innermost(Schedulers.boundedElastic())).isSameAs(innermost(before));
@@ -160,6 +165,72 @@ final class ReactorFactoryTest {
     install();
     assertThat(Waits.on(Schedulers.parallel()::schedule, Schedulers::isInNonBlockingThread))
         .isTrue();
+  }
+
+  @Test
+  void theUsersFactoryStillMakesWhatItHasAWayToMake() {
+    Scheduler own = fixture.keep(Schedulers.newSingle("own"));
+    Schedulers.Snapshot stock =
+        Schedulers.setFactoryWithSnapshot(
+            new Schedulers.Factory() {
+              @Override
+              public Scheduler newSingle(ThreadFactory threads) {
+                return own;
+              }
+            });
+    fixture.keep(() -> Schedulers.resetFrom(stock));
+
+    install();
+
+    assertThat(Schedulers.newSingle("private")).isSameAs(own);
+    assertThat(innermost(Schedulers.single())).isSameAs(own);
+    assertThat(isOnLoops(Schedulers.parallel())).isTrue();
+  }
+
+  @Test
+  void anExecutorDecoratorKeepsTheStockSchedulerUnlessLoopsWereNamed() {
+    install();
+    List<Scheduler> decorated = new CopyOnWriteArrayList<>();
+    Schedulers.addExecutorServiceDecorator(
+        "test",
+        (scheduler, executor) -> {
+          decorated.add(scheduler);
+          return executor;
+        });
+    fixture.keep(() -> Schedulers.removeExecutorServiceDecorator("test"));
+    fixture.keep(Schedulers::shutdownNow);
+
+    assertThat(innermost(Schedulers.single())).isIn(decorated);
+    assertThat(isOnLoops(Schedulers.parallel())).isEqualTo(onOwnGroup);
+  }
+
+  @Test
+  void shutdownNowAfterTheUndoStopsWhatStillRunsOnTheLoops() {
+    Disposable undo = install();
+    Scheduler single = Schedulers.single();
+    Disposable ticking = single.schedulePeriodically(Waits.NOTHING, 1, 1, TimeUnit.HOURS);
+    Thread thread = Waits.threadOf(single::schedule);
+
+    undo.dispose();
+    Schedulers.shutdownNow();
+
+    Waits.untilEnded(thread);
+    assertThat(ticking.isDisposed()).isTrue();
+  }
+
+  @Test
+  void aWorkerCanBeScanned() {
+    install();
+    Scheduler.Worker worker = Schedulers.parallel().createWorker();
+    Scannable scanned = Scannable.from(worker);
+    worker.schedule(Waits.NOTHING, 1, TimeUnit.HOURS);
+    Waits.until("time until it counts", () -> scanned.scan(Scannable.Attr.BUFFERED) == 1);
+    assertThat(scanned.scan(Scannable.Attr.CANCELLED)).isFalse();
+
+    worker.dispose();
+
+    assertThat(scanned.scan(Scannable.Attr.BUFFERED)).isZero();
+    assertThat(scanned.scan(Scannable.Attr.CANCELLED)).isTrue();
   }
 
   private Disposable install() {

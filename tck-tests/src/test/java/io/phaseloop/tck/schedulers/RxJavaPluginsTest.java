@@ -9,11 +9,15 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import io.phaseloop.LoopGroup;
 import io.phaseloop.internal.engine.Engine;
 import io.reactivex.rxjava3.core.Flowable;
+import io.reactivex.rxjava3.core.Scheduler;
 import io.reactivex.rxjava3.core.Single;
 import io.reactivex.rxjava3.plugins.RxJavaPlugins;
+import io.reactivex.rxjava3.schedulers.SchedulerRunnableIntrospection;
 import io.reactivex.rxjava3.schedulers.Schedulers;
 import io.reactivex.rxjava3.schedulers.TestScheduler;
 import io.reactivex.rxjava3.subscribers.TestSubscriber;
+import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -94,5 +98,46 @@ final class RxJavaPluginsTest {
     fixture.keep(RXJAVA.install());
     assertThatIllegalStateException()
         .isThrownBy(Single.timer(Waits.LIMIT.toMillis(), MILLISECONDS)::blockingGet);
+  }
+
+  @Test
+  void theUsersHandlerIsGivenOurSchedulerAndHasTheLastWord() {
+    List<Scheduler> given = new ArrayList<>();
+    RxJavaPlugins.setSingleSchedulerHandler(
+        scheduler -> {
+          given.add(scheduler);
+          return virtual;
+        });
+    fixture.keep(RXJAVA.install());
+
+    assertThat(Schedulers.single()).isSameAs(virtual);
+    assertThat(Waits.threadOf(given.get(0)::scheduleDirect)).matches(Engine::isLoopThread);
+  }
+
+  @Test
+  void aDirectTaskTellsItsRunnable() {
+    fixture.keep(RXJAVA.install());
+    Scheduler loops = Schedulers.computation();
+    for (var handle :
+        List.of(
+            loops.scheduleDirect(Waits.NOTHING),
+            loops.scheduleDirect(Waits.NOTHING, 1, DAYS),
+            loops.schedulePeriodicallyDirect(Waits.NOTHING, 1, 1, DAYS))) {
+      fixture.keep(handle::dispose);
+
+      assertThat(((SchedulerRunnableIntrospection) handle).getWrappedRunnable())
+          .isSameAs(Waits.NOTHING);
+    }
+  }
+
+  @Test
+  void blockingIsRefusedOnRxJavasOwnLoopsAndNotOnReactors() {
+    RxJavaPlugins.setFailOnNonBlockingScheduler(true);
+    fixture.keep(RXJAVA.install());
+    fixture.keep(Library.REACTOR.install());
+
+    assertThat(Waits.on(RXJAVA.parallel()::now, RxJavaPlugins::onBeforeBlocking)).isTrue();
+    assertThat(Waits.on(Library.REACTOR.parallel()::now, RxJavaPlugins::onBeforeBlocking))
+        .isFalse();
   }
 }

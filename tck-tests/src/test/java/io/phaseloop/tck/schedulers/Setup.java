@@ -10,6 +10,8 @@ enum Setup {
   INSTALLED_GROUP;
 
   Tasks.Pool open(Library library, Fixture fixture) {
+    // Shutting down a shared scheduler of RxJava's also shuts down the stock one that it hides.
+    fixture.keep(io.reactivex.rxjava3.schedulers.Schedulers::start);
     return switch (this) {
       case STOCK -> fixture.keep(library.stock());
       case FROM_LOOP -> library.from(fixture.loop());

@@ -312,7 +312,7 @@ final class SharedContractTest {
   }
 
   @Test
-  void cancellingARunningTaskInterruptsOnlyAStockThread() {
+  void cancellingARunningTaskInterruptsItExceptOnTheUsersOwnLoops() {
     Tasks neighbour = workerOnThreadOf(worker);
     CountDownLatch started = new CountDownLatch(1);
     CompletableFuture<Void> cancelled = new CompletableFuture<>();
@@ -328,7 +328,9 @@ final class SharedContractTest {
     worker.dispose();
     cancelled.complete(null);
     Waits.threadOf(neighbour::now);
-    assertThat(events).containsExactly(setup == Setup.STOCK);
+    assertThat(events)
+        .containsExactly(
+            setup == Setup.STOCK || setup == Setup.INSTALLED || setup == Setup.INSTALLED_SINGLE);
   }
 
   @Test

@@ -77,6 +77,15 @@ final class Waits {
     threadOf(task -> worker.after(task, 10, MILLISECONDS));
   }
 
+  static void untilEnded(Thread thread) {
+    try {
+      thread.join(LIMIT.toMillis());
+    } catch (InterruptedException e) {
+      throw new AssertionError(e);
+    }
+    assertThat(thread.isAlive()).as("%s is alive", thread).isFalse();
+  }
+
   static Engine engineOf(Loop loop) {
     return NettyLoop.engineOf(loop.asNetty());
   }

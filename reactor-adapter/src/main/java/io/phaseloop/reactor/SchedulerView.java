@@ -7,45 +7,56 @@ import reactor.core.Disposable;
 import reactor.core.Scannable;
 import reactor.core.scheduler.Scheduler;
 
-/** A view of a scheduler that was there before an install. Disposing it only tells its maker. */
-final class KeptScheduler implements Scheduler, Scannable, Supplier<Scheduler> {
-  private final Scheduler kept;
+/** A view of a scheduler that is chosen at each call. Disposing it only tells its maker. */
+final class SchedulerView implements Scheduler, Scannable, Supplier<Scheduler> {
+  private final Supplier<Scheduler> target;
   private final Runnable onDispose;
 
-  KeptScheduler(Scheduler kept, Runnable onDispose) {
-    this.kept = kept;
+  SchedulerView(Supplier<Scheduler> target, Runnable onDispose) {
+    this.target = target;
     this.onDispose = onDispose;
   }
 
   /** Unwraps it, in the way of Reactor's own shared schedulers. */
   @Override
   public Scheduler get() {
-    return kept;
+    return target.get();
   }
 
   @Override
   public Disposable schedule(Runnable task) {
-    return kept.schedule(task);
+    return get().schedule(task);
   }
 
   @Override
   public Disposable schedule(Runnable task, long delay, TimeUnit unit) {
-    return kept.schedule(task, delay, unit);
+    return get().schedule(task, delay, unit);
   }
 
   @Override
   public Disposable schedulePeriodically(Runnable task, long delay, long period, TimeUnit unit) {
-    return kept.schedulePeriodically(task, delay, period, unit);
+    return get().schedulePeriodically(task, delay, period, unit);
   }
 
   @Override
   public Worker createWorker() {
-    return kept.createWorker();
+    return get().createWorker();
   }
 
   @Override
   public long now(TimeUnit unit) {
-    return kept.now(unit);
+    return get().now(unit);
+  }
+
+  @Override
+  public void init() {
+    // The default would choose now.
+  }
+
+  @Override
+  @SuppressWarnings("deprecation") // It still restarts a stock scheduler.
+  public void start() {
+    get().start();
   }
 
   @Override
@@ -55,12 +66,12 @@ final class KeptScheduler implements Scheduler, Scannable, Supplier<Scheduler> {
 
   @Override
   public boolean isDisposed() {
-    return kept.isDisposed();
+    return get().isDisposed();
   }
 
   @Override
   @SuppressWarnings("rawtypes") // Reactor's signature.
   public @Nullable Object scanUnsafe(Attr key) {
-    return Scannable.from(kept).scanUnsafe(key);
+    return Scannable.from(get()).scanUnsafe(key);
   }
 }

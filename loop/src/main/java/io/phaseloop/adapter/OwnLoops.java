@@ -1,0 +1,138 @@
+package io.phaseloop.adapter;
+
+import io.phaseloop.Loop;
+import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.SharedQueue;
+import io.phaseloop.internal.engine.StockThread;
+import io.phaseloop.internal.netty.NettyLoop;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The daemon loops that stand in for one stock scheduler's threads. Like those, each is started by
+ * the first task that needs it, inherits that caller's class loader, and ends with its scheduler.
+ * Thread-safe.
+ *
+ * <p>After an install is undone, pipelines may still hold its scheduler, and nobody will shut that
+ * down. Its loops are then <em>retired</em>: each ends when it has no work, and starts again if
+ * more comes.
+ */
+public final class OwnLoops {
+  /** Keeps a retired loop that is still in use from being started for each task. */
+  private static final Duration LINGER = Duration.ofSeconds(1);
+
+  private static final Duration CHECK_PERIOD = Duration.ofMillis(200);
+
+  /** What all the loops take tasks from; null for a single loop, whose tasks keep their order. */
+  final @Nullable SharedQueue queue;
+
+  private final String name;
+  private final StockThread kind;
+  private final int priority;
+
+  /** Written under the lock, which also guards the next two fields. */
+  private final AtomicReferenceArray<@Nullable Engine> engines;
+
+  private boolean closed;
+  private @Nullable Runnable retiredCheck;
+
+  /** The threads' name may have a {@code %d} for their numbers, from 1. */
+  public OwnLoops(String name, int size, StockThread kind, int priority) {
+    this.name = name;
+    this.kind = kind;
+    this.priority = priority;
+    this.engines = new AtomicReferenceArray<>(size);
+    this.queue = size == 1 ? null : new SharedQueue(() -> recruit(0));
+  }
+
+  int size() {
+    return engines.length();
+  }
+
+  /** The loop that was last started in this place. */
+  @Nullable Engine started(int index) {
+    return engines.get(index);
+  }
+
+  /** The loop in this place, started if need be. Null after the close. */
+  synchronized @Nullable Engine running(int index) {
+    Engine engine = engines.get(index);
+    if (closed || isRunning(engine)) {
+      return closed ? null : engine;
+    }
+    Loop loop = Loop.builder().daemon(true).start(name.formatted(index + 1));
+    Engine fresh = NettyLoop.engineOf(loop.asNetty());
+    fresh.standInFor(kind);
+    fresh.lifecycle().setPinned(true);
+    if (queue != null) {
+      fresh.join(queue);
+    }
+    fresh.execute(this::setPriority);
+    if (retiredCheck != null) {
+      fresh.execute(() -> loop.setTimeout(() -> {}, LINGER));
+      retire(fresh, retiredCheck);
+    }
+    engines.set(index, fresh);
+    return fresh;
+  }
+
+  /** Sees to it that a loop will look at the queue soon, unless all are busy. */
+  void recruit(int preferred) {
+    int size = engines.length();
+    for (int i = 0; i < size; i++) {
+      Engine engine = engines.get(i);
+      if (engine != null && engine.isLookingForWork()) {
+        return;
+      }
+    }
+    for (int i = 0; i < size; i++) {
+      int index = preferred + i < size ? preferred + i : preferred + i - size;
+      Engine engine = engines.get(index);
+      if (engine == null || engine.lifecycle().isShutDown()) {
+        running(index);
+        return;
+      }
+      if (engine.wakeIfIdle()) {
+        return;
+      }
+    }
+  }
+
+  /** From now on, a loop that still has work runs this check a few times a second. */
+  synchronized void retire(Runnable check) {
+    retiredCheck = check;
+    for (int i = 0; i < engines.length(); i++) {
+      Engine engine = engines.get(i);
+      if (engine != null) {
+        retire(engine, check);
+      }
+    }
+  }
+
+  /** Tasks that were accepted still get their turn. It does not wait. */
+  synchronized void close() {
+    closed = true;
+    for (int i = 0; i < engines.length(); i++) {
+      Engine engine = engines.get(i);
+      if (engine != null) {
+        engine.lifecycle().setPinned(false);
+        engine.lifecycle().requestClose(0, 0);
+      }
+    }
+  }
+
+  @SuppressWarnings("ThreadPriorityCheck") // RxJava has a setting for it.
+  private void setPriority() {
+    Thread.currentThread().setPriority(priority);
+  }
+
+  private static boolean isRunning(@Nullable Engine engine) {
+    return engine != null && !engine.lifecycle().isShutDown();
+  }
+
+  private static void retire(Engine engine, Runnable check) {
+    engine.tryExecute(() -> Loop.current().setInterval(check, CHECK_PERIOD).unref());
+    engine.endWhenIdle();
+  }
+}

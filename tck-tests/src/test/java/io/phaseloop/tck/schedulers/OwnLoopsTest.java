@@ -1,0 +1,145 @@
+package io.phaseloop.tck.schedulers;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.phaseloop.Loop;
+import io.phaseloop.net.Net;
+import io.phaseloop.net.Server;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.EnumSource;
+import reactor.core.Disposable;
+
+/** What the loops that {@code install()} starts do beyond the loops that a user passes in. */
+@ParameterizedClass
+@EnumSource(Library.class)
+final class OwnLoopsTest {
+  private static final int LOOPS = Runtime.getRuntime().availableProcessors();
+
+  @AutoClose private final Fixture fixture = new Fixture();
+  private final Tasks.Pool parallel;
+  private final Tasks.Pool single;
+
+  OwnLoopsTest(Library library) {
+    fixture.keep(library.install());
+    parallel = library.parallel();
+    single = library.single();
+  }
+
+  @Test
+  void aTaskDoesNotWaitBehindALongOneWhileALoopIsFree() {
+    assumeTrue(LOOPS > 1);
+    for (int i = 1; i < LOOPS; i++) {
+      fixture.occupy(i % 2 == 0 ? parallel.worker() : parallel);
+    }
+
+    for (int i = 0; i < 1000; i++) {
+      Waits.threadOf(parallel::now);
+    }
+  }
+
+  @Test
+  void tasksThatCameWhileAllLoopsWereBusyGoToTheFirstThatIsFree() {
+    List<Disposable> held = new ArrayList<>();
+    for (int i = 0; i < LOOPS; i++) {
+      held.add(fixture.occupy(parallel));
+    }
+    CountDownLatch ran = new CountDownLatch(10 * LOOPS);
+    for (int i = 0; i < 10 * LOOPS; i++) {
+      parallel.now(ran::countDown);
+    }
+
+    held.get(0).dispose();
+
+    Waits.until(ran);
+  }
+
+  @Test
+  void anOverdueTimerMovesToAFreeLoopButAWorkersStays() {
+    assumeTrue(LOOPS > 1);
+    Tasks worker = parallel.worker();
+    Disposable busy = fixture.occupy(worker);
+    CountDownLatch own = new CountDownLatch(1);
+    worker.after(own::countDown, 1, MILLISECONDS);
+
+    for (int i = 0; i < 2 * LOOPS; i++) {
+      Waits.threadOf(task -> parallel.after(task, 2, MILLISECONDS));
+    }
+
+    assertThat(own.getCount()).isOne();
+    busy.dispose();
+    Waits.until(own);
+  }
+
+  @Test
+  void aTaskMayWaitForATimeoutThatItSetOnItsOwnLoop() {
+    assumeTrue(LOOPS > 1);
+    CountDownLatch fired = new CountDownLatch(LOOPS);
+
+    Waits.on(
+        parallel::now,
+        () -> {
+          for (int i = 0; i < LOOPS; i++) {
+            parallel.after(fired::countDown, 1, MILLISECONDS);
+          }
+          Waits.until(fired);
+          return true;
+        });
+  }
+
+  @Test
+  void anInterruptNeverReachesTheNextTask() {
+    AtomicInteger stray = new AtomicInteger();
+    for (int round = 0; round < 3000; round++) {
+      AtomicBoolean began = new AtomicBoolean();
+      Disposable task = single.now(() -> began.set(true));
+      CompletableFuture<Void> cancelled = new CompletableFuture<>();
+      single.now(
+          () -> {
+            cancelled.join();
+            stray.addAndGet(Thread.currentThread().isInterrupted() ? 1 : 0);
+          });
+      if (round % 2 == 0) {
+        Waits.until("time until it begins", began::get);
+      }
+      task.dispose();
+      cancelled.complete(null);
+    }
+    Waits.threadOf(single::now);
+
+    assertThat(stray).hasValue(0);
+  }
+
+  @Test
+  void aLoopWithAChannelIsNotInterrupted() {
+    Loop loop = Waits.on(single::now, Loop::current);
+    Server server = Waits.on(single::now, () -> Net.createServer(socket -> socket.pipeTo(socket)));
+    Waits.valueOf(loop.call(() -> server.listen(0, "127.0.0.1")));
+    fixture.keep(() -> Waits.valueOf(loop.call(server::close)));
+    CountDownLatch started = new CountDownLatch(1);
+    CompletableFuture<Void> cancelled = new CompletableFuture<>();
+    CompletableFuture<Boolean> interrupted = new CompletableFuture<>();
+    Disposable task =
+        single.now(
+            () -> {
+              started.countDown();
+              cancelled.join();
+              interrupted.complete(Thread.currentThread().isInterrupted());
+            });
+    Waits.until(started);
+
+    task.dispose();
+    cancelled.complete(null);
+
+    assertThat(Waits.valueOf(interrupted)).isFalse();
+  }
+}
