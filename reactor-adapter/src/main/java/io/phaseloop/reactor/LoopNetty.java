@@ -3,8 +3,10 @@ package io.phaseloop.reactor;
 import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.LoopGroup;
+import io.phaseloop.internal.engine.NettyVersion;
 import io.phaseloop.reactor.internal.GlobalResources;
 import io.phaseloop.reactor.internal.GroupResources;
+import io.phaseloop.reactor.internal.StockGroups;
 import reactor.core.Disposable;
 import reactor.netty.resources.LoopResources;
 
@@ -22,18 +24,33 @@ public final class LoopNetty {
    * whatever {@code preferNative} says. Disposing the result leaves the loops running.
    */
   public static LoopResources resources(LoopGroup loops) {
-    return new GroupResources(requireNonNull(loops, "loops must not be null"), loops);
+    return new GroupResources(requireNonNull(loops, "loops must not be null"));
   }
 
   /**
-   * Makes these loops the default for HTTP, TCP and UDP servers and clients that name none. What
-   * runs on the former default goes on, and the default pools keep their settings.
+   * Puts the servers and clients that name no loops on daemon loops. As on stock, HTTP, TCP and UDP
+   * have a group each, which starts at its first use. A default that you have set yourself stays,
+   * and what runs on the former default goes on.
+   *
+   * @return what undoes it. Installs nest, and may be undone in any order. The last undo empties
+   *     the default pools, and each group then closes with its last channel
+   */
+  public static Disposable install() {
+    NettyVersion.require();
+    return StockGroups.install(false).undo();
+  }
+
+  /**
+   * Shares these loops among all HTTP, TCP and UDP servers and clients that name none, so none of
+   * them may block to wait for another. What runs on the former default goes on, and the default
+   * pools keep their settings.
    *
    * @return what undoes it, to be called before the loops close. Installs nest, and may be undone
    *     in any order. The last undo empties the default pools
    */
   public static Disposable install(LoopGroup loops) {
     LoopResources resources = resources(loops);
-    return GlobalResources.install(resources, resources);
+    return GlobalResources.install(
+        new GlobalResources.Choice(resources, resources, resources, true));
   }
 }

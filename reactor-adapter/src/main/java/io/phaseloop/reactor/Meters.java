@@ -12,6 +12,7 @@ import io.micrometer.core.instrument.TimeGauge;
 import io.phaseloop.Lane;
 import io.phaseloop.internal.engine.Census;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.reactor.internal.PendingTaskGauges;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -39,7 +40,7 @@ final class Meters {
 
   void addLoop(Engine engine) {
     // The name and the tag are those that Reactor Netty gives a stock loop.
-    count(engine, "reactor.netty.eventloop.pending.tasks", "Tasks queued", Census::tasks);
+    count(engine, PendingTaskGauges.NAME, "Tasks queued", Census::tasks);
     count(engine, "phaseloop.loop.immediates", "Immediates queued", Census::immediates);
     count(engine, "phaseloop.loop.timers", "Timers set", Census::timers);
     count(engine, "phaseloop.loop.channels", "Sockets and servers open", Census::channels);

@@ -5,6 +5,7 @@ import io.phaseloop.Loop;
 import io.phaseloop.WorkerPool;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.LiveLoops;
+import io.phaseloop.reactor.internal.PendingTaskGauges;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -27,6 +28,7 @@ final class MetricsBinding implements LiveLoops.Observer {
 
   static MetricsBinding start(MeterRegistry registry) {
     MetricsBinding binding = new MetricsBinding(registry);
+    PendingTaskGauges.suspend();
     // It serves as a scheduler with no loop at all, and so has its meters throughout.
     guarded("the shared pool", () -> binding.use(WorkerPool.shared()));
     LiveLoops.observe(binding);
@@ -35,6 +37,7 @@ final class MetricsBinding implements LiveLoops.Observer {
 
   synchronized void stop() {
     stopped = true;
+    PendingTaskGauges.resume();
     LiveLoops.ignore(this);
     loops.values().forEach(Meters::remove);
     pools.values().forEach(Meters::remove);

@@ -1,6 +1,7 @@
 package io.phaseloop.reactor.internal;
 
 import io.phaseloop.adapter.Installs;
+import io.phaseloop.internal.engine.NettyVersion;
 import java.lang.reflect.Field;
 import java.lang.reflect.InaccessibleObjectException;
 import java.time.Duration;
@@ -27,7 +28,9 @@ import reactor.netty.udp.UdpResources;
  * leave nothing to go back to. So this writes the references that hold them.
  */
 public final class GlobalResources {
-  private record Choice(LoopResources http, LoopResources others) {}
+  /** The defaults to be, and whether they also replace loops that the user has made the default. */
+  public record Choice(
+      LoopResources http, LoopResources tcp, LoopResources udp, boolean replacesUsers) {}
 
   private static final Installs<Choice> INSTALLS =
       new Installs<>(GlobalResources::activate, GlobalResources::restore);
@@ -40,10 +43,23 @@ public final class GlobalResources {
 
   private GlobalResources() {}
 
-  /** Makes these the defaults: one for HTTP, the other for TCP and UDP. */
-  public static Disposable install(LoopResources http, LoopResources others) {
-    Runnable undo = INSTALLS.push(new Choice(http, others));
+  public static Disposable install(Choice choice) {
+    requireVersion();
+    Runnable undo = INSTALLS.push(choice);
     return Disposables.composite(undo::run);
+  }
+
+  /** Before 1.3, Reactor Netty knows no event loops but Netty's own. */
+  static void requireVersion() {
+    Package jar = LoopResources.class.getPackage();
+    String version = String.valueOf(jar.getImplementationVersion());
+    // In a shaded jar, the manifest is the application's.
+    if ("reactor-netty-core".equals(jar.getImplementationTitle())
+        && version.matches("1\\.[012]\\..*")) {
+      throw new IllegalStateException(
+          "phaseloop needs Reactor Netty 1.3 or later, but the class path has %s. Import reactor-bom 2025.0.0 or later.%n%s"
+              .formatted(version, NettyVersion.CURE_FOR_BOOT_3));
+    }
   }
 
   private static void activate(Choice choice) {
@@ -51,7 +67,7 @@ public final class GlobalResources {
       SLOTS.addAll(findSlots());
     }
     active = choice;
-    SLOTS.forEach(Slot::take);
+    SLOTS.forEach(slot -> slot.take(choice));
   }
 
   private static void restore() {
@@ -68,14 +84,14 @@ public final class GlobalResources {
             UdpResources::get,
             (loops, former) -> newUdp.apply(loops),
             UdpResources::shutdown,
-            Choice::others));
+            Choice::udp));
     slots.add(
         new Slot(
             read(TcpResources.class, "tcpResources"),
             TcpResources::get,
             withPoolLikeFormer(read(TcpResources.class, "ON_TCP_NEW")),
             TcpResources::disposeLoopsAndConnections,
-            Choice::others));
+            Choice::tcp));
     // HTTP is a jar of its own.
     if (LoopResources.class.getClassLoader().getResource("reactor/netty/http/HttpResources.class")
         != null) {
@@ -93,12 +109,26 @@ public final class GlobalResources {
     };
   }
 
-  @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"}) // The field has that type.
+  /** Whether the user has given this global loops of their own, say for more threads. */
+  private static boolean hasUsersLoops(LoopResources global) {
+    Class<?> owner = global instanceof UdpResources ? UdpResources.class : TcpResources.class;
+    LoopResources loops = read(owner, "defaultLoops", global);
+    return loops instanceof Slot.View view
+        ? view.foundUsersLoops
+        : !loops.toString().matches(".*\\{prefix=(reactor-http|reactor-tcp|udp),.*");
+  }
+
+  @SuppressWarnings("TypeParameterUnusedInFormals") // The field has that type.
   private static <T> T read(Class<?> owner, String name) {
+    return read(owner, name, null);
+  }
+
+  @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"}) // The field has that type.
+  private static <T> T read(Class<?> owner, String name, @Nullable Object holder) {
     try {
       Field field = owner.getDeclaredField(name);
       field.setAccessible(true);
-      return (T) field.get(null);
+      return (T) field.get(holder);
     } catch (ReflectiveOperationException | InaccessibleObjectException e) {
       throw new IllegalStateException(
           "The global resources of this version of Reactor Netty cannot be replaced. Pass"
@@ -142,42 +172,53 @@ public final class GlobalResources {
       this.pick = pick;
     }
 
-    void take() {
+    void take(Choice choice) {
       LoopResources found = getOrCreate.get();
-      if (found == ours) {
+      if (found == ours || (!choice.replacesUsers() && hasUsersLoops(found))) {
         return;
       }
-      // The view outlives the undo in whatever kept it, and then leads to the former loops.
-      LoopResources view =
-          new ForwardingResources() {
-            @Override
-            protected LoopResources target() {
-              Choice choice = active;
-              return choice == null ? found : pick.apply(choice);
-            }
-
-            /** Spring's stock factory empties the global when it stops. The install holds. */
-            @Override
-            public Mono<Void> disposeLater(Duration quietPeriod, Duration timeout) {
-              if (active != null) {
-                global.compareAndSet(null, ours);
-              }
-              return Mono.empty();
-            }
-          };
       former = found;
-      ours = successor.apply(view, found);
+      ours = successor.apply(new View(found), found);
       global.set(ours);
     }
 
     /** Whatever the user has set in the meantime stays. */
     void giveBack() {
-      if (global.get() == ours) {
+      if (ours != null && global.get() == ours) {
         disposeGlobal.run();
         global.compareAndSet(null, former);
       }
       former = null;
       ours = null;
+    }
+
+    /** It outlives the undo in whatever kept it, and then leads to the former loops. */
+    private final class View extends ForwardingResources {
+      private final LoopResources found;
+      private final boolean foundUsersLoops;
+
+      View(LoopResources found) {
+        this.found = found;
+        foundUsersLoops = hasUsersLoops(found);
+      }
+
+      @Override
+      protected LoopResources target() {
+        Choice choice = active;
+        return choice == null || (foundUsersLoops && !choice.replacesUsers())
+            ? found
+            : pick.apply(choice);
+      }
+
+      /** Spring's factory empties the global when it stops. The install holds. */
+      @Override
+      public Mono<Void> disposeLater(Duration quietPeriod, Duration timeout) {
+        if (active == null) {
+          return Mono.empty();
+        }
+        global.compareAndSet(null, ours);
+        return target().disposeLater(quietPeriod, timeout);
+      }
     }
   }
 }

@@ -7,29 +7,24 @@ import reactor.netty.resources.LoopResources;
 /** Loops that someone else owns, in Reactor Netty's terms. Thread-safe. */
 public final class GroupResources implements LoopResources {
   private final LoopGroup workers;
-  private final LoopGroup acceptors;
 
   /** Reactor Netty's own wrapper: its pool asks no other class which loop is calling. */
   private final EventLoopGroup clients;
 
-  public GroupResources(LoopGroup workers, LoopGroup acceptors) {
+  public GroupResources(LoopGroup workers) {
+    GlobalResources.requireVersion();
     this.workers = workers;
-    this.acceptors = acceptors;
     if (isDisposed()) {
       throw new IllegalStateException(workers + " is closed. LoopGroup.start gives a new one");
     }
     new ReactorThreadMarker().mark();
+    PendingTaskGauges.add(workers);
     clients = LoopResources.colocate(workers.asNetty());
   }
 
   @Override
   public EventLoopGroup onServer(boolean useNative) {
     return workers.asNetty();
-  }
-
-  @Override
-  public EventLoopGroup onServerSelect(boolean useNative) {
-    return acceptors.asNetty();
   }
 
   @Override

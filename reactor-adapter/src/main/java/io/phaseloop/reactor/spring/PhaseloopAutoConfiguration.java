@@ -1,6 +1,9 @@
 package io.phaseloop.reactor.spring;
 
 import io.phaseloop.reactor.LoopMetrics;
+import io.phaseloop.reactor.internal.StockGroups;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionOutcome;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -17,15 +20,20 @@ import org.springframework.http.client.ReactorResourceFactory;
 
 /**
  * Runs WebFlux, Reactor Netty's clients and Reactor's shared schedulers on loops. {@code
- * phaseloop.enabled=false} switches it off.
+ * phaseloop.enabled=false} switches it off. After AOT processing the beans exist even so, and then
+ * do what stock would.
  */
 @AutoConfiguration(
     beforeName = {
       "org.springframework.boot.reactor.netty.autoconfigure.NettyReactiveWebServerAutoConfiguration",
       "org.springframework.boot.http.client.autoconfigure.reactive.ReactiveHttpClientAutoConfiguration",
-      "org.springframework.boot.rsocket.autoconfigure.RSocketServerAutoConfiguration"
+      "org.springframework.boot.rsocket.autoconfigure.RSocketServerAutoConfiguration",
+      // Spring Boot 3.5's names for them.
+      "org.springframework.boot.autoconfigure.web.reactive.ReactiveWebServerFactoryAutoConfiguration",
+      "org.springframework.boot.autoconfigure.web.reactive.function.client.ClientHttpConnectorAutoConfiguration",
+      "org.springframework.boot.autoconfigure.http.client.reactive.ClientHttpConnectorAutoConfiguration",
+      "org.springframework.boot.autoconfigure.rsocket.RSocketServerAutoConfiguration"
     })
-@Conditional(PhaseloopAutoConfiguration.Enabled.class)
 public final class PhaseloopAutoConfiguration {
   static final String RESOURCE_FACTORY = "phaseloopReactorResourceFactory";
 
@@ -36,11 +44,8 @@ public final class PhaseloopAutoConfiguration {
     return new SwapIn();
   }
 
-  static boolean isOn(Environment environment, String property, boolean byDefault) {
-    return Binder.get(environment).bind(property, Boolean.class).orElseGet(() -> byDefault);
-  }
-
   @Configuration(proxyBeanMethods = false)
+  @Conditional(Enabled.class)
   @ConditionalOnClass(
       name = {
         "reactor.netty.http.HttpResources",
@@ -50,19 +55,32 @@ public final class PhaseloopAutoConfiguration {
     /** Boot gives this bean's loops to the server, and to the clients that it builds. */
     @Bean(RESOURCE_FACTORY)
     @ConditionalOnMissingBean
-    ReactorResourceFactory resourceFactory() {
-      return IoLoops.resourceFactory();
+    ReactorResourceFactory resourceFactory(SwapIn swapIn, Environment environment) {
+      Duration quietPeriod =
+          Binder.get(environment)
+              .bind("spring.reactor.netty.shutdown-quiet-period", Duration.class)
+              .orElse(null);
+      StockGroups.Install io = swapIn.io();
+      if (io != null) {
+        return new LoopResourceFactory(io.http(), quietPeriod);
+      }
+      ReactorResourceFactory stock = new ReactorResourceFactory();
+      if (quietPeriod != null) {
+        stock.setShutdownQuietPeriod(quietPeriod);
+      }
+      return stock;
     }
   }
 
   @Configuration(proxyBeanMethods = false)
+  @Conditional(Enabled.class)
   @ConditionalOnClass(name = "io.micrometer.core.instrument.binder.MeterBinder")
   static final class Micrometer {
     /** Boot binds it to the application's registry, and closes it with the context. */
     @Bean
     @ConditionalOnMissingBean
-    LoopMetrics phaseloopMetrics() {
-      return new LoopMetrics();
+    @Nullable LoopMetrics phaseloopMetrics(Environment environment) {
+      return SpringSettings.isEnabled(environment) ? new LoopMetrics() : null;
     }
   }
 
@@ -70,7 +88,7 @@ public final class PhaseloopAutoConfiguration {
   static final class Enabled extends SpringBootCondition {
     @Override
     public ConditionOutcome getMatchOutcome(ConditionContext context, AnnotatedTypeMetadata type) {
-      boolean on = isOn(context.getEnvironment(), "phaseloop.enabled", true);
+      boolean on = SpringSettings.isEnabled(context.getEnvironment());
       return new ConditionOutcome(on, "phaseloop.enabled is " + on);
     }
   }

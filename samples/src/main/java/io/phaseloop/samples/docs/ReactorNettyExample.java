@@ -10,11 +10,13 @@ import reactor.netty.http.client.HttpClient;
 import reactor.netty.http.server.HttpServer;
 import reactor.netty.resources.LoopResources;
 
-/** Reactor Netty on a group: by name, then as the default, with the schedulers beside it. */
+/** Reactor Netty on its own loops, and on a group: by name, as the default, and shared. */
 public final class ReactorNettyExample {
   private ReactorNettyExample() {}
 
   public static void main(String[] args) {
+    Disposable undoDefaults = LoopNetty.install();
+
     LoopGroup loops = LoopGroup.start(4);
     LoopResources resources = LoopNetty.resources(loops);
 
@@ -36,5 +38,7 @@ public final class ReactorNettyExample {
     undo.dispose();
     server.disposeNow();
     loops.close();
+
+    undoDefaults.dispose();
   }
 }

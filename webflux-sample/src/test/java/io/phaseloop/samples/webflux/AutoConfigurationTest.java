@@ -2,6 +2,10 @@ package io.phaseloop.samples.webflux;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.phaseloop.Loop;
+import io.phaseloop.Transport;
+import io.phaseloop.internal.config.Setting;
+import io.phaseloop.internal.config.Settings;
 import io.phaseloop.reactor.spring.PhaseloopAutoConfiguration;
 import java.io.IOException;
 import java.io.InputStream;
@@ -10,16 +14,22 @@ import java.net.URLClassLoader;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.http.client.ReactorResourceFactory;
 import org.springframework.web.reactive.function.client.WebClient;
 import reactor.core.publisher.Mono;
@@ -27,6 +37,7 @@ import reactor.core.scheduler.Schedulers;
 import reactor.netty.http.HttpResources;
 import reactor.netty.http.client.HttpClient;
 import reactor.netty.resources.LoopResources;
+import reactor.netty.tcp.TcpResources;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -83,12 +94,45 @@ class AutoConfigurationTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"phaseloop.enabled", "phaseloop.share-loops"})
-  void valueThatIsNoBooleanIsRefusedByName(String property) {
+  @MethodSource("settingNames")
+  void badValueIsRefusedByName(String property) {
     runner
         .withPropertyValues(property + "=maybe")
         .run(context -> assertThat(context).getFailure().hasStackTraceContaining(property));
     assertThat(globalThread().getName()).startsWith("reactor-http-");
+  }
+
+  @Test
+  void settingsHoldInBootsSpellingsUntilTheContextCloses() {
+    Optional<Duration> before = Settings.STALL_LIMIT.get();
+    runner
+        .withPropertyValues("phaseloop.transport=nio", "limit=PT0.05S")
+        .withInitializer(
+            context ->
+                context
+                    .getEnvironment()
+                    .getPropertySources()
+                    .addFirst(
+                        new SystemEnvironmentPropertySource(
+                            "test-systemEnvironment", Map.of("PHASELOOP_STALLLIMIT", "${limit}"))))
+        .run(
+            context -> {
+              assertThat(Settings.STALL_LIMIT.get()).contains(Duration.ofMillis(50));
+              assertThat(
+                      CompletableFuture.supplyAsync(
+                              () -> Loop.current().transport(), HttpResources.get().onServer(true))
+                          .join())
+                  .isEqualTo(Transport.NIO);
+            });
+    assertThat(Settings.STALL_LIMIT.get()).isEqualTo(before);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"false, tcp-phaseloop-", "true, http-phaseloop-"})
+  void tcpHasItsOwnLoopsUnlessTheyAreShared(boolean share, String prefix) {
+    runner
+        .withPropertyValues("phaseloop.share-loops=" + share)
+        .run(context -> assertThat(threadOf(TcpResources.get()).getName()).startsWith(prefix));
   }
 
   @ParameterizedTest
@@ -169,7 +213,7 @@ class AutoConfigurationTest {
     }
   }
 
-  /** Reactor Netty keeps each set of resolvers for as long as its loops run. */
+  /** Reactor Netty keeps each set of resolvers for good. */
   @Test
   void restartsAddNoDnsResolvers() {
     Set<Object> ofBuiltClients = new HashSet<>();
@@ -184,7 +228,7 @@ class AutoConfigurationTest {
   }
 
   @Test
-  void metadataDescribesBothProperties() throws IOException {
+  void metadataDescribesEverySetting() throws IOException {
     URL code = PhaseloopAutoConfiguration.class.getProtectionDomain().getCodeSource().getLocation();
     try (URLClassLoader jar = new URLClassLoader(new URL[] {code}, null);
         InputStream json = jar.getResourceAsStream("META-INF/spring-configuration-metadata.json")) {
@@ -192,8 +236,11 @@ class AutoConfigurationTest {
       assertThat(
               properties
                   .valueStream()
-                  .map(each -> each.get("name").asString() + "=" + each.get("defaultValue")))
-          .containsExactly("phaseloop.enabled=true", "phaseloop.share-loops=false");
+                  .map(
+                      each ->
+                          each.get("name").asString() + "=" + each.get("defaultValue").asString()))
+          .containsExactlyElementsOf(
+              Settings.all().stream().map(each -> each.name() + "=" + each.defaultText()).toList());
     }
   }
 
@@ -201,9 +248,16 @@ class AutoConfigurationTest {
     return Mono.delay(Duration.ofMillis(1)).map(tick -> Thread.currentThread().getName());
   }
 
+  static Stream<String> settingNames() {
+    return Settings.all().stream().map(Setting::name);
+  }
+
   private static Thread globalThread() {
-    return CompletableFuture.supplyAsync(Thread::currentThread, HttpResources.get().onClient(true))
-        .join();
+    return threadOf(HttpResources.get());
+  }
+
+  private static Thread threadOf(LoopResources resources) {
+    return CompletableFuture.supplyAsync(Thread::currentThread, resources.onClient(true)).join();
   }
 
   private static List<Thread> threadsNamed(String prefix) {

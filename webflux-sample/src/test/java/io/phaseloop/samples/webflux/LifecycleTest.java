@@ -136,8 +136,25 @@ class LifecycleTest {
       assertThat(app.get("/hello")).contains(ON_LOOP);
       assertThat(app.threadOf(built)).startsWith(ON_LOOP);
       assertThat(app.threadOf(created)).startsWith(ON_LOOP);
-      app.context().close();
       assertThat(assembled.block()).startsWith(ON_LOOP);
+      app.context().close();
+      assertThat(assembled.block()).startsWith("parallel-");
+    }
+  }
+
+  @Test
+  void clientsFromBeforeARestartRunOnTheNewLoops() {
+    try (App app = App.start()) {
+      WebClient built = app.builtClient();
+      WebClient created = WebClient.create();
+      app.threadOf(built);
+      app.threadOf(created);
+
+      app.context().stop();
+      app.context().start();
+
+      assertThat(app.threadOf(built)).startsWith(ON_LOOP);
+      assertThat(app.threadOf(created)).startsWith(ON_LOOP);
     }
   }
 

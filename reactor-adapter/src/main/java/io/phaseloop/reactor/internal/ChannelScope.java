@@ -1,4 +1,4 @@
-package io.phaseloop.reactor.spring;
+package io.phaseloop.reactor.internal;
 
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
@@ -6,37 +6,36 @@ import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.ServerChannel;
 import io.netty.channel.socket.DatagramChannel;
-import io.phaseloop.reactor.internal.ForwardingResources;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.netty.FutureMono;
-import reactor.netty.resources.LoopResources;
 
 /**
  * Resources whose disposal closes the connections made through them, as shutting down their loops
  * would, and which stay usable afterwards. Thread-safe.
  */
-final class ChannelScope extends ForwardingResources {
-  private final LoopResources loops;
+public abstract class ChannelScope extends ForwardingResources {
   private final Set<Channel> open = ConcurrentHashMap.newKeySet();
+  private final boolean withDatagrams;
+  private volatile @Nullable Runnable afterLastChannel;
 
-  ChannelScope(LoopResources loops) {
-    this.loops = loops;
+  /**
+   * Under TCP and HTTP, a datagram channel is a DNS resolver's. That lasts as long as its loop, and
+   * would not get over losing its socket.
+   */
+  protected ChannelScope(boolean withDatagrams) {
+    this.withDatagrams = withDatagrams;
   }
 
   @Override
-  protected LoopResources target() {
-    return loops;
-  }
-
-  @Override
-  public <C extends Channel> C onChannel(Class<C> type, EventLoopGroup group) {
-    C channel = super.onChannel(type, group);
-    // A DNS resolver lasts as long as its loop, and would not get over losing its socket.
-    if (!(channel instanceof DatagramChannel)) {
+  public final <C extends Channel> C onChannel(Class<C> type, EventLoopGroup group) {
+    // A DNS resolver from before a restart names the former group, whose transport may differ.
+    C channel = super.onChannel(type, group.isShuttingDown() ? onClient(DEFAULT_NATIVE) : group);
+    if (withDatagrams || !(channel instanceof DatagramChannel)) {
       channel.pipeline().addFirst(new Enrolment());
     }
     return channel;
@@ -52,6 +51,20 @@ final class ChannelScope extends ForwardingResources {
         .timeout(timeout, Mono.empty());
   }
 
+  /** Returns whether a channel is open. If so, the action runs when the last one closes. */
+  final boolean runAfterLastChannel(Runnable action) {
+    afterLastChannel = action;
+    return !open.isEmpty();
+  }
+
+  private void closed(Channel channel) {
+    open.remove(channel);
+    Runnable action = afterLastChannel;
+    if (action != null && open.isEmpty()) {
+      action.run();
+    }
+  }
+
   private static void closeNow(Channel channel) {
     channel.unsafe().close(channel.unsafe().voidPromise());
   }
@@ -63,7 +76,7 @@ final class ChannelScope extends ForwardingResources {
     public void channelRegistered(ChannelHandlerContext context) {
       Channel channel = context.channel();
       open.add(channel);
-      channel.closeFuture().addListener(closed -> open.remove(channel));
+      channel.closeFuture().addListener(done -> closed(channel));
       if (!(channel instanceof ServerChannel)) {
         context.pipeline().remove(this);
       }
