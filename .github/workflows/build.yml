@@ -41,8 +41,8 @@ jobs:
             17
           cache: maven
       - run: mvn --batch-mode --no-transfer-progress -Dquick -pl loop test-compile
-      - name: The HTTP server's framing, on the oldest Netty
-        run: mvn --batch-mode --no-transfer-progress -Dquick -pl loop surefire:test -Dnetty.version=4.2.7.Final -Dtest='RefusalTest,RequestDecoderTest'
+      - name: What we check ourselves because the oldest Netty does not
+        run: mvn --batch-mode --no-transfer-progress -Dquick -pl loop surefire:test -Dnetty.version=4.2.7.Final -Dtest='RefusalTest,RequestDecoderTest,UnixSocketTest'
       - run: ./stress --short
       - run: .ci/check-kqueue
       - run: .ci/check-consumer

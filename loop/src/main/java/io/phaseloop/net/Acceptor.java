@@ -14,6 +14,9 @@ import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.util.Logging;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
+import java.net.UnixDomainSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.time.Duration;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -63,6 +66,13 @@ final class Acceptor extends ChannelInboundHandlerAdapter implements Port {
       Consumer<SystemException> onFailure)
       throws SystemException {
     SocketAddress local = Addresses.forChannel(engine.poller().driver(), address, "listen");
+    // Older versions of Netty delete whatever is at the path, be it a file or a live server's
+    // socket.
+    if (address instanceof UnixDomainSocketAddress unix
+        && !unix.equals(Addresses.UNNAMED)
+        && Files.exists(unix.getPath(), LinkOption.NOFOLLOW_LINKS)) {
+      throw SystemException.of("EADDRINUSE", "listen", null).withAddress(address);
+    }
     Throwable failure;
     try {
       Acceptor acceptor = new Acceptor(engine, address, onChannel, onFailure);
