@@ -59,16 +59,10 @@ public final class LazyGroup {
     LoopGroup loops = running;
     if (loops == null || loops.asNetty().isShuttingDown()) {
       loops = Loop.builder().daemon(true).transport(transport()).startGroup(name, size);
-      loops.loops().forEach(LazyGroup::forgetClassLoaderAtExit);
       running = loops;
       PendingTaskGauges.add(loops);
     }
     return loops;
-  }
-
-  /** Reactor Netty's static cache of DNS resolvers keeps loops that have ended. */
-  private static void forgetClassLoaderAtExit(Loop loop) {
-    loop.execute(() -> loop.onExit(code -> Thread.currentThread().setContextClassLoader(null)));
   }
 
   /** Unless the setting names one, that which Reactor Netty would take. */
