@@ -6,6 +6,7 @@ import io.phaseloop.Lane;
 import io.phaseloop.Loop;
 import io.phaseloop.LoopGroup;
 import io.phaseloop.TestLoop;
+import io.phaseloop.internal.engine.NettyVersion;
 import io.reactivex.rxjava3.core.Scheduler;
 import io.reactivex.rxjava3.disposables.CompositeDisposable;
 import io.reactivex.rxjava3.disposables.Disposable;
@@ -52,6 +53,7 @@ public final class LoopRxSchedulers {
    * @throws IllegalStateException after {@code RxJavaPlugins.lockdown()}
    */
   public static Disposable install() {
+    NettyVersion.require();
     return SharedRxSchedulers.install(null);
   }
 

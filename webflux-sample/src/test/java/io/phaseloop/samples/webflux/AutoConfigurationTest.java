@@ -32,6 +32,7 @@ import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.http.client.ReactorResourceFactory;
 import org.springframework.web.reactive.function.client.WebClient;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 import reactor.netty.http.HttpResources;
@@ -68,6 +69,12 @@ class AutoConfigurationTest {
       assertThat(threadsNamed("http-phaseloop-"))
           .hasSize(LoopResources.DEFAULT_IO_WORKER_COUNT)
           .allMatch(Thread::isDaemon);
+      // As on stock, each thread starts with its first work.
+      Flux.range(0, Schedulers.DEFAULT_POOL_SIZE)
+          .parallel()
+          .runOn(Schedulers.parallel())
+          .then()
+          .block();
       assertThat(threadsNamed("parallel-phaseloop-")).hasSize(Schedulers.DEFAULT_POOL_SIZE);
     }
     assertThat(output.getAll().lines().filter(line -> line.contains("phaseloop: ")))
