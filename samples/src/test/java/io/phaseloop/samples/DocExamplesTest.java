@@ -3,6 +3,7 @@ package io.phaseloop.samples;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.phaseloop.internal.engine.NettyVersion;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
@@ -51,7 +52,8 @@ class DocExamplesTest {
     assertThat(CodeBlock.allIn(Files.readString(ROOT.resolve(page))))
         .filteredOn(block -> block.language().equals("xml"))
         .isNotEmpty()
-        .allMatch(block -> block.standsIn(pom));
+        // The check of versions pastes the cure into a project of its own.
+        .allMatch(block -> block.standsIn(pom) || block.standsIn(NettyVersion.CURE_FOR_BOOT_3));
   }
 
   @ParameterizedTest
