@@ -1,6 +1,9 @@
 package io.phaseloop.adapter;
 
+import io.phaseloop.Loop;
 import io.phaseloop.internal.engine.NettyVersion;
+import io.phaseloop.internal.io.FlushBatch;
+import io.phaseloop.internal.netty.NettyLoop;
 import io.phaseloop.internal.util.Roster;
 import java.util.List;
 import java.util.function.Consumer;
@@ -28,6 +31,17 @@ public final class Installs<T> {
     activate.accept(install);
     Roster.Entry<T> entry = inForce.add(install);
     return () -> undo(install, entry);
+  }
+
+  /**
+   * Notes that a scheduler was installed on loops that may also do I/O, which then batch their
+   * flushes. Returns what undoes that, to be run once at most.
+   */
+  public static Runnable share(List<Loop> loops) {
+    List<FlushBatch> batches =
+        loops.stream().map(loop -> NettyLoop.engineOf(loop.asNetty()).poller().flushes()).toList();
+    batches.forEach(FlushBatch::switchOn);
+    return () -> batches.forEach(FlushBatch::switchOff);
   }
 
   /** Runs an action on what was there before the first install, if any is in force. */

@@ -58,7 +58,8 @@ final class SharedSchedulers implements Schedulers.Factory {
   }
 
   static Disposable install(List<Loop> parallel) {
-    return install(new Choice(on(parallel), SINGLE, null));
+    Disposable undo = install(new Choice(on(parallel), SINGLE, null));
+    return Disposables.composite(undo, Installs.share(parallel)::run);
   }
 
   /** Puts all three on a test's loop and its pool. */

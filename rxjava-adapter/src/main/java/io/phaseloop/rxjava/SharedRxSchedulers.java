@@ -108,7 +108,12 @@ final class SharedRxSchedulers {
       }
       Choice choice = new Choice(computation, single, null, loops == null);
       Runnable undo = INSTALLS.push(choice);
-      return Disposable.fromRunnable(() -> undo(choice, undo));
+      Runnable unshare = Installs.share(loops == null ? List.of() : loops);
+      return Disposable.fromRunnable(
+          () -> {
+            unshare.run();
+            undo(choice, undo);
+          });
     }
   }
 

@@ -191,7 +191,8 @@ public final class Engine implements ThreadAwareExecutor {
     return immediates.keepsAlive()
         || callbacks.keepsAlive()
         || !tasks.isEmpty()
-        || jobs.anyFinished();
+        || jobs.anyFinished()
+        || !poller.flushes().isEmpty();
   }
 
   private boolean hasReasonToWait() {
@@ -273,6 +274,16 @@ public final class Engine implements ThreadAwareExecutor {
   public boolean trySchedule(LoopTask task) {
     timers.stamp(task);
     return inLoop() ? tasks.offerFromLoop(task) : tasks.offerCancellable(task);
+  }
+
+  /** The task that is queued next, for the running one to take on. The loop's thread only. */
+  public @Nullable Object nextTask() {
+    return tasks.peek();
+  }
+
+  /** Takes out what {@link #nextTask()} has just given. */
+  public void skipNextTask() {
+    tasks.skip();
   }
 
   /** Notes that a task from {@link #trySchedule} has become obsolete. Any thread. */

@@ -4,6 +4,7 @@ import io.netty.channel.IoEvent;
 import io.netty.channel.IoHandle;
 import io.netty.channel.IoHandlerContext;
 import io.netty.channel.IoRegistration;
+import io.phaseloop.internal.io.FlushBatch;
 import io.phaseloop.internal.io.Poller;
 import io.phaseloop.internal.util.Nanos;
 import java.util.concurrent.TimeUnit;
@@ -37,6 +38,8 @@ final class PollPhase implements IoHandlerContext {
   private final Tasks tasks;
   private final Drain drain;
   private final IdleTime idleTime;
+  private final FlushBatch flushes;
+  private final Runnable flushNext;
 
   private long napUntilNanos;
   private long sleepUntilNanos;
@@ -53,6 +56,8 @@ final class PollPhase implements IoHandlerContext {
     this.jobs = engine.jobs();
     this.tasks = engine.tasks();
     this.drain = engine.drain();
+    this.flushes = poller.flushes();
+    this.flushNext = flushes::flushNext;
     this.idleTime = engine.idleTime();
   }
 
@@ -61,6 +66,7 @@ final class PollPhase implements IoHandlerContext {
     if (following != null) {
       drain.prober().iteration(following);
     }
+    flush(); // What the other phases wrote.
     jobs.enterPoll();
     if (engine.stepper != null) {
       engine.stepper.poll();
@@ -75,6 +81,14 @@ final class PollPhase implements IoHandlerContext {
     jobs.deliver();
     tasks.runWithinBudget();
     jobs.leavePoll();
+    flush();
+  }
+
+  /** A socket that is written to again by a listener of its flush waits for the next pass. */
+  private void flush() {
+    for (int left = flushes.beginPass(); left > 0; left--) {
+      drain.call(flushNext);
+    }
   }
 
   void deliver(IoHandle handle, IoRegistration registration, IoEvent event) {
@@ -82,6 +96,7 @@ final class PollPhase implements IoHandlerContext {
     if (halt != null && !poller.driver().reportsCompletions()) {
       return;
     }
+    flushes.beforeEvent();
     try {
       try {
         Probe[] following = drain.probes;
@@ -94,6 +109,9 @@ final class PollPhase implements IoHandlerContext {
         engine.faults().uncaught(error);
       }
       drain.run();
+      if (flushes.hasWaitedLong()) {
+        flush();
+      }
     } catch (Halt caught) {
       halt = caught;
     }

@@ -123,6 +123,14 @@ final class Tasks {
     return !inboxCollected && (inbox.peek() != null || inbox.overflows() || anyShared());
   }
 
+  @Nullable Object peek() {
+    return local.isEmpty() && !inboxCollected ? inbox.peek() : local.peek();
+  }
+
+  void skip() {
+    next(local);
+  }
+
   private boolean anyShared() {
     SharedQueue queue = siblings;
     return queue != null && !queue.isEmpty();
@@ -256,7 +264,7 @@ final class Tasks {
     LoopTask shared = queue == null ? null : queue.peek();
     if (queue != null && shared != null) {
       long stampNanos = shared.deadlineNanos + queue.originNanos - timers.originNanos();
-      Object own = local.isEmpty() ? inbox.peek() : local.peek();
+      Object own = peek();
       boolean goesFirst =
           own instanceof LoopTask known && known.deadlineNanos != 0
               ? stampNanos < known.deadlineNanos

@@ -54,6 +54,7 @@ public final class Poller {
   private final Supplier<IoDriver> driver;
   private final ThreadAwareExecutor loop;
   private final EventSink sink;
+  private final FlushBatch flushes = new FlushBatch();
   private final Set<Object> unreferenced = Collections.newSetFromMap(new IdentityHashMap<>());
 
   /** Written by the loop before it first announces a wait in the handler; read by wakers after. */
@@ -88,6 +89,11 @@ public final class Poller {
     return driver.get();
   }
 
+  /** Any thread. */
+  public FlushBatch flushes() {
+    return flushes;
+  }
+
   public IoRegistration register(IoHandle handle) throws Exception {
     IoDriver io = driver();
     if (!io.handleType().isInstance(handle)) {
@@ -99,9 +105,14 @@ public final class Poller {
       handler = io.handlerFactory().newHandler(new Owner());
       handler.initialize();
     }
-    Channel watched = watcher == null ? null : channelOf(handle);
-    if (watcher != null && watched != null) {
-      watcher.accept(watched);
+    Channel channel = channelOf(handle);
+    if (channel != null) {
+      if (!io.reportsCompletions()) {
+        flushes.registering(channel); // A ring submits an iteration's writes together anyway.
+      }
+      if (watcher != null) {
+        watcher.accept(channel);
+      }
     }
     return io.register(handler, handle, this);
   }
@@ -229,6 +240,7 @@ public final class Poller {
 
   /** Closes every channel. That queues tasks, which must run before {@link #destroy()}. */
   public void closeChannels() {
+    flushes.close();
     if (handler == null) {
       return;
     }

@@ -32,10 +32,12 @@ import org.jspecify.annotations.Nullable;
 public final class NettyLoop extends AbstractEventLoop implements IoEventLoop {
   private final Engine engine;
   private final Ticker ticker;
+  private final QueuedWrites writes;
 
   private NettyLoop(Engine engine, @Nullable EventLoopGroup parent) {
     super(parent);
     this.engine = engine;
+    this.writes = new QueuedWrites(engine);
     this.ticker = new LoopTicker(engine.timers());
   }
 
@@ -71,7 +73,7 @@ public final class NettyLoop extends AbstractEventLoop implements IoEventLoop {
 
   @Override
   public void execute(Runnable task) {
-    engine.execute(Trace.carry(task));
+    engine.execute(writes.wrapIfWrite(Trace.carry(task)));
   }
 
   @Override

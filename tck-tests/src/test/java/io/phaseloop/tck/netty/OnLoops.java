@@ -9,8 +9,10 @@ import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.ChannelFactory;
 import io.netty.channel.EventLoopGroup;
+import io.netty.channel.IoEventLoop;
 import io.netty.channel.socket.DatagramChannel;
 import io.netty.channel.socket.SocketProtocolFamily;
+import io.netty.handler.codec.http.HttpServerExpectContinueHandler;
 import io.netty.testsuite.transport.TestsuitePermutation.BootstrapComboFactory;
 import io.netty.testsuite.transport.TestsuitePermutation.BootstrapFactory;
 import io.netty.testsuite.transport.socket.AbstractClientSocketTest;
@@ -21,6 +23,8 @@ import io.netty.testsuite.transport.socket.DatagramUnicastIPv6Test;
 import io.netty.testsuite.transport.socket.SocketEchoTest;
 import io.netty.testsuite.transport.socket.SocketStartTlsTest;
 import io.netty.util.NetUtil;
+import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.netty.NettyLoop;
 import java.lang.invoke.MethodHandles;
 import java.net.Inet6Address;
 import java.util.HashMap;
@@ -55,6 +59,8 @@ final class OnLoops implements TestInstanceFactory, AfterEachCallback, AfterAllC
   private final Queue<Throwable> unhandled = new ConcurrentLinkedQueue<>();
   private final Map<Class<?>, Class<?>> subclasses = new HashMap<>();
   private Stack stack;
+  private boolean shared;
+  private boolean halfCloses;
   private EventLoopGroup group;
 
   @Override
@@ -63,6 +69,8 @@ final class OnLoops implements TestInstanceFactory, AfterEachCallback, AfterAllC
     try {
       if (target.getOuterInstance().orElse(null) instanceof NettySuite suite) {
         stack = Stack.of(suite.transport);
+        shared = suite instanceof NettySharedTest;
+        halfCloses = type.getSuperclass().getName().matches(".*(HalfClosed|ShutdownOutput).*");
         return subclasses
             .computeIfAbsent(type, this::aimed)
             .getDeclaredConstructors()[0]
@@ -146,8 +154,20 @@ final class OnLoops implements TestInstanceFactory, AfterEachCallback, AfterAllC
   private synchronized EventLoopGroup group() {
     if (group == null) {
       group = stack.newGroup(LOOPS, unhandled::add);
+      if (shared) {
+        group.forEach(loop -> share(NettyLoop.engineOf((IoEventLoop) loop)));
+      }
     }
     return group;
+  }
+
+  /** Flushes are held only under protocols that never half-close, so the others pose as HTTP. */
+  private void share(Engine loop) {
+    loop.poller().flushes().switchOn();
+    if (!halfCloses) {
+      loop.poller()
+          .watch(channel -> channel.pipeline().addFirst(new HttpServerExpectContinueHandler()));
+    }
   }
 
   private synchronized EventLoopGroup takeGroup() {
