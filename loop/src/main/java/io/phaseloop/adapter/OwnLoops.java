@@ -55,6 +55,17 @@ public final class OwnLoops {
     return engines.get(index);
   }
 
+  /** Whether the calling thread runs one of these loops. */
+  boolean isCurrent() {
+    Engine current = Engine.current();
+    for (int i = 0; current != null && i < engines.length(); i++) {
+      if (engines.get(i) == current) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   /** The loop in this place, started if need be. Null after the close. */
   synchronized @Nullable Engine running(int index) {
     Engine engine = engines.get(index);

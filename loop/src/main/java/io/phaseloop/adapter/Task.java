@@ -37,7 +37,10 @@ public abstract class Task extends LoopTask {
     Interrupts interrupts = group.pool.announce(this);
     Runnable action = group.isDisposed() ? null : body;
     try {
-      if (action != null) {
+      LongTasks learner = group.pool.longTasks;
+      if (action != null && learner != null) {
+        learner.run(action);
+      } else if (action != null) {
         action.run();
       }
     } catch (Throwable error) {
@@ -77,6 +80,10 @@ public abstract class Task extends LoopTask {
 
   public final boolean isDisposed() {
     return body == null || group.isDisposed();
+  }
+
+  final boolean hasProvedLong(LongTasks learner) {
+    return learner.hasProvedLong(body);
   }
 
   final boolean hasBody() {

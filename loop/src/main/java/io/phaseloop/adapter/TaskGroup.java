@@ -70,6 +70,16 @@ public class TaskGroup {
       latestTask = task;
     }
     Engine engine = home;
+    LongTasks learner = pool.longTasks;
+    if (learner != null && (engine == null || !isWorker) && task.hasProvedLong(learner)) {
+      Engine spare = learner.spare.running(place);
+      if (isWorker) {
+        HOME.compareAndSet(this, null, spare);
+        engine = home;
+      } else if (spare != null && spare.trySchedule(task)) {
+        return true;
+      }
+    }
     while (engine == null || !engine.trySchedule(task)) {
       if ((engine = nextHome(engine, false)) == null) {
         return false;
@@ -229,7 +239,9 @@ public class TaskGroup {
   /** The loop to try after one that refused a task, or at first. Null if there is none. */
   private @Nullable Engine nextHome(@Nullable Engine refuser, boolean forTimer) {
     Engine next =
-        refuser == null ? pool.loopFor(place, forTimer && isWorker) : pool.successor(place);
+        refuser == null
+            ? pool.loopFor(place, forTimer && isWorker)
+            : pool.successor(place, refuser);
     if (next == null) {
       return null;
     }

@@ -9,8 +9,8 @@ import io.phaseloop.internal.engine.SharedTimers;
 import io.phaseloop.internal.engine.TimerNode;
 import io.phaseloop.internal.engine.VirtualTime;
 import io.phaseloop.internal.netty.NettyLoop;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -33,6 +33,10 @@ public final class TaskPool {
 
   final FailureRule onFailure;
   final boolean interrupts;
+
+  /** Set if the loops also do I/O, and tasks that have proved long are kept off them. */
+  final @Nullable LongTasks longTasks;
+
   private final int[] turn = new int[2 * TURN];
   private final Engine[] borrowed;
   private final @Nullable OwnLoops own;
@@ -48,14 +52,25 @@ public final class TaskPool {
   private volatile boolean cancelled;
 
   public TaskPool(List<Loop> loops, FailureRule onFailure) {
-    this(loops, null, loops.size(), onFailure);
+    this(loops, null, null, loops.size(), onFailure);
+  }
+
+  /** A pool on shared loops, with as many spare ones for long tasks. */
+  public TaskPool(List<Loop> loops, OwnLoops spare, FailureRule onFailure) {
+    this(loops, null, new LongTasks(spare), loops.size(), onFailure);
   }
 
   public TaskPool(OwnLoops loops, FailureRule onFailure) {
-    this(List.of(), loops, loops.size(), onFailure);
+    this(List.of(), loops, null, loops.size(), onFailure);
   }
 
-  private TaskPool(List<Loop> loops, @Nullable OwnLoops own, int size, FailureRule onFailure) {
+  private TaskPool(
+      List<Loop> loops,
+      @Nullable OwnLoops own,
+      @Nullable LongTasks longTasks,
+      int size,
+      FailureRule onFailure) {
+    this.longTasks = longTasks;
     this.onFailure = onFailure;
     this.own = own;
     interrupts = own != null;
@@ -136,8 +151,9 @@ public final class TaskPool {
 
   /** Lets the pool's own loops end whenever they have no work, and for good once this is true. */
   void retire(BooleanSupplier isOver) {
-    if (own != null) {
-      own.retire(
+    OwnLoops ours = ownOrSpare();
+    if (ours != null) {
+      ours.retire(
           () -> {
             if (isOver.getAsBoolean()) {
               shutDownNow();
@@ -188,8 +204,9 @@ public final class TaskPool {
   }
 
   /** The loop that replaces the one in this place, which has refused a task. */
-  @Nullable Engine successor(int place) {
-    return own == null ? null : own.running(place);
+  @Nullable Engine successor(int place, Engine refuser) {
+    OwnLoops ours = ownOrSpare();
+    return ours == null || List.of(borrowed).contains(refuser) ? null : ours.running(place);
   }
 
   @Nullable Engine loopRunning(LoopTask task) {
@@ -227,13 +244,20 @@ public final class TaskPool {
     return index;
   }
 
+  private @Nullable OwnLoops ownOrSpare() {
+    return longTasks == null ? own : longTasks.spare;
+  }
+
   private List<Engine> startedLoops() {
-    return own == null
-        ? List.of(borrowed)
-        : IntStream.range(0, direct.length)
-            .mapToObj(own::started)
-            .filter(Objects::nonNull)
-            .toList();
+    List<Engine> engines = new ArrayList<>(List.of(borrowed));
+    OwnLoops ours = ownOrSpare();
+    for (int i = 0; ours != null && i < direct.length; i++) {
+      Engine engine = ours.started(i);
+      if (engine != null) {
+        engines.add(engine);
+      }
+    }
+    return engines;
   }
 
   private void awaitTimers(Engine engine) {
@@ -257,8 +281,9 @@ public final class TaskPool {
   }
 
   private void closeOwnLoops() {
-    if (own != null) {
-      own.close();
+    OwnLoops ours = ownOrSpare();
+    if (ours != null) {
+      ours.close();
     }
   }
 

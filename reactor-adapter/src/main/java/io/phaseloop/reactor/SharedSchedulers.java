@@ -27,6 +27,8 @@ import reactor.util.Loggers;
  * there before.
  */
 final class SharedSchedulers implements Schedulers.Factory {
+  private static final String PARALLEL_NAME = "parallel-phaseloop-%d";
+
   private static final Installs<Choice> INSTALLS =
       new Installs<>(SharedSchedulers::activate, SharedSchedulers::restore);
 
@@ -58,30 +60,33 @@ final class SharedSchedulers implements Schedulers.Factory {
   }
 
   static Disposable install(List<Loop> parallel) {
-    Disposable undo = install(new Choice(on(parallel), SINGLE, null));
+    Slot shared =
+        new Slot(
+            () -> new TaskPool(parallel, loops(PARALLEL_NAME, parallel.size()), TaskErrors.RULE),
+            false);
+    Disposable undo = install(new Choice(shared, SINGLE, null));
     return Disposables.composite(undo, Installs.share(parallel)::run);
   }
 
   /** Puts all three on a test's loop and its pool. */
   static Disposable install(Loop test) {
-    return install(new Choice(on(List.of(test)), on(List.of(test)), test));
+    return install(new Choice(on(test), on(test), test));
   }
 
-  private static Slot on(List<Loop> loops) {
-    return new Slot(() -> new TaskPool(loops, TaskErrors.RULE), false);
+  private static Slot on(Loop loop) {
+    return new Slot(() -> new TaskPool(List.of(loop), TaskErrors.RULE), false);
   }
 
   private static TaskPool ownParallel() {
-    return own("parallel-phaseloop-%d", Schedulers.DEFAULT_POOL_SIZE);
+    return new TaskPool(loops(PARALLEL_NAME, Schedulers.DEFAULT_POOL_SIZE), TaskErrors.RULE);
   }
 
   private static TaskPool ownSingle() {
-    return own("single-phaseloop-reactor", 1);
+    return new TaskPool(loops("single-phaseloop-reactor", 1), TaskErrors.RULE);
   }
 
-  private static TaskPool own(String name, int size) {
-    return new TaskPool(
-        new OwnLoops(name, size, StockThread.REACTOR, Thread.NORM_PRIORITY), TaskErrors.RULE);
+  private static OwnLoops loops(String name, int size) {
+    return new OwnLoops(name, size, StockThread.REACTOR, Thread.NORM_PRIORITY);
   }
 
   private static Disposable install(Choice choice) {

@@ -13,8 +13,6 @@ import java.util.concurrent.RejectedExecutionException;
 final class RxTasks {
   static final FailureRule ON_FAILURE = new FailureRule(RxJavaPlugins::onError, false);
 
-  private static final Runnable NOTHING = () -> {};
-
   private RxTasks() {}
 
   static Disposable after(TaskGroup group, Runnable task, long delayNanos) {
@@ -71,7 +69,7 @@ final class RxTasks {
 
     @Override
     public void dispose() {
-      task = NOTHING;
+      task = () -> {};
       handle.dispose();
     }
 

@@ -100,7 +100,9 @@ final class SharedRxSchedulers {
       Installed computation =
           loops == null
               ? new Installed(SharedRxSchedulers::ownComputation, false)
-              : on(loops, false);
+              : new Installed(
+                  () -> new TaskPool(loops, computationLoops(loops.size()), RxTasks.ON_FAILURE),
+                  false);
       Installed single = new Installed(SharedRxSchedulers::ownSingle, true);
       for (Choice other : INSTALLS.inForce()) {
         computation = loops == null && other.isDefault() ? other.computation() : computation;
@@ -145,17 +147,22 @@ final class SharedRxSchedulers {
     int cores = Runtime.getRuntime().availableProcessors();
     int wanted = Integer.getInteger("rx3.computation-threads", 0);
     int size = wanted > 0 ? Math.min(wanted, cores) : cores;
-    return own("computation-phaseloop-%d", size, "rx3.computation-priority");
+    return new TaskPool(computationLoops(size), RxTasks.ON_FAILURE);
   }
 
   private static TaskPool ownSingle() {
-    return own("single-phaseloop-rxjava", 1, "rx3.single-priority");
+    return new TaskPool(
+        loops("single-phaseloop-rxjava", 1, "rx3.single-priority"), RxTasks.ON_FAILURE);
   }
 
-  private static TaskPool own(String name, int size, String priorityProperty) {
+  private static OwnLoops computationLoops(int size) {
+    return loops("computation-phaseloop-%d", size, "rx3.computation-priority");
+  }
+
+  private static OwnLoops loops(String name, int size, String priorityProperty) {
     int wanted = Integer.getInteger(priorityProperty, Thread.NORM_PRIORITY);
     int priority = Math.max(Thread.MIN_PRIORITY, Math.min(wanted, Thread.MAX_PRIORITY));
-    return new TaskPool(new OwnLoops(name, size, StockThread.RXJAVA, priority), RxTasks.ON_FAILURE);
+    return new OwnLoops(name, size, StockThread.RXJAVA, priority);
   }
 
   /**

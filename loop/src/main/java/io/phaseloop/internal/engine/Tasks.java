@@ -264,12 +264,7 @@ final class Tasks {
     LoopTask shared = queue == null ? null : queue.peek();
     if (queue != null && shared != null) {
       long stampNanos = shared.deadlineNanos + queue.originNanos - timers.originNanos();
-      Object own = peek();
-      boolean goesFirst =
-          own instanceof LoopTask known && known.deadlineNanos != 0
-              ? stampNanos < known.deadlineNanos
-              : own == null ? inbox.isEmpty() : !tookShared;
-      if (goesFirst) {
+      if (goesFirst(stampNanos)) {
         LoopTask task = timers.takeDueBy(stampNanos);
         tookShared = true;
         if (task != null || (task = queue.poll()) != null) {
@@ -279,9 +274,18 @@ final class Tasks {
     }
     tookShared = false;
     Object task = next(local);
-    return task instanceof LoopTask known
-        ? known.deadlineNanos == 0 ? known : orEarlierTimer(known)
+    return task instanceof LoopTask known && known.deadlineNanos != 0
+        ? orEarlierTimer(known)
         : (Runnable) task;
+  }
+
+  /** Whether a task of the siblings', with this stamp, goes before the loop's own next one. */
+  private boolean goesFirst(long stampNanos) {
+    Object own = peek();
+    if (own instanceof LoopTask known && known.deadlineNanos != 0) {
+      return stampNanos < known.deadlineNanos;
+    }
+    return own == null ? inbox.isEmpty() : !tookShared;
   }
 
   /** Puts a task back if a timer was due before it was queued, and gives that timer instead. */

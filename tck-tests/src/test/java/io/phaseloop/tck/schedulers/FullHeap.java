@@ -10,7 +10,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicInteger;
 
 /** A program whose heap is full for a second, while loops and a pool thread are at work. */
 final class FullHeap {
@@ -53,9 +52,9 @@ final class FullHeap {
   }
 
   private static void fillFor(long nanos) {
-    AtomicInteger refusals = new AtomicInteger();
+    int refusals = 0;
     long fullSinceNanos = System.nanoTime();
-    while (refusals.get() == 0 || System.nanoTime() - fullSinceNanos < nanos) {
+    while (refusals == 0 || System.nanoTime() - fullSinceNanos < nanos) {
       for (int size = 1024; size > 0; size >>= 5) {
         try {
           while (true) {
@@ -64,7 +63,7 @@ final class FullHeap {
             hog = more;
           }
         } catch (OutOfMemoryError full) {
-          fullSinceNanos = refusals.getAndIncrement() == 0 ? System.nanoTime() : fullSinceNanos;
+          fullSinceNanos = refusals++ == 0 ? System.nanoTime() : fullSinceNanos;
         }
       }
     }

@@ -8,6 +8,7 @@ import io.phaseloop.Loop;
 import io.phaseloop.LoopGroup;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.stream.Stream;
@@ -103,6 +104,40 @@ final class PlacementTest {
     int size = Runtime.getRuntime().availableProcessors();
     assertThat(place(shared::now, task -> shared.after(task, 1, MILLISECONDS), size))
         .containsExactlyInAnyOrderElementsOf(threadsOf(shared));
+  }
+
+  @Test
+  void tasksThatHaveProvedLongLeaveTheSharedLoopsUntilTheyAreShortAgain() {
+    Set<Thread> shared = threadsOf(loops);
+    for (int i = 0; i < 3; i++) {
+      assertThat(threadOfWork(pool, 2)).isIn(shared);
+    }
+    loops.loops().forEach(Waits::threadOf); // Each has learnt from its last task by now.
+
+    Tasks worker = fixture.keep(pool.worker());
+    Thread spare = threadOfWork(worker, 2);
+
+    assertThat(List.of(spare, threadOfWork(pool, 2))).doesNotContainAnyElementsOf(shared);
+    assertThat(Waits.threadOf(task -> worker.after(task, 1, MILLISECONDS))).isSameAs(spare);
+    assertThat(Waits.threadOf(pool::now)).isIn(shared);
+    Waits.until("time until it is back", () -> shared.contains(threadOfWork(pool, 0)));
+  }
+
+  private static Thread threadOfWork(Tasks tasks, long millis) {
+    CompletableFuture<Thread> ran = new CompletableFuture<>();
+    tasks.now(new Work(MILLISECONDS.toNanos(millis), ran));
+    return Waits.valueOf(ran);
+  }
+
+  private record Work(long nanos, CompletableFuture<Thread> ran) implements Runnable {
+    @Override
+    public void run() {
+      long startNanos = System.nanoTime();
+      while (System.nanoTime() - startNanos < nanos) {
+        Thread.onSpinWait();
+      }
+      ran.complete(Thread.currentThread());
+    }
   }
 
   private void assertSpread(Executor caller, Executor scheduler) {
