@@ -1,5 +1,6 @@
 package io.phaseloop;
 
+import io.phaseloop.internal.engine.Engine;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,6 +17,17 @@ abstract class DetachableReaction extends Reaction<@Nullable Object, Void> {
   DetachableReaction(Promise<?> source) {
     super(source.engine);
     this.source = source;
+  }
+
+  /** For a reaction that gets its sources one after another, through {@link #waitFor}. */
+  DetachableReaction(Engine engine) {
+    super(engine);
+  }
+
+  /** Subscribes to the next source. It must not be waiting for another. */
+  final void waitFor(Promise<?> next) {
+    source = next;
+    next.subscribe(this);
   }
 
   /** Runs as a microtask. It must not throw. */

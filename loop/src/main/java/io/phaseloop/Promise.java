@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Rejection;
+import io.phaseloop.internal.util.Continuations;
 import io.phaseloop.internal.util.Scope;
 import io.phaseloop.internal.util.Throwables;
 import java.util.List;
@@ -86,6 +87,50 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
     } catch (Throwable error) {
       return reject(error);
     }
+  }
+
+  /**
+   * Calls an async function: the body starts at once, on the loop's thread, and may {@link
+   * #await()}. The promise has what the body returns or throws.
+   *
+   * <p>It needs JDK 21 or later and {@code --add-exports java.base/jdk.internal.vm=ALL-UNNAMED}; on
+   * the module path, {@code =io.phaseloop}. The JDK does not promise to keep that interface.
+   *
+   * @throws UnsupportedOperationException unless {@link #isAsyncSupported()}
+   */
+  public static <T extends @Nullable Object> Promise<T> async(ThrowingSupplier<? extends T> body) {
+    return AsyncFunction.start(Scoped.checked(body));
+  }
+
+  /** {@link #async(ThrowingSupplier)} for a body with no value. */
+  public static Promise<Void> async(ThrowingRunnable body) {
+    Scoped.checked(body);
+    return AsyncFunction.start(
+        () -> {
+          body.run();
+          return null;
+        });
+  }
+
+  /** Whether this JVM can run {@link #async(ThrowingSupplier) async} functions. Any thread. */
+  public static boolean isAsyncSupported() {
+    return Continuations.areAvailable();
+  }
+
+  /**
+   * Suspends the calling {@link #async(ThrowingSupplier) async} function until this promise has
+   * settled, and returns its value. The loop goes on meanwhile, and resumes the function in the
+   * microtask in which Node would. {@link AsyncLocal}s are kept. A lock or a {@link ThreadLocal}
+   * belongs to the loop's thread, and so is shared with the callbacks that run in between.
+   *
+   * @throws Exception the very reason of a rejection, with the awaiting lines added to its trace
+   * @throws IllegalStateException outside an async function, where the stack cannot be suspended,
+   *     or if the loop is closed during the wait
+   */
+  @SuppressWarnings({"unchecked", "NullAway"}) // It is this promise's value.
+  public T await() throws Exception {
+    engine.checkThread("Promise.await");
+    return (T) AsyncFunction.await(this);
   }
 
   /** A stage's outcome, delivered in the poll phase. The wait keeps {@link Loop#run} alive. */

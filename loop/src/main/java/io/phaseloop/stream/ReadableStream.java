@@ -255,6 +255,30 @@ public abstract non-sealed class ReadableStream<T> extends AbstractStream {
     }
   }
 
+  /**
+   * Runs a step for each chunk, and waits for its promise before the next: {@code for await}
+   * without an async function. It is a {@link #pipeTo}, so a failed step closes the stream.
+   */
+  public final Promise<Void> forEach(ThrowingFunction<? super T, ? extends Promise<?>> step) {
+    return pipeTo(WritableStream.<T>ofAsync(HighWaterMark.objects(1), step));
+  }
+
+  /**
+   * The chunks for a {@code for} loop in an async function: JavaScript's {@code for await}. Each
+   * round awaits the next chunk, and the stream reads only as far ahead as its mark allows.
+   *
+   * <p>Leaving early closes this stream and the stages before it: at once in try-with-resources,
+   * and otherwise when the function ends.
+   *
+   * @throws Exception never from this call. The loop throws the stream's error as it is, and this
+   *     lets a {@code catch} name it
+   * @throws IllegalStateException outside an async function
+   */
+  public final StreamIteration<T> iterate() throws Exception {
+    engine.checkThread("iterate");
+    return new StreamIteration<>(this);
+  }
+
   /** All the chunks, however many: for streams that are known to be short. */
   public final Promise<List<T>> toList() {
     List<T> chunks = new ArrayList<>();

@@ -25,6 +25,7 @@ public final class Drain {
   private final Ring<Rejection> handledLate = new Ring<>();
   private final Listeners<Throwable> unhandledListeners = new Listeners<>();
   private final Listeners<Throwable> handledLateListeners = new Listeners<>();
+  private final AsyncFunctions asyncFunctions = new AsyncFunctions();
   private final Faults faults;
   private final Probes prober;
 
@@ -123,6 +124,10 @@ public final class Drain {
       handledLate.add(rejection);
       due = true;
     }
+  }
+
+  public AsyncFunctions asyncFunctions() {
+    return asyncFunctions;
   }
 
   public Listeners<Throwable> unhandledListeners() {
