@@ -38,7 +38,10 @@ final class Wire extends ChannelInboundHandlerAdapter {
   /** The size of the copy that one socket's write holds, however large the chunk. */
   private static final int SLICE_BYTES = 64 * 1024;
 
-  /** A last slice may be this much larger, so that a chunk and its framing leave together. */
+  /**
+   * A rest this small leaves with the slice before it, so that a chunk and its framing take one
+   * system call. It has a buffer of its own, since the pool rounds large ones up to a power of two.
+   */
   private static final int FRAMING_BYTES = 1024;
 
   /** The most of a direct chunk that is handed to the kernel at once. */
@@ -280,7 +283,13 @@ final class Wire extends ChannelInboundHandlerAdapter {
           return;
         }
         ByteBuf slice = slice();
-        int size = slice.readableBytes();
+        long rest = bytesLeft - slice.readableBytes();
+        boolean withRest = rest > 0 && rest <= FRAMING_BYTES;
+        int size = (int) (withRest ? bytesLeft : slice.readableBytes());
+        if (withRest) {
+          channel.write(slice); // If it fails, so does the rest.
+          slice = copy((int) rest);
+        }
         ChannelFuture sent = channel.writeAndFlush(slice);
         if (!sent.isDone()) {
           burstBytes = 0;
@@ -313,7 +322,7 @@ final class Wire extends ChannelInboundHandlerAdapter {
 
     private ByteBuf slice() {
       ByteBuffer first = chunks.get(next);
-      int size = bytesLeft <= SLICE_BYTES + FRAMING_BYTES ? (int) bytesLeft : SLICE_BYTES;
+      int size = (int) Math.min(bytesLeft, SLICE_BYTES);
       if (first.isDirect() && first.remaining() >= size && tls == null) {
         // The kernel can read it where it is.
         size = Math.min(first.remaining(), UNCOPIED_BYTES);
@@ -323,6 +332,10 @@ final class Wire extends ChannelInboundHandlerAdapter {
         }
         return Unpooled.wrappedBuffer(first.slice(start, size));
       }
+      return copy(size);
+    }
+
+    private ByteBuf copy(int size) {
       ByteBuf slice =
           // The JDK's ciphers are fastest on arrays.
           tls == null

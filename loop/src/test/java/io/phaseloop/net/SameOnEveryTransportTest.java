@@ -122,7 +122,7 @@ class SameOnEveryTransportTest extends NetFixture {
       boolean mayBeShort = script.ending == Ending.RESET_WHILE_PAUSED && !OS.LINUX.isCurrentOs();
       byte[] got = talk.got.toByteArray();
       assertThat(Arrays.mismatch(got, mayBeShort ? Arrays.copyOf(sent, got.length) : sent))
-          .as("first difference on %s", transport)
+          .as("first difference on %s, which ended with %s", transport, talk.endings)
           .isEqualTo(-1);
       assertThat(talk.endings)
           .as("ending on %s", transport)

@@ -69,6 +69,9 @@ final class ConnectionMemoryTable implements Suite {
     }
   }
 
+  /** Each holds megabytes in the kernel, which resets other connections when it runs short. */
+  private static final int STALLED = 300;
+
   private static final String FILE = "/file?stalled";
   private static final String CHUNKS = "/fresh";
 
@@ -77,13 +80,13 @@ final class ConnectionMemoryTable implements Suite {
           new Row(
               "10,000 idle TCP connections", Service.ECHO, Field.ALL, 10_000, Clients::echoOnce),
           new Row("10,000 idle HTTP connections", Service.HELLO, Field.ALL, 10_000, Clients::hello),
-          stalled(1000, "a 1 GiB file", Field.ALL, FILE),
-          stalled(1000, "1 GiB of new chunks", Field.ALL, CHUNKS),
-          stalled(1000, "the file, on io_uring", Field.NODE_AND_OURS_ON_IO_URING, FILE),
-          stalled(1000, "the chunks, on io_uring", Field.NODE_AND_OURS_ON_IO_URING, CHUNKS),
-          stalledUnderTls(500, "the file", FILE),
-          stalledUnderTls(500, "the chunks", CHUNKS),
-          stalled(200, "the file, through gzip", Field.NODE, "/gzip"));
+          stalled(STALLED, "a 1 GiB file", Field.ALL, FILE),
+          stalled(STALLED, "1 GiB of new chunks", Field.ALL, CHUNKS),
+          stalled(STALLED, "the file, on io_uring", Field.NODE_AND_OURS_ON_IO_URING, FILE),
+          stalled(STALLED, "the chunks, on io_uring", Field.NODE_AND_OURS_ON_IO_URING, CHUNKS),
+          stalledUnderTls(STALLED, "the file", FILE),
+          stalledUnderTls(STALLED, "the chunks", CHUNKS),
+          stalled(STALLED / 3, "the file, through gzip", Field.NODE, "/gzip"));
 
   private static @Nullable SSLContext trusting;
 
