@@ -72,6 +72,7 @@ final class ConnectionMemoryTable implements Suite {
   /** Each holds megabytes in the kernel, which resets other connections when it runs short. */
   private static final int STALLED = 300;
 
+  private static final String OK = "HTTP/1.1 200";
   private static final String FILE = "/file?stalled";
   private static final String CHUNKS = "/fresh";
 
@@ -178,10 +179,7 @@ final class ConnectionMemoryTable implements Suite {
         Service.TRANSFER,
         field,
         clients,
-        channel -> {
-          Clients.get(channel, path);
-          Clients.readHead(channel);
-        });
+        channel -> begin(channel.socket(), path));
   }
 
   private static Row stalledUnderTls(int clients, String what, String path) {
@@ -190,17 +188,20 @@ final class ConnectionMemoryTable implements Suite {
         Service.TRANSFER_TLS,
         Field.NODE,
         clients,
-        channel -> {
-          Socket secure =
-              trusting().getSocketFactory().createSocket(channel.socket(), "localhost", 0, false);
-          secure
-              .getOutputStream()
-              .write(("GET " + path + " HTTP/1.1\r\nHost: localhost\r\n\r\n").getBytes(US_ASCII));
-          String status = new String(secure.getInputStream().readNBytes(12), US_ASCII);
-          if (!status.equals("HTTP/1.1 200")) {
-            throw new IOException("The server answered " + status);
-          }
-        });
+        channel ->
+            begin(
+                trusting().getSocketFactory().createSocket(channel.socket(), "localhost", 0, false),
+                path));
+  }
+
+  /** Asks for a download, and reads no further than its status. */
+  private static void begin(Socket client, String path) throws IOException {
+    String request = "GET " + path + " HTTP/1.1\r\nHost: localhost\r\n\r\n";
+    client.getOutputStream().write(request.getBytes(US_ASCII));
+    String status = new String(client.getInputStream().readNBytes(OK.length()), US_ASCII);
+    if (!status.equals(OK)) {
+      throw new IOException("The server answered " + status);
+    }
   }
 
   private static SSLContext trusting()
