@@ -24,8 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What a fresh server holds for each of many quiet clients, after a full collection. The kernel's
- * buffers are not counted, and neither are the objects that Node keeps in C++ or the state of the
- * JDK's deflater.
+ * buffers are not counted, and neither are the objects that Node keeps in C++.
  */
 final class ConnectionMemoryTable implements Suite {
   private static final String NAME = "Network memory";
