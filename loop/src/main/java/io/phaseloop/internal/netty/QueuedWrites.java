@@ -10,7 +10,6 @@ import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,7 +31,7 @@ final class QueuedWrites {
       CONTEXT == null ? null : CONTEXT.getDeclaringClass();
 
   private final List<Write> batch = new ArrayList<>();
-  private final Map<Channel, Write> lastWrites = new IdentityHashMap<>();
+  private final IdentityHashMap<Channel, Write> lastWrites = new IdentityHashMap<>();
   private final Engine engine;
 
   QueuedWrites(Engine engine) {
