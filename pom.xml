@@ -25,6 +25,7 @@
     <module>samples</module>
     <module>webflux-sample</module>
     <module>benchmarks</module>
+    <module>service-benchmarks</module>
   </modules>
 
   <properties>

@@ -1,6 +1,7 @@
 package io.phaseloop.bench;
 
-import io.phaseloop.bench.http.SwapInSuite;
+import io.phaseloop.bench.http.ServiceSuite;
+import io.phaseloop.bench.http.ShortTaskSuite;
 import io.phaseloop.bench.net.NetSuites;
 import io.phaseloop.bench.page.Page;
 import io.phaseloop.bench.page.PageWriter;
@@ -22,12 +23,14 @@ import java.util.regex.Pattern;
 public final class Main {
   private static final String USAGE =
       """
-      Usage: ./bench [--quick | --write] [--rounds N] [--peers REGEX] [REGEX]
+      Usage: ./bench [--quick | --write] [--rounds N] [--peers REGEX] [--one-core | --no-spin] [REGEX]
         REGEX      the rows to measure, matched against "table: work"; all by default
         --quick    one short round, for a rough look
         --write    puts the tables and the chart into docs/performance.md
-        --rounds   fresh processes for each contender; the median counts (default 3)
+        --rounds   how often each contender runs; the median counts (default 3)
         --peers    the peers to measure, by name; all by default
+        --one-core holds the services, and the short tasks, to one core
+        --no-spin  switches their spinning off, as a container's CPU quota does
       NODE names Node's program, and JAVA25_HOME a JDK 25 for the second table of other shapes.
       Writing every row needs both.
       """;
@@ -50,9 +53,9 @@ public final class Main {
         NetSuites.speed(),
         NetSuites.memory(),
         NetSuites.timeline(),
-        SwapInSuite.reactorNetty(),
-        SwapInSuite.webFlux(),
-        SwapInSuite.oneCore());
+        new ShortTaskSuite(),
+        ServiceSuite.reactorNetty(),
+        ServiceSuite.boot());
   }
 
   public static void main(String[] arguments) throws Exception {
@@ -112,7 +115,8 @@ public final class Main {
 
   private static Settings parse(Deque<String> arguments) {
     boolean quick = false;
-    int rounds = 3;
+    Host host = Host.WHOLE;
+    int rounds = Settings.USUAL_ROUNDS;
     int iterationMillis = 200;
     int serverWarmUpSeconds = 25;
     String work = "";
@@ -127,6 +131,8 @@ public final class Main {
           serverWarmUpSeconds = 8;
         }
         case "--rounds" -> rounds = Integer.parseInt(arguments.remove());
+        case "--one-core" -> host = Host.ONE_CORE;
+        case "--no-spin" -> host = Host.NO_SPINNING;
         case "--peers" -> peers = arguments.remove();
         default -> work = argument;
       }
@@ -139,6 +145,7 @@ public final class Main {
         rounds,
         iterationMillis,
         serverWarmUpSeconds,
+        host,
         Pattern.compile(work, Pattern.CASE_INSENSITIVE),
         Pattern.compile(peers, Pattern.CASE_INSENSITIVE));
   }

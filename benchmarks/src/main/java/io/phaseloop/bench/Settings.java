@@ -9,6 +9,7 @@ import java.util.regex.Pattern;
  * @param rounds how often each contender runs, in a fresh process, taking turns with the others
  * @param iterationMillis the length of each of a run's warm-up and measured iterations
  * @param serverWarmUpSeconds how long a server is under load before it is measured
+ * @param host what the services get of the machine
  * @param work selects rows by "suite: work"
  * @param peers selects peers by name
  */
@@ -17,8 +18,10 @@ public record Settings(
     int rounds,
     int iterationMillis,
     int serverWarmUpSeconds,
+    Host host,
     Pattern work,
     Pattern peers) {
+  public static final int USUAL_ROUNDS = 3;
   public static final int WARM_UP_ITERATIONS = 5;
   public static final int MEASURED_ITERATIONS = 3;
 

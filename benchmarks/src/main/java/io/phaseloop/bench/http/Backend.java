@@ -20,8 +20,13 @@ import java.net.InetSocketAddress;
  */
 @ChannelHandler.Sharable
 public final class Backend extends SimpleChannelInboundHandler<ByteBuf> {
+  /** What every route of every service answers. */
+  public static final String BODY = "Hello.";
+
   private static final byte[] REPLY =
-      "HTTP/1.1 200 OK\r\nContent-Length: 6\r\n\r\nHello.".getBytes(US_ASCII);
+      "HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s"
+          .formatted(BODY.length(), BODY)
+          .getBytes(US_ASCII);
 
   private Backend() {}
 

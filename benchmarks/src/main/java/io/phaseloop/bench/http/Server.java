@@ -6,8 +6,6 @@ import io.netty.util.internal.PlatformDependent;
 import java.io.IOException;
 import java.lang.management.BufferPoolMXBean;
 import java.lang.management.ManagementFactory;
-import java.nio.file.DirectoryStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,7 +21,7 @@ public final class Server implements AutoCloseable {
   /** Bytes in use after a full collection: on the heap, and in buffers outside it. */
   public record Memory(long heap, long buffers) {}
 
-  private static final int START_SECONDS = 30;
+  private static final int START_SECONDS = 120;
 
   private final Process process;
   private final int port;
@@ -49,13 +47,17 @@ public final class Server implements AutoCloseable {
 
   /** The command that runs a main class of this module. */
   public static List<String> java(List<String> flags, Class<?> main, String... arguments) {
+    return java(flags, System.getProperty("java.class.path"), main.getName(), arguments);
+  }
+
+  static List<String> java(List<String> flags, String classPath, String main, String... arguments) {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     // Netty pools buffers per thread only in a heap above 512 MiB.
     command.addAll(List.of("-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch"));
     command.add("--enable-native-access=ALL-UNNAMED");
     command.addAll(flags);
-    command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
+    command.addAll(List.of("-cp", classPath, main));
     command.addAll(List.of(arguments));
     return command;
   }
@@ -100,20 +102,8 @@ public final class Server implements AutoCloseable {
     return process.info().totalCpuDuration().orElseThrow().toNanos() / 1e9;
   }
 
-  /** How often its live threads have slept and been woken. Linux only. */
-  public long wakeUps() throws IOException {
-    String label = "voluntary_ctxt_switches:";
-    long total = 0;
-    try (DirectoryStream<Path> threads =
-        Files.newDirectoryStream(Path.of("/proc/" + process.pid() + "/task"))) {
-      for (Path thread : threads) {
-        for (String line : Files.readAllLines(thread.resolve("status"))) {
-          total +=
-              line.startsWith(label) ? Long.parseLong(line.substring(label.length()).strip()) : 0;
-        }
-      }
-    }
-    return total;
+  long pid() {
+    return process.pid();
   }
 
   @Override

@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.phaseloop.bench.Settings;
 import io.phaseloop.bench.Suite;
 import java.io.ByteArrayOutputStream;
-import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,15 +19,11 @@ public final class PageWriter {
   private final boolean whole;
 
   /** See {@link Page#update} for {@code whole}. */
-  public PageWriter(Path folder, String hardware, boolean whole) throws IOException {
+  public PageWriter(Path folder, String hardware, boolean whole) {
     this.page = folder.resolve("performance.md");
     this.chart = folder.resolve("performance.svg");
     this.hardware = hardware;
     this.whole = whole;
-    if (!whole && !Files.readAllLines(page).contains(hardware)) {
-      throw new IllegalStateException(
-          page + " has figures from another set-up. Write all of them, with no REGEX");
-    }
   }
 
   public void publish(Suite suite, Settings settings) throws Exception {
@@ -42,7 +37,7 @@ public final class PageWriter {
       console.print(printed.toString(UTF_8));
     }
     Page updated = new Page(Files.readString(page));
-    updated.update(new Page(hardware + "\n" + printed.toString(UTF_8)), whole);
+    updated.update(new Page(hardware + "\n" + printed.toString(UTF_8)), whole, settings.rounds());
     Files.writeString(page, updated.toString());
     Files.writeString(chart, Chart.of(updated));
   }

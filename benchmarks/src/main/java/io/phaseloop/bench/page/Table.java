@@ -42,6 +42,11 @@ final class Table {
     return rows.values().stream().map(lines -> lines.stream().map(Table::cells).toList()).toList();
   }
 
+  boolean isReplacedBy(Table measured) {
+    return identity().equals(measured.identity())
+        && measured.rows.keySet().containsAll(rows.keySet());
+  }
+
   void update(Table measured, boolean whole) {
     if (whole) {
       rows.clear();

@@ -3,11 +3,7 @@ package io.phaseloop.bench.page;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 class PageTest {
   private static final String TABLE = "### Tasks\n\n| Work | Peer | Ratio |\n|---|---|---|\n";
@@ -20,15 +16,15 @@ class PageTest {
 
   @Test
   void partOfARunReplacesItsRowsAlone() {
-    page.update(run, false);
+    page.update(new Page(run.toString().replace("new", "old")), false, 3);
     assertThat(page)
-        .hasToString("Measured on new.\n" + TABLE + KEPT + "| c | stock | 3x |\n\nWhy.\n");
+        .hasToString("Measured on old.\n" + TABLE + KEPT + "| c | stock | 3x |\n\nWhy.\n");
   }
 
   @Test
   void wholeRunDropsOtherRowsAndAddsNewTables() {
     String more = "\n### Idle\n\n| Work | CPU |\n|---|---|\n| d | 0 |\n";
-    page.update(new Page(run + more), true);
+    page.update(new Page(run + more), true, 3);
     assertThat(page)
         .hasToString("Measured on new.\n" + TABLE + "| c | stock | 3x |\n\nWhy.\n" + more);
   }
@@ -41,10 +37,24 @@ class PageTest {
   }
 
   @Test
-  void figuresOfTwoMachinesAreNotMixed(@TempDir Path folder) throws IOException {
-    Files.writeString(folder.resolve("performance.md"), page.toString());
+  void figuresOfTwoMachinesAreNotMixed() {
     assertThatIllegalStateException()
-        .isThrownBy(() -> new PageWriter(folder, "Measured on new.", false))
+        .isThrownBy(() -> page.update(run, false, 3))
         .withMessageContaining("another set-up");
+  }
+
+  @Test
+  void tableSaysHowItWasMeasuredUnlessThatIsAsThePageSays() {
+    String start = "Measured on old.\n\n### Idle\n";
+    String table = "\n| Work | CPU |\n|---|---|\n| d | 0 |\n";
+    String end = "\n## Next\n";
+    Page empty = new Page(start + end);
+    empty.update(new Page(start.replace("old", "new") + table), false, 3);
+    assertThat(empty)
+        .hasToString(start + "\nThese figures are from 3 rounds on new.\n" + table + end);
+    empty.update(new Page(start + table), false, 1);
+    assertThat(empty).hasToString(start + "\nThese figures are from 1 round.\n" + table + end);
+    empty.update(new Page(start + table), false, 3);
+    assertThat(empty).hasToString(start + table + end);
   }
 }

@@ -30,7 +30,13 @@ public final class SpinCredit {
   private static final int MOST_SLEEPS_PER_TRIAL = 2048;
 
   private static final int CORES = Runtime.getRuntime().availableProcessors();
-  private static final boolean HOST_ALLOWS = CORES > 1 && !CpuQuota.applies(Path.of("/"));
+
+  /** The property lets the benchmarks measure what happens under a quota without having one. */
+  private static final boolean HOST_ALLOWS =
+      CORES > 1
+          && !Boolean.getBoolean("io.phaseloop.internal.noSpin")
+          && !CpuQuota.applies(Path.of("/"));
+
   private static final AtomicInteger LOOPS_AWAKE = new AtomicInteger();
 
   private long creditNanos;
