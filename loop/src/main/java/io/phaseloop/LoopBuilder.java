@@ -26,6 +26,7 @@ public final class LoopBuilder {
   @Nullable Consumer<? super Throwable> errorHandler;
   @Nullable WorkerPool pool;
   private boolean daemon;
+  private boolean watched = true;
   private Supplier<@Nullable Duration> stallLimit = () -> Settings.STALL_LIMIT.get().orElse(null);
 
   LoopBuilder() {
@@ -96,12 +97,13 @@ public final class LoopBuilder {
           "stallLimit must be at least 1 ms, not " + limit + ". For none, use withoutWatchdog()");
     }
     stallLimit = () -> limit;
+    watched = true;
     return this;
   }
 
-  /** Leaves the loop unwatched: no warnings, and no Flight Recorder events. */
+  /** Leaves the loop unwatched: no warnings, no stall table, and no Flight Recorder events. */
   public LoopBuilder withoutWatchdog() {
-    stallLimit = () -> null;
+    watched = false;
     return this;
   }
 
@@ -181,9 +183,15 @@ public final class LoopBuilder {
   }
 
   private void watch(Loop loop) {
-    Duration limit = stallLimit.get();
-    if (limit != null) {
-      Watchdog.watch(loop.engine(), Nanos.of(limit));
+    if (watched) {
+      Duration limit = stallLimit.get();
+      Duration threshold = Settings.STALL_THRESHOLD.get().orElse(null);
+      if (limit != null || threshold != null) {
+        Watchdog.watch(
+            loop.engine(),
+            limit == null ? Nanos.NEVER : Nanos.of(limit),
+            threshold == null ? Nanos.NEVER : Nanos.of(threshold));
+      }
     }
   }
 

@@ -4,9 +4,11 @@ import io.phaseloop.AbortController;
 import io.phaseloop.AbortSignal;
 import io.phaseloop.CodedError;
 import io.phaseloop.Promise;
+import io.phaseloop.internal.engine.CurrentRoute;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Owner;
 import io.phaseloop.internal.util.Scope;
+import io.phaseloop.internal.watch.Routes;
 import java.lang.ref.WeakReference;
 import org.jspecify.annotations.Nullable;
 
@@ -15,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * connection fails. The loop's thread owns it.
  */
 @SuppressWarnings("ReferenceEquality") // An error is the same one only by identity.
-final class Exchange extends Owner {
+final class Exchange extends Owner implements CurrentRoute.Source, CurrentRoute.Route {
   /** How deep an error is searched for a cause that is known already. Causes can form a ring. */
   private static final int MOST_CAUSES = 16;
 
@@ -37,6 +39,10 @@ final class Exchange extends Owner {
   /** Whether the connection has all that it will get of this response. */
   private boolean answered;
 
+  // The watchdog reads these too.
+  private boolean inHandler;
+  @Nullable String pattern;
+
   /**
    * Enters the scope in which the two streams and the handler's work are made. The caller leaves.
    */
@@ -52,6 +58,7 @@ final class Exchange extends Owner {
   }
 
   void callHandler() {
+    inHandler = true;
     try {
       Promise<?> work = server.handler.handle(request, response);
       if (work != null) {
@@ -59,7 +66,23 @@ final class Exchange extends Owner {
       }
     } catch (Throwable thrown) {
       fail(thrown);
+    } finally {
+      inHandler = false;
     }
+  }
+
+  /** What outlives a request, such as a connection that it opened, may work for others. */
+  @Override
+  public CurrentRoute.@Nullable Route route() {
+    return inHandler || !answered ? this : null;
+  }
+
+  @Override
+  public String name() {
+    String given = pattern;
+    return given != null
+        ? Routes.ofPattern(request.method(), given)
+        : Routes.ofTarget(request.method(), request.url());
   }
 
   boolean isAnswered() {

@@ -15,6 +15,7 @@ import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.HighWaterMark;
 import io.phaseloop.stream.ReadableStream;
 import java.nio.ByteBuffer;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,6 +60,15 @@ public final class IncomingMessage extends ReadableStream<ByteBuffer> {
   public String path() {
     int query = url().indexOf('?');
     return query < 0 ? url() : url().substring(0, query);
+  }
+
+  /**
+   * Says which pattern this request matched, such as {@code /users/:id}, for the stall table and
+   * the watchdog's warnings. Without it they give the path, with a star for each segment that is
+   * not a plain word.
+   */
+  public void setRoute(String pattern) {
+    exchange.pattern = Objects.requireNonNull(pattern, "pattern must not be null");
   }
 
   /** {@code 1.1} or {@code 1.0}. */

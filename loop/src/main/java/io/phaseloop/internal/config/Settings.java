@@ -24,6 +24,17 @@ public final class Settings {
   public static final Setting<Optional<Duration>> STALL_LIMIT =
       add("stall-limit", "1s", Values::timeOrOff);
 
+  /** A callback that runs for longer gets into the stall table. Empty if off. */
+  public static final Setting<Optional<Duration>> STALL_THRESHOLD =
+      add("stall-threshold", "20ms", Values::timeOrOff);
+
+  /** A loop that one callback holds for longer is unhealthy. Empty if none ever is. */
+  public static final Setting<Optional<Duration>> STUCK_LIMIT =
+      add("stuck-limit", "10s", Values::timeOrOff);
+
+  /** Whether Reactor's pipelines tell the watchdog which request they work for. */
+  public static final Setting<Boolean> STALL_ROUTES = add("stall-routes", "true", Values::flag);
+
   /** The name of a {@code Transport}, or empty for the best one. */
   public static final Setting<Optional<String>> TRANSPORT =
       add("transport", "auto", Values.orAuto(Values.oneOf("epoll", "kqueue", "io_uring", "nio")));

@@ -34,6 +34,13 @@ public record Census(
         engine.jobs().inFlight());
   }
 
+  /** The loop's time at work so far. */
+  public static long activeNanos(Engine engine) {
+    return engine.inLoop()
+        ? engine.idleTime().activeNanos()
+        : engine.idleTime().read().activeNanos();
+  }
+
   /** Whether the loop sleeps and nobody has woken it. */
   public static boolean isAsleep(Engine engine) {
     return engine.doorbell().isAsleep();

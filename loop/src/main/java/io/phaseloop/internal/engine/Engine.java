@@ -38,6 +38,7 @@ public final class Engine implements ThreadAwareExecutor {
   private final Handles handles = new Handles();
   private final Interrupts interrupts = new Interrupts();
   private final IdleTime idleTime = new IdleTime();
+  private final CurrentRoute currentRoute = new CurrentRoute();
   private final PollPhase poll;
   private final Lifecycle lifecycle;
 
@@ -47,6 +48,9 @@ public final class Engine implements ThreadAwareExecutor {
    * test's loop is ever taken from its thread, to be closed after the test.
    */
   private @Nullable Thread thread;
+
+  /** Written by the watchdog, and cleared by the loop. */
+  private volatile @Nullable Runnable atNextIteration;
 
   /** Where that thread keeps its scope. */
   private @Nullable Object[] scopeCell = new Object[1];
@@ -145,6 +149,11 @@ public final class Engine implements ThreadAwareExecutor {
   }
 
   void iterate() {
+    Runnable asked = atNextIteration;
+    if (asked != null) {
+      atNextIteration = null;
+      asked.run();
+    }
     pendingPhase();
     lifecycle.stage = Stage.IDLE;
     callbacks.runHooks(callbacks.idleHooks());
@@ -436,6 +445,15 @@ public final class Engine implements ThreadAwareExecutor {
 
   public Object front() {
     return front;
+  }
+
+  public CurrentRoute currentRoute() {
+    return currentRoute;
+  }
+
+  /** Has the loop run this between two iterations, without waking it. For the watchdog. */
+  public void atNextIteration(Runnable measurement) {
+    atNextIteration = measurement;
   }
 
   public Faults faults() {

@@ -38,6 +38,11 @@ final class IdleTime {
     lifeNanos = System.nanoTime() - originNanos;
   }
 
+  /** For the loop's own thread, while it is awake. It allocates nothing. */
+  long activeNanos() {
+    return System.nanoTime() - originNanos - state;
+  }
+
   Census.Times read() {
     long seen;
     long ageNanos;

@@ -7,6 +7,10 @@ import io.phaseloop.internal.engine.Probe;
 import io.phaseloop.internal.pool.Job;
 import io.phaseloop.internal.timeline.Span.Activity;
 import io.phaseloop.internal.watch.CallbackNames;
+import io.phaseloop.internal.watch.Culprit;
+import io.phaseloop.internal.watch.Watchdog;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,14 +19,16 @@ import org.jspecify.annotations.Nullable;
  * <p>Reading the clock is most of the cost. So within a drain one reading ends a span and begins
  * the next, and a run of ticks or of microtasks with no user's code in reach is a single span.
  */
-final class LoopTracker extends Probe {
+final class LoopTracker extends Probe implements Watchdog.Observer {
   private static final String LIBRARY = "library code";
+  private static final int MOST_CULPRITS = 10_000;
 
   private final Track track;
   private final long sinceNanos;
   private final long idleNanosAtFirst;
 
   // Guarded by this object.
+  private final List<Culprit> culprits = new ArrayList<>();
   private @Nullable Engine engine;
   private @Nullable Activity opening;
 
@@ -57,6 +63,7 @@ final class LoopTracker extends Probe {
     if (engine != null) {
       judgeOpening();
       engine.probes().detach(this);
+      Watchdog.shared().ignore(this);
       engine = null;
       drain = null;
       step = null;
@@ -65,7 +72,19 @@ final class LoopTracker extends Probe {
 
   synchronized Recording.Strand strand(long leadNanos) {
     return new Recording.Strand(
-        track, track.size(), opening, sinceNanos - track.originNanos, leadNanos);
+        track,
+        track.size(),
+        opening,
+        sinceNanos - track.originNanos,
+        leadNanos,
+        List.copyOf(culprits));
+  }
+
+  @Override
+  public synchronized void sampled(Engine loop, Culprit culprit) {
+    if (loop.equals(engine) && culprits.size() < MOST_CULPRITS) {
+      culprits.add(culprit);
+    }
   }
 
   /** A probe is told nothing of the sleep or the callback that it came in on. Idle time tells. */

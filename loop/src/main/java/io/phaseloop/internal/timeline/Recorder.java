@@ -6,6 +6,7 @@ import io.phaseloop.internal.pool.Job;
 import io.phaseloop.internal.pool.JobProbe;
 import io.phaseloop.internal.timeline.Recording.Strand;
 import io.phaseloop.internal.watch.CallbackNames;
+import io.phaseloop.internal.watch.Watchdog;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -92,6 +93,7 @@ public final class Recorder {
     if (result == null && followed.add(engine)) {
       LoopTracker tracker = new LoopTracker(engine, track(engine.name(), true));
       loops.add(tracker);
+      Watchdog.shared().observe(tracker);
       engine.probes().attach(tracker);
     }
   }
@@ -145,7 +147,8 @@ public final class Recorder {
       List<Strand> strands = new ArrayList<>();
       tracks
           .values()
-          .forEach(track -> strands.add(new Strand(track, track.size(), null, 0, leadNanos)));
+          .forEach(
+              track -> strands.add(new Strand(track, track.size(), null, 0, leadNanos, List.of())));
       tracks.clear();
       return strands;
     }

@@ -1,5 +1,6 @@
 package io.phaseloop.internal.timeline;
 
+import io.phaseloop.internal.watch.Culprit;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -18,9 +19,15 @@ public record Recording(
    *
    * @param opening what a loop was doing from {@code sinceNanos} to its first event, if anything
    * @param leadNanos the time on the track at which the recording starts
+   * @param culprits what the watchdog found in the loop's long callbacks, in order
    */
   public record Strand(
-      Track track, int events, Span.@Nullable Activity opening, long sinceNanos, long leadNanos) {}
+      Track track,
+      int events,
+      Span.@Nullable Activity opening,
+      long sinceNanos,
+      long leadNanos,
+      List<Culprit> culprits) {}
 
   public Recording between(long from, long to) {
     return new Recording(strands, from, to, capacity, isFull);

@@ -5,10 +5,13 @@ import static java.util.Objects.requireNonNull;
 import io.phaseloop.internal.engine.Stage;
 import io.phaseloop.internal.timeline.Span.Activity;
 import io.phaseloop.internal.timeline.Span.Level;
+import io.phaseloop.internal.watch.Culprit;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Turns one thread's events into spans, in order of their start, an outer before an inner one. */
@@ -40,6 +43,7 @@ final class Replay {
     if (replay.draining != null && !replay.running.isEmpty()) {
       replay.draining.endNanos = Long.MAX_VALUE;
     }
+    replay.nameStalls(strand);
     replay.spans.removeIf(span -> span.startNanos > toNanos || span.endNanos < fromNanos);
     for (Span span : replay.spans) {
       span.isCut = span.startNanos < fromNanos || span.endNanos > toNanos;
@@ -47,6 +51,35 @@ final class Replay {
       span.endNanos = Math.min(span.endNanos, toNanos);
     }
     return replay.spans;
+  }
+
+  /** Names each span in which the watchdog took stacks after what it found there most often. */
+  private void nameStalls(Recording.Strand strand) {
+    List<Culprit> culprits = strand.culprits();
+    long originNanos = strand.track().originNanos + strand.leadNanos();
+    int first = 0;
+    for (Span span : spans) {
+      while (first < culprits.size()
+          && culprits.get(first).atNanos() - originNanos < span.startNanos) {
+        first++;
+      }
+      if (span.type.level == Level.PHASE && span.type != Activity.UNSEEN) {
+        continue;
+      }
+      Map<String, Integer> counts = new HashMap<>();
+      int most = 0;
+      for (int i = first;
+          i < culprits.size() && culprits.get(i).atNanos() - originNanos < span.endNanos;
+          i++) {
+        Culprit culprit = culprits.get(i);
+        int count = counts.merge(culprit.shortName(), 1, Integer::sum);
+        if (count > most) {
+          most = count;
+          span.name = culprit.name();
+          span.shortName = culprit.shortName();
+        }
+      }
+    }
   }
 
   private void event(long nanos, int code, @Nullable String name) {

@@ -1,6 +1,7 @@
 package io.phaseloop.internal.timeline;
 
 import io.phaseloop.internal.engine.Stage;
+import org.jspecify.annotations.Nullable;
 
 /** A stretch of one thread's time, in nanoseconds from the recording's start. */
 final class Span {
@@ -48,7 +49,10 @@ final class Span {
   }
 
   final Activity type;
-  final String name;
+  String name;
+
+  /** Set if the span is named after a stack that the watchdog took in it. */
+  @Nullable String shortName;
 
   /** The {@link Stage} in which a loop's span lies. */
   final int stage;

@@ -79,6 +79,9 @@ final class Strip {
 
   /** A class goes without its package and, unless it is anonymous, its outer classes. */
   private static String label(Span span) {
+    if (span.shortName != null) {
+      return span.shortName;
+    }
     String name = span.name.replaceFirst("[^ ]*\\.", "").replaceFirst("[^ ]*\\$(?=\\D)", "");
     return switch (span.type) {
       case WAIT -> "waiting";

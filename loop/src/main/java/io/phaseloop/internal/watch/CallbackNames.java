@@ -72,10 +72,41 @@ public final class CallbackNames {
    */
   public static @Nullable String of(StackTraceElement[] stack) {
     int index = callbackFrame(stack);
-    if (index < 0) {
-      return null;
+    return index < 0 ? null : of(stack[index]);
+  }
+
+  /**
+   * Like {@link #of(StackTraceElement[])}. With no user's code, it is the call into a library such
+   * as Jackson, or else the topmost frame that is not the JDK's.
+   */
+  static String ofAnyone(StackTraceElement[] stack) {
+    int index = callbackFrame(stack);
+    if (index >= 0) {
+      return of(stack[index]);
     }
-    StackTraceElement frame = stack[index];
+    StackTraceElement found = null;
+    for (StackTraceElement frame : stack) {
+      Origin origin = Origin.of(frame.getClassName());
+      if (isEngine(frame)) {
+        break;
+      } else if (origin == Origin.LIBRARY || (found == null && !isJdks(frame))) {
+        found = frame;
+      }
+      if (origin == Origin.DISPATCHER) {
+        break;
+      }
+    }
+    return found == null
+        ? "library code"
+        : "library code in " + of(found).replace("lambda in ", "");
+  }
+
+  private static boolean isJdks(StackTraceElement frame) {
+    String module = frame.getModuleName();
+    return module != null && (module.startsWith("java.") || module.startsWith("jdk."));
+  }
+
+  private static String of(StackTraceElement frame) {
     String method = frame.getMethodName();
     int end = method.lastIndexOf('$');
     boolean lambda = method.startsWith("lambda$") && end > "lambda$".length();

@@ -17,8 +17,8 @@ final class Flight {
   }
 
   /** Only after {@link #wantsSlowCallbacks()}. */
-  static Probe slowCallbacks(String loop) {
-    return FlightEvents.slowCallbacks(loop);
+  static Probe slowCallbacks(String loop, StallSampler sampler) {
+    return FlightEvents.slowCallbacks(loop, sampler);
   }
 
   static void stalled(Stall stall, long blockedNanos) {

@@ -39,8 +39,8 @@ final class FlightEvents {
     return new SlowCallbackEvent().isEnabled();
   }
 
-  static Probe slowCallbacks(String loop) {
-    return new SlowCallbacks(loop);
+  static Probe slowCallbacks(String loop, StallSampler sampler) {
+    return new SlowCallbacks(loop, sampler);
   }
 
   static void stalled(Stall stall, long blockedNanos) {
@@ -48,7 +48,8 @@ final class FlightEvents {
     event.loop = stall.loop();
     event.phase = stall.phase();
     event.cause = stall.queue() == null ? "callback" : stall.queue();
-    event.callback = stall.culprit();
+    event.callback = stall.callback();
+    event.route = stall.route();
     event.blockedFor = blockedNanos;
     event.loopStack = Arrays.stream(stall.stack()).map(Object::toString).collect(joining("\n"));
     event.commit();
@@ -71,6 +72,9 @@ final class FlightEvents {
 
     @Label("Callback")
     @Nullable String callback;
+
+    @Label("Route")
+    @Nullable String route;
 
     @Label("Blocked For")
     @Timespan
@@ -98,16 +102,22 @@ final class FlightEvents {
 
     @Label("Callback")
     @Nullable String callback;
+
+    @Label("Route")
+    @Nullable String route;
   }
 
   /** Times every callback with one event object, and names only those that turn out slow. */
   private static final class SlowCallbacks extends Probe {
     private final SlowCallbackEvent event = new SlowCallbackEvent();
+    private final StallSampler sampler;
     private @Nullable Object running;
+    private long beganAtNanos;
     private int stage;
 
-    SlowCallbacks(String loop) {
+    SlowCallbacks(String loop, StallSampler sampler) {
       super(true);
+      this.sampler = sampler;
       event.loop = loop;
     }
 
@@ -119,6 +129,7 @@ final class FlightEvents {
     @Override
     protected void begin(Kind kind, Object callback) {
       running = callback instanceof Job ? callback : CallbackNames.unwrap(callback);
+      beganAtNanos = System.nanoTime();
       event.begin();
     }
 
@@ -130,7 +141,10 @@ final class FlightEvents {
       if (callback != null && event.shouldCommit()) {
         event.phase = Stage.name(stage);
         event.kind = kind.name().toLowerCase(Locale.ROOT);
-        event.callback = CallbackNames.of(callback);
+        Culprit found = sampler.latest();
+        Culprit culprit = found != null && found.atNanos() - beganAtNanos >= 0 ? found : null;
+        event.callback = culprit == null ? CallbackNames.of(callback) : culprit.method();
+        event.route = culprit == null ? null : culprit.route();
         event.commit();
       }
     }

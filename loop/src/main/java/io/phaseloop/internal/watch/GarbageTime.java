@@ -24,6 +24,11 @@ final class GarbageTime {
         : -1;
   }
 
+  /** Only each collector's last run is known, and one pause may hold several. */
+  static boolean explains(long collectionNanos, long pauseNanos) {
+    return collectionNanos >= pauseNanos / 4;
+  }
+
   /** Apart, since its classes may be absent. */
   private static final class Beans {
     static long millisWithin(long pauseMillis) {

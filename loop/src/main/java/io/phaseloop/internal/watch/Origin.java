@@ -8,6 +8,8 @@ enum Origin {
   DISPATCHER,
   /** The JDK or a framework: called by users as often as it calls them. */
   PLATFORM,
+  /** A well-known library that does work of its own, such as a codec or a driver. */
+  LIBRARY,
   USER;
 
   private static final String OURS = "io.phaseloop.";
@@ -37,11 +39,35 @@ enum Origin {
           "io.micrometer.",
           "io.opentelemetry.");
 
+  private static final List<String> LIBRARIES =
+      List.of(
+          "tools.jackson.",
+          "com.fasterxml.",
+          "com.google.common.",
+          "com.google.gson.",
+          "com.google.protobuf.",
+          "com.github.benmanes.caffeine.",
+          "io.lettuce.",
+          "io.r2dbc.",
+          "com.mongodb.",
+          "org.bson.",
+          "org.postgresql.",
+          "com.mysql.",
+          "com.zaxxer.hikari.",
+          "org.hibernate.",
+          "org.slf4j.",
+          "ch.qos.logback.",
+          "org.apache.commons.",
+          "org.apache.logging.");
+
   static Origin of(String className) {
     if (DISPATCHERS.stream().anyMatch(className::startsWith) || isCore(className)) {
       return DISPATCHER;
     }
-    return PLATFORMS.stream().anyMatch(className::startsWith) ? PLATFORM : USER;
+    if (PLATFORMS.stream().anyMatch(className::startsWith)) {
+      return PLATFORM;
+    }
+    return LIBRARIES.stream().anyMatch(className::startsWith) ? LIBRARY : USER;
   }
 
   /** The class in whose source a lambda stands; for any other class, itself. */

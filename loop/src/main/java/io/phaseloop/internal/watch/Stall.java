@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param queue "ticks", "microtasks" or {@link #IO_STEPS} if they keep coming; null for one slow
  *     callback
- * @param callback null if no user's code was in sight
+ * @param route null if it is not known
  * @param sinceNanos when it was blocked already, on the watchdog's clock
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared, and a throwable takes an array.
@@ -15,7 +15,8 @@ record Stall(
     String loop,
     String phase,
     @Nullable String queue,
-    @Nullable String callback,
+    String callback,
+    @Nullable String route,
     StackTraceElement[] stack,
     long sinceNanos) {
   static final String IO_STEPS = "I/O steps";
@@ -26,11 +27,11 @@ record Stall(
     return queue
         + " "
         + (frame < 0
-            ? culprit()
+            ? callback.replaceFirst("\\(.*", "")
             : stack[frame].getClassName() + "." + stack[frame].getMethodName());
   }
 
   String culprit() {
-    return callback != null ? callback : "library code";
+    return Culprit.withRoute(callback, route);
   }
 }

@@ -64,11 +64,10 @@ final class Warnings {
 
   /** The collection time is negative if it cannot be known. */
   void paused(long pauseNanos, long collectionNanos, long nowNanos) {
-    // Only each collector's last run is known, and one pause may hold several.
     String cause =
         collectionNanos < 0
             ? "a garbage collection, or the process was suspended"
-            : collectionNanos >= pauseNanos / 4
+            : GarbageTime.explains(collectionNanos, pauseNanos)
                 ? "a garbage collection"
                 : "the process was suspended or got no CPU";
     String message =

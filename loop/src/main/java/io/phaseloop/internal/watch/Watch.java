@@ -4,30 +4,25 @@ import io.phaseloop.internal.engine.Census;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Probe;
 import io.phaseloop.internal.engine.Stage;
-import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The watch over one loop. The loop records nothing for it. Instead each look leaves a question, a
- * probe that the loop answers and removes as it next starts a callback, polls or sleeps. A question
- * that stays open means a stall, and the drain's progress then tells one slow callback from endless
- * ticks.
+ * The watch over one loop. The loop records nothing for it. Instead each look leaves a {@link
+ * Question}. One that stays open means a stall, which goes into the table once it has passed the
+ * threshold, and gets a warning at the limit. The drain's progress then tells one slow callback
+ * from endless ticks.
  *
  * <p>The watchdog's thread owns it, except for the probes and the volatile fields.
  */
 final class Watch {
-  /** A stack taken between two short ticks, or two functions of a pipeline, shows neither. */
-  private static final int TRIES_FOR_A_NAME = 5;
-
   final long limitNanos;
-  private final Question question = new Question();
+  final long thresholdNanos;
   private final Steps steps = new Steps();
+  private final Question question;
+  private final StallSampler sampler;
+  private final DelaySampler delay;
   private final Watchdog watchdog;
   private final Warnings warnings;
-
-  // The loop's thread clears both as it ends, so that it is not held until the next look.
-  private volatile @Nullable Engine engine;
-  private volatile @Nullable Thread thread;
 
   /** The stall that has been reported and has not ended. The loop looks whether there is one. */
   private volatile @Nullable Stall stall;
@@ -50,19 +45,22 @@ final class Watch {
   /** A look, on the watchdog's two clocks. */
   private record Moment(long nanos, long runningNanos) {}
 
-  Watch(Engine engine, long limitNanos, Watchdog watchdog, Warnings warnings) {
-    this.engine = engine;
+  Watch(Engine engine, long limitNanos, long thresholdNanos, Watchdog watchdog, Warnings warnings) {
     this.limitNanos = limitNanos;
+    this.thresholdNanos = thresholdNanos;
     this.watchdog = watchdog;
     this.warnings = warnings;
+    question = new Question(engine, watchdog::nowNanos, this::answered);
+    sampler = new StallSampler(watchdog, engine.name(), thresholdNanos, () -> question.answered);
+    delay = new DelaySampler(watchdog);
   }
 
   /** Called before the loop runs, and before the watchdog's thread knows of this watch. */
   void begin(boolean recording) {
-    Engine loop = engine;
+    Engine loop = question.engine;
     if (loop != null) {
       record(recording);
-      loop.probes().attach(question);
+      question.ask(loop, 0);
       var unused = loop.lifecycle().ended().thenRun(this::loopEnded);
     }
   }
@@ -74,20 +72,55 @@ final class Watch {
 
   /** Whether other loops could run the timers that are overdue on this one. */
   boolean hasSiblings() {
-    Engine loop = engine;
+    Engine loop = question.engine;
     return loop != null && loop.hasSiblings();
   }
 
   /** Whether the loop has run or ended since the last look. */
   boolean hasNews() {
-    return question.answered || engine == null;
+    return question.answered || question.engine == null;
+  }
+
+  long nanosToThreshold() {
+    return sampler.nanosToThreshold();
+  }
+
+  boolean watches(Engine loop) {
+    return loop.equals(question.engine);
+  }
+
+  /** Any thread. */
+  long blockedNanos() {
+    Engine loop = question.engine;
+    Thread own = question.thread;
+    return loop == null || own == null || question.answered || computesForScheduler(loop, own)
+        ? 0
+        : sampler.heldNanos();
+  }
+
+  /** Null once the loop has ended. Any thread. */
+  Watchdog.@Nullable Status status() {
+    Engine loop = question.engine;
+    if (loop == null) {
+      return null;
+    }
+    DelaySampler.Recent recent = delay.recent(loop);
+    long blockedNanos = blockedNanos();
+    Culprit culprit = blockedNanos == 0 ? null : sampler.latest();
+    return new Watchdog.Status(
+        loop.name(),
+        recent.utilization(),
+        recent.meanDelayNanos(),
+        recent.maxDelayNanos(),
+        blockedNanos,
+        culprit == null ? null : culprit.name());
   }
 
   /** Switches the events for slow callbacks on or off. */
   void record(boolean recording) {
-    Engine loop = engine;
+    Engine loop = question.engine;
     if (loop != null && recording && recorder == null) {
-      recorder = Flight.slowCallbacks(loop.name());
+      recorder = Flight.slowCallbacks(loop.name(), sampler);
       loop.probes().attach(recorder);
     } else if (loop != null && !recording && recorder != null) {
       loop.probes().detach(recorder);
@@ -98,21 +131,28 @@ final class Watch {
   /** Returns false if the loop will rouse the watchdog before it runs another callback. */
   boolean look(long nowNanos, long runningNanos) {
     Moment now = new Moment(nowNanos, runningNanos);
-    Engine loop = engine;
-    Thread own = thread;
+    Engine loop = question.engine;
+    Thread own = question.thread;
     if (loop == null) {
-      endStall(question.answered ? question.answeredAtNanos : nowNanos);
+      long endNanos = question.answered ? question.answeredAtNanos : nowNanos;
+      sampler.end(endNanos);
+      endStall(endNanos);
       over = true;
       return false;
     }
+    delay.look(loop, nowNanos, watchdog.usualPeriodNanos());
     if (question.answered) {
-      startOver(loop, now, question.answeredAtNanos);
+      long movedAtNanos = question.answeredAtNanos;
       wasIdle = false;
-      question.answered = false;
-      try {
-        loop.probes().attach(question);
-      } catch (OutOfMemoryError full) {
-        question.answered = true; // A question that was never put must not pass for a stall.
+      startOver(loop, now, movedAtNanos);
+      // A fresh reading, since reporting the last stall may have taken long.
+      long askedAtNanos = watchdog.nowNanos();
+      long leadNanos = question.ask(loop, askedAtNanos);
+      if (leadNanos >= 0 && !Census.isAsleep(loop)) {
+        sampler.begin(askedAtNanos, leadNanos);
+        if (own != null) {
+          sampler.readCpuTime(own);
+        }
       }
       return true;
     }
@@ -120,6 +160,7 @@ final class Watch {
     if (idle || wasIdle) {
       startOver(loop, now, nowNanos);
     } else if (own != null) {
+      sampler.look(loop, own, isHarmless(loop, own));
       loop.relieve();
       examine(loop, own, now);
     }
@@ -134,6 +175,7 @@ final class Watch {
     }
     callbackSince = now;
     drainSince = null;
+    sampler.end(movedAtNanos);
     endStall(movedAtNanos);
   }
 
@@ -177,26 +219,29 @@ final class Watch {
 
   /** Long computations are what the shared schedulers are for, unless something waits for them. */
   private static boolean isHarmless(Engine loop, Thread own) {
+    return computesForScheduler(loop, own) && !Census.isAwaited(loop);
+  }
+
+  private static boolean computesForScheduler(Engine loop, Thread own) {
     return loop.lifecycle().isPinned()
         && loop.poller().channels() == 0
-        && own.getState() == Thread.State.RUNNABLE
-        && !Census.isAwaited(loop);
+        && own.getState() == Thread.State.RUNNABLE;
   }
 
   private void report(Engine loop, Thread own, boolean draining, Moment since, Moment now) {
     String phase = Stage.name(loop.lifecycle().stage());
-    long beforeNanos = watchdog.nowNanos();
-    StackTraceElement[] stack = own.getStackTrace();
-    // Some compiled loops hold off the taking of a stack until they end, and are then in it.
-    boolean heldOff = watchdog.nowNanos() - beforeNanos > Watchdog.JITTER_NANOS;
-    for (int i = 1; !heldOff && i < TRIES_FOR_A_NAME && CallbackNames.of(stack) == null; i++) {
-      stack = own.getStackTrace();
+    StackSample sample =
+        StackSample.take(
+            loop,
+            own,
+            StackSample.TRIES_FOR_A_NAME,
+            watchdog::nowNanos,
+            () -> question.answered || (!draining && loop.drain().progress() != stepsSeen));
+    if (sample == null) {
+      return;
     }
-    if (!heldOff && (question.answered || (!draining && loop.drain().progress() != stepsSeen))) {
-      return; // It has just ended, and the stack may be of an innocent callback.
-    }
-    String callback = CallbackNames.of(stack);
-    Culprit culprit = steps.culprit;
+    String callback = sample.culprit().method();
+    NamedStep culprit = steps.culprit;
     String queue = null;
     if (draining) {
       Probe.Kind kind = culprit != null ? culprit.kind : steps.kind;
@@ -205,24 +250,22 @@ final class Watch {
           steps.sawIoStep || sawIoStepBefore
               ? Stall.IO_STEPS
               : kind == Probe.Kind.MICROTASK ? "microtasks" : "ticks";
-      callback = callback == null && culprit != null ? culprit.name : callback;
+      if (culprit != null && CallbackNames.callbackFrame(sample.stack()) < 0) {
+        callback = culprit.name;
+      }
     }
-    Stall found = new Stall(loop.name(), phase, queue, callback, trim(stack), since.nanos);
+    Stall found =
+        new Stall(
+            loop.name(),
+            phase,
+            queue,
+            callback,
+            sample.culprit().route(),
+            sample.stack(),
+            since.nanos);
     stall = found;
     Flight.stalled(found, now.nanos - since.nanos);
     warnings.began(found, now.nanos);
-  }
-
-  /** Leaves out the engine's frames below the callback, which are always the same. */
-  private static StackTraceElement[] trim(StackTraceElement[] stack) {
-    int end = CallbackNames.callbackFrame(stack);
-    if (end < 0) {
-      return stack;
-    }
-    while (!CallbackNames.isEngine(stack[end])) {
-      end++;
-    }
-    return Arrays.copyOf(stack, end + 1);
   }
 
   private void endStall(long atNanos) {
@@ -234,56 +277,25 @@ final class Watch {
   }
 
   private void loopEnded() {
-    engine = null;
-    thread = null;
+    question.engine = null;
+    question.thread = null;
     watchdog.rouseIfDormant();
   }
 
-  private final class Question extends Probe {
-    volatile boolean answered;
-    volatile long answeredAtNanos;
-
-    Question() {
-      super(false);
-    }
-
-    @Override
-    protected void begin(Kind kind, Object callback) {
-      answer();
-    }
-
-    @Override
-    protected void iteration() {
-      answer();
-    }
-
-    @Override
-    protected void sleep() {
-      answer();
-    }
-
-    private void answer() {
-      Engine loop = engine;
-      if (loop != null) {
-        loop.probes().detach(this);
-      }
-      thread = Thread.currentThread();
-      answeredAtNanos = watchdog.nowNanos();
-      answered = true;
-      if (stall != null) {
-        watchdog.rouse();
-      } else {
-        watchdog.rouseIfDormant();
-      }
+  private void answered() {
+    if (stall != null) {
+      watchdog.rouse();
+    } else {
+      watchdog.rouseIfDormant();
     }
   }
 
-  private record Culprit(Probe.Kind kind, String name) {}
+  private record NamedStep(Probe.Kind kind, String name) {}
 
   /** Names one step of a drain between two looks. */
   private static final class Steps extends Probe {
     volatile Kind kind = Kind.TICK;
-    volatile @Nullable Culprit culprit;
+    volatile @Nullable NamedStep culprit;
     volatile boolean sawIoStep;
 
     Steps() {
@@ -298,7 +310,7 @@ final class Watch {
         kind = begun;
         String name = CallbackNames.ofUser(callback);
         if (name != null) {
-          culprit = new Culprit(begun, name);
+          culprit = new NamedStep(begun, name);
         }
       }
     }

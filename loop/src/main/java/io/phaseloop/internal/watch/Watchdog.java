@@ -4,17 +4,23 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.util.Nanos;
+import io.phaseloop.internal.watch.StallLog.Cause;
+import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import java.util.function.LongUnaryOperator;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Looks at every watched loop about ten times per stall limit, on one daemon thread. That thread
- * sleeps for good while all of them do, and ends with the last. It goes by real time, since moving
- * a loop's own clock blocks nobody.
+ * Looks at every watched loop twice per stall threshold, on one daemon thread. That thread sleeps
+ * for good while all of them do, and ends with the last. It goes by real time, since moving a
+ * loop's own clock blocks nobody.
  *
  * <p>A watchdog that oversleeps was stopped, and so were the loops. That time is reported as a
  * pause, and left out of the time by which callbacks are judged.
@@ -34,10 +40,39 @@ public final class Watchdog {
   /** Oversleeping by this much is ordinary: Windows's timer ticks every 16 ms. */
   static final long JITTER_NANOS = MILLISECONDS.toNanos(20);
 
-  private static final Watchdog SHARED = new Watchdog(System::nanoTime, GarbageTime::nanosWithin);
+  /** A look this late still counts in full towards the threshold. */
+  private static final long STEADY_SLACK_NANOS = MILLISECONDS.toNanos(2);
+
+  private static final Watchdog SHARED =
+      new Watchdog(System::nanoTime, GarbageTime::nanosWithin, CpuTime::nanos);
+
+  /** Hears what the watchdog finds, on its thread. It must be quick. */
+  public interface Observer {
+    /** A loop that is held was found in this code. */
+    default void sampled(Engine loop, Culprit culprit) {}
+
+    /** One stall has ended. */
+    default void stalled(StallLog.Row stall) {}
+
+    /** A sample of a loop's delay. */
+    default void delayed(Engine loop, long nanos) {}
+  }
+
+  /** The figures of {@code LoopStatus}. */
+  public record Status(
+      String name,
+      double utilization,
+      long meanDelayNanos,
+      long maxDelayNanos,
+      long blockedNanos,
+      @Nullable String blockedBy) {}
 
   private final Set<Watch> watches = ConcurrentHashMap.newKeySet();
   private final Warnings warnings = new Warnings();
+  private final List<Observer> observers = new CopyOnWriteArrayList<>();
+  private final StallLog log = new StallLog();
+  private final SamplingBudget budget;
+  private final ToLongFunction<Thread> cpuNanos;
   private final LongSupplier clock;
   private final LongUnaryOperator collectionNanos;
 
@@ -50,26 +85,65 @@ public final class Watchdog {
   /** The time for which the JVM has been seen running. */
   private long runningNanos;
 
+  /** The same, without even short pauses, which matter beside the threshold. */
+  private long steadyNanos;
+
+  private long pausedNanos;
+  private boolean hasSampled;
+
   // What the last look left.
   private long lookedAtNanos;
   private long dueNanos;
   private long periodNanos = Nanos.NEVER;
+  private long usualPeriodNanos = RELIEF_PERIOD_NANOS;
   private long shortestLimitNanos;
+  private long shortestThresholdNanos;
 
   /** The operator tells how much of a time that has just passed went to collecting garbage. */
-  Watchdog(LongSupplier clock, LongUnaryOperator collectionNanos) {
+  Watchdog(LongSupplier clock, LongUnaryOperator collectionNanos, ToLongFunction<Thread> cpuNanos) {
+    this.budget = new SamplingBudget(clock.getAsLong());
+    this.cpuNanos = cpuNanos;
     this.clock = clock;
     this.collectionNanos = collectionNanos;
   }
 
-  /** Watches a loop that is about to run, until it ends. */
-  public static void watch(Engine engine, long limitNanos) {
-    SHARED.add(engine, limitNanos);
+  public static Watchdog shared() {
+    return SHARED;
+  }
+
+  /** Watches a loop that is about to run, until it ends. Either time may be {@link Nanos#NEVER}. */
+  public static void watch(Engine engine, long limitNanos, long thresholdNanos) {
+    SHARED.add(engine, limitNanos, thresholdNanos);
     SHARED.startOrRouse();
   }
 
-  void add(Engine engine, long limitNanos) {
-    Watch watch = new Watch(engine, limitNanos, this, warnings);
+  public StallLog log() {
+    return log;
+  }
+
+  public List<Status> statuses() {
+    return watches.stream().map(Watch::status).filter(Objects::nonNull).toList();
+  }
+
+  /** How long the present callback has held this loop. Zero for a loop that is not watched. */
+  public long blockedNanos(Engine loop) {
+    return watches.stream()
+        .filter(watch -> watch.watches(loop))
+        .mapToLong(Watch::blockedNanos)
+        .sum();
+  }
+
+  public void observe(Observer observer) {
+    observers.add(observer);
+  }
+
+  /** A call to the observer that is under way may still arrive. */
+  public void ignore(Observer observer) {
+    observers.remove(observer);
+  }
+
+  void add(Engine engine, long limitNanos, long thresholdNanos) {
+    Watch watch = new Watch(engine, limitNanos, thresholdNanos, this, warnings);
     watch.begin(Flight.wantsSlowCallbacks());
     watches.add(watch);
   }
@@ -83,13 +157,17 @@ public final class Watchdog {
     boolean recording = Flight.wantsSlowCallbacks();
     boolean anyAwake = false;
     long longestPeriodNanos = LONGEST_PERIOD_NANOS;
+    long toThresholdNanos = Nanos.NEVER;
     shortestLimitNanos = Nanos.NEVER;
+    shortestThresholdNanos = Nanos.NEVER;
     dormant = false;
     for (Watch watch : watches) {
       watch.record(recording);
       // A fresh reading, since logging the last loop's stall may have taken long.
       anyAwake |= watch.look(clock.getAsLong(), runningNanos);
       shortestLimitNanos = Math.min(shortestLimitNanos, watch.limitNanos);
+      shortestThresholdNanos = Math.min(shortestThresholdNanos, watch.thresholdNanos);
+      toThresholdNanos = Math.min(toThresholdNanos, watch.nanosToThreshold());
       longestPeriodNanos = watch.hasSiblings() ? RELIEF_PERIOD_NANOS : longestPeriodNanos;
     }
     watches.removeIf(Watch::isOver);
@@ -98,8 +176,12 @@ public final class Watchdog {
       anyAwake = watches.stream().anyMatch(Watch::hasNews);
       dormant = !anyAwake;
     }
-    long wantedNanos = Math.max(shortestLimitNanos / LOOKS_PER_LIMIT, SHORTEST_PERIOD_NANOS);
-    periodNanos = anyAwake ? Math.min(wantedNanos, longestPeriodNanos) : Nanos.NEVER;
+    long wantedNanos = Math.min(shortestLimitNanos / LOOKS_PER_LIMIT, shortestThresholdNanos / 2);
+    usualPeriodNanos = Math.min(Math.max(wantedNanos, SHORTEST_PERIOD_NANOS), longestPeriodNanos);
+    periodNanos =
+        anyAwake
+            ? Math.min(usualPeriodNanos, Math.max(toThresholdNanos, SHORTEST_PERIOD_NANOS))
+            : Nanos.NEVER;
     lookedAtNanos = nowNanos;
     dueNanos = clock.getAsLong() + periodNanos;
     return periodNanos;
@@ -107,6 +189,60 @@ public final class Watchdog {
 
   long nowNanos() {
     return clock.getAsLong();
+  }
+
+  long steadyNanos() {
+    return steadyNanos;
+  }
+
+  long pausedNanos() {
+    return pausedNanos;
+  }
+
+  long usualPeriodNanos() {
+    return usualPeriodNanos;
+  }
+
+  /** The most that lies between two looks if nothing holds the watchdog up. */
+  long longestStepNanos() {
+    return usualPeriodNanos + STEADY_SLACK_NANOS;
+  }
+
+  SamplingBudget budget() {
+    return budget;
+  }
+
+  /** A program with no stall is spared the classes behind {@link #cpuNanos}. */
+  boolean hasSampled() {
+    return hasSampled;
+  }
+
+  long cpuNanos(Thread loopThread) {
+    return cpuNanos.applyAsLong(loopThread);
+  }
+
+  void sampled(Engine loop, Culprit culprit) {
+    hasSampled = true;
+    tell(observer -> observer.sampled(loop, culprit));
+  }
+
+  void stalled(Cause cause, @Nullable String loop, @Nullable StackSample sample, long nanos) {
+    StallLog.Row stall = log.add(cause, loop, sample, nanos);
+    tell(observer -> observer.stalled(stall));
+  }
+
+  void delayed(Engine loop, long nanos) {
+    tell(observer -> observer.delayed(loop, nanos));
+  }
+
+  private void tell(Consumer<Observer> news) {
+    for (Observer observer : observers) {
+      try {
+        news.accept(observer);
+      } catch (RuntimeException refusal) {
+        // A registry that refuses a meter must not end the watch, nor flood the log.
+      }
+    }
   }
 
   void rouseIfDormant() {
@@ -132,8 +268,23 @@ public final class Watchdog {
         lateNanos > slackNanos
             ? periodNanos / 4
             : Math.min(nowNanos - lookedAtNanos, periodNanos + slackNanos);
-    if (lateNanos > slackNanos && lateNanos >= shortestLimitNanos) {
-      warnings.paused(lateNanos, collectionNanos.applyAsLong(lateNanos), nowNanos);
+    steadyNanos += Math.min(nowNanos - lookedAtNanos, longestStepNanos());
+    if (lateNanos > slackNanos) {
+      pausedNanos += lateNanos;
+      if (lateNanos >= Math.min(shortestLimitNanos, shortestThresholdNanos)) {
+        reportPause(lateNanos, nowNanos);
+      }
+    }
+  }
+
+  private void reportPause(long pauseNanos, long nowNanos) {
+    long collectedNanos = collectionNanos.applyAsLong(pauseNanos);
+    if (pauseNanos >= shortestLimitNanos) {
+      warnings.paused(pauseNanos, collectedNanos, nowNanos);
+    }
+    if (pauseNanos >= shortestThresholdNanos) {
+      boolean collected = GarbageTime.explains(collectedNanos, pauseNanos);
+      stalled(collected ? Cause.GARBAGE_COLLECTION : Cause.NO_CPU, null, null, pauseNanos);
     }
   }
 

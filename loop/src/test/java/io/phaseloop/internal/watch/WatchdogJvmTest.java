@@ -35,7 +35,8 @@ class WatchdogJvmTest {
 
   @Test
   void loadsNothingOfFlightRecorderOrManagementUnasked() throws Exception {
-    ChildJvm jvm = ChildJvm.run(Brief.class, "-verbose:class");
+    // A stall or a pause does load the management classes, and a busy machine has short ones.
+    ChildJvm jvm = ChildJvm.run(Brief.class, "-verbose:class", "-Dphaseloop.stall-threshold=1s");
     assertThat(jvm.output())
         .contains(Watchdog.class.getName())
         .doesNotContain("jdk.jfr.Event ", "jdk.jfr.internal.JVM", "com.sun.management");
@@ -43,8 +44,13 @@ class WatchdogJvmTest {
 
   @Test
   void offMeansNoThread() throws Exception {
-    assertThat(ChildJvm.run(Brief.class, "-Dphaseloop.stallLimit=off").output())
+    assertThat(
+            ChildJvm.run(
+                    Brief.class, "-Dphaseloop.stallLimit=off", "-Dphaseloop.stall-threshold=off")
+                .output())
         .contains("threads: 0");
+    assertThat(ChildJvm.run(Brief.class, "-Dphaseloop.stallLimit=off").output())
+        .contains("threads: 1");
   }
 
   @Test
@@ -81,10 +87,12 @@ class WatchdogJvmTest {
     assertThat(named(events, "io.phaseloop.SlowCallback"))
         .allMatch(event -> event.getDuration().toMillis() >= 19)
         .anySatisfy(
-            event ->
-                assertThat(List.of("callback", "phase", "kind"))
-                    .map(event::getString)
-                    .containsExactly(HERE + "$Slow", "check", "microtask"));
+            event -> {
+              assertThat(event.getString("callback")).startsWith(HERE + "$Slow.apply(");
+              assertThat(List.of("phase", "kind"))
+                  .map(event::getString)
+                  .containsExactly("check", "microtask");
+            });
   }
 
   private static List<RecordedEvent> named(List<RecordedEvent> events, String name) {

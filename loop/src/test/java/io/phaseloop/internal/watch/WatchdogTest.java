@@ -44,7 +44,8 @@ class WatchdogTest {
   private final VirtualClock clock = new VirtualClock();
   private final VirtualClock loopClock = new VirtualClock();
   private final AtomicLong collectionNanos = new AtomicLong();
-  private final Watchdog watchdog = new Watchdog(clock, pause -> collectionNanos.get());
+  private final Watchdog watchdog =
+      new Watchdog(clock, pause -> collectionNanos.get(), thread -> -1);
   private final LogCapture log = new LogCapture();
   private final Semaphore entered = new Semaphore(0);
   private final Semaphore release = new Semaphore(0);
@@ -424,7 +425,7 @@ class WatchdogTest {
 
   private Loop watch(Loop loop) {
     loops.add(loop);
-    watchdog.add(Loops.engine(loop), LIMIT.toNanos());
+    watchdog.add(Loops.engine(loop), LIMIT.toNanos(), Nanos.NEVER);
     Loops.turn(loop);
     return loop;
   }

@@ -1,0 +1,75 @@
+package io.phaseloop.internal.engine;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where an adapter notes whose work a loop is doing, so that the watchdog can name a stall's route.
+ * The loop's thread writes. The watchdog reads before and after it takes the loop's stack, which
+ * stops that thread and so makes its plain writes visible.
+ */
+public final class CurrentRoute {
+  /** One request. */
+  public interface Route {
+    /** Its method and pattern, or null if they are not known yet. Any thread. */
+    @Nullable String name();
+  }
+
+  /** Work that may belong to a request. */
+  public interface Source {
+    /** Null unless it belongs to a request that is still open. Any thread. */
+    @Nullable Route route();
+  }
+
+  private @Nullable Source source;
+  private volatile @Nullable Upcoming upcoming;
+
+  /** Makes a source current, and returns the one to go back to by the same call. */
+  public @Nullable Source enter(@Nullable Source inner) {
+    Source outer = source;
+    source = inner;
+    return outer;
+  }
+
+  public @Nullable Source source() {
+    return source;
+  }
+
+  /** Tells of a request whose handler has just returned, for a server that cannot tell sooner. */
+  public void handlerReturned(Route route) {
+    Upcoming waiting = upcoming;
+    if (waiting != null) {
+      upcoming = null;
+      waiting.route = route;
+    }
+  }
+
+  /** The route of the handler that returns next. For the watchdog's thread. */
+  public Upcoming upcoming() {
+    Upcoming waiting = upcoming;
+    if (waiting == null) {
+      waiting = new Upcoming();
+      upcoming = waiting;
+    }
+    return waiting;
+  }
+
+  /** Called between callbacks, so that a handler that threw does not get the next one's route. */
+  public void forgetUpcoming() {
+    upcoming = null;
+  }
+
+  /** A route that is known only once its handler has returned. */
+  public static final class Upcoming implements Route {
+    private volatile @Nullable Route route;
+
+    public boolean isKnown() {
+      return route != null;
+    }
+
+    @Override
+    public @Nullable String name() {
+      Route known = route;
+      return known == null ? null : known.name();
+    }
+  }
+}

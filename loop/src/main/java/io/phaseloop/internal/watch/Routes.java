@@ -1,0 +1,99 @@
+package io.phaseloop.internal.watch;
+
+import io.phaseloop.internal.engine.CurrentRoute;
+import io.phaseloop.internal.engine.CurrentRoute.Route;
+import io.phaseloop.internal.engine.CurrentRoute.Source;
+import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.util.Scope;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the request that a stack belongs to. An instance is a reading from just before the stack is
+ * taken, and counts only if it still holds afterwards.
+ */
+public final class Routes {
+  private static final int MOST_SEGMENTS = 6;
+  private static final Pattern WORD = Pattern.compile("[a-zA-Z._-]{0,24}|v\\d{1,2}");
+  private static final Pattern AUTHORITY = Pattern.compile("^[a-zA-Z]+://[^/?#]*");
+  private static final Pattern QUERY = Pattern.compile("[?#]");
+
+  /** The classes that enter a {@link Source}. */
+  private static final String MARK = "io.phaseloop.reactor.internal.RouteMark";
+
+  /** Calls a Reactor Netty handler, before the adapter has seen the request. */
+  private static final String HANDLE = "reactor.netty.http.server.HttpServer$HttpServerHandle";
+
+  /** What these call may be another request's: they serve many subscribers, or lend connections. */
+  private static final Pattern SHARED =
+      Pattern.compile(
+          "reactor\\.core\\.publisher\\.(Sink|\\w*Processor|FluxPublish\\b|FluxReplay|MonoCache"
+              + "|FluxRefCount|MonoCreate\\$|FluxCreate\\$)"
+              + "|reactor\\.(netty\\.internal\\.shaded\\.reactor\\.)?pool\\."
+              + "|io\\.reactivex\\.rxjava3\\.(subjects|processors)\\."
+              + "|io\\.netty\\.util\\.concurrent\\.DefaultPromise"
+              + "|java\\.util\\.concurrent\\.CompletableFuture\\$");
+
+  private final Engine loop;
+  private final CurrentRoute.Upcoming upcoming;
+  private final @Nullable Source marked;
+  private final @Nullable Route ofMark;
+  private final @Nullable Route ofScope;
+
+  Routes(Engine loop) {
+    this.loop = loop;
+    upcoming = loop.currentRoute().upcoming();
+    marked = loop.currentRoute().source();
+    ofMark = routeOf(marked);
+    ofScope = routeOf(Scope.takerOf(loop.scope()));
+  }
+
+  /**
+   * A stand-in for a pattern, where a server has none: the path, with a star for each segment that
+   * is not a plain word, as most ids and tokens are not.
+   */
+  public static String ofTarget(String method, String target) {
+    String path = QUERY.split(AUTHORITY.matcher(target).replaceFirst(""), 2)[0];
+    String[] segments = path.split("/", MOST_SEGMENTS + 2);
+    for (int i = 0; i < segments.length; i++) {
+      segments[i] =
+          i > MOST_SEGMENTS ? "**" : WORD.matcher(segments[i]).matches() ? segments[i] : "*";
+    }
+    return ofPattern(method, path.isEmpty() ? "/" : String.join("/", segments));
+  }
+
+  /** A client chooses the method, so only a plain word is kept. */
+  public static String ofPattern(String method, String pattern) {
+    return (WORD.matcher(method).matches() ? method : "*") + " " + pattern;
+  }
+
+  /** Whether the loop is still at the same request's work. */
+  @SuppressWarnings("ReferenceEquality") // A request is the same one only by identity.
+  boolean stillHolds() {
+    return !upcoming.isKnown()
+        && loop.currentRoute().source() == marked
+        && routeOf(Scope.takerOf(loop.scope())) == ofScope;
+  }
+
+  @Nullable Route of(StackTraceElement[] stack) {
+    for (StackTraceElement frame : stack) {
+      String type = frame.getClassName();
+      if (type.startsWith(MARK)) {
+        return ofMark != null ? ofMark : ofScope;
+      } else if (type.equals(HANDLE)) {
+        return upcoming;
+      } else if (SHARED.matcher(type).lookingAt()) {
+        return null;
+      }
+    }
+    return ofScope;
+  }
+
+  private static @Nullable Route routeOf(@Nullable Object work) {
+    try {
+      return work instanceof Source source ? source.route() : null;
+    } catch (RuntimeException changing) {
+      return null; // It asks a pipeline that belongs to another thread.
+    }
+  }
+}
