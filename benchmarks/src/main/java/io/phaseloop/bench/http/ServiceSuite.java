@@ -176,8 +176,9 @@ public final class ServiceSuite implements Suite {
     }
   }
 
+  /** The servers are in the order of the set-ups, with stock first. */
   private static Row measure(Work work, List<Server> servers, Settings settings) throws Exception {
-    Load load = work.plan().given(servers.get(SetUp.STOCK.ordinal()));
+    Load load = work.plan().given(servers.get(0));
     double[][] medians =
         Turns.medians(
             servers,
@@ -189,7 +190,7 @@ public final class ServiceSuite implements Suite {
             });
     Map<SetUp, Cost> costs = new EnumMap<>(SetUp.class);
     for (SetUp setUp : SetUp.values()) {
-      costs.put(setUp, Cost.of(medians[setUp.ordinal()]));
+      costs.put(setUp, Cost.of(medians[costs.size()]));
     }
     return new Row(work.title(), work.target(), costs);
   }
