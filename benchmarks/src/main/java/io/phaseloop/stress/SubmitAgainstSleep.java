@@ -7,6 +7,9 @@ import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 import io.netty.channel.Channel;
 import io.netty.channel.EventLoop;
 import io.phaseloop.Loop;
+import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.LoopTask;
+import io.phaseloop.internal.engine.SharedQueue;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
 import org.openjdk.jcstress.annotations.JCStressTest;
@@ -117,6 +120,51 @@ public final class SubmitAgainstSleep {
     private void task() {
       runs++;
       release.run();
+    }
+  }
+
+  /** A task that any sibling may take wakes this one only if it is seen to be idle. */
+  @JCStressTest
+  @Outcome(id = "ran 1", expect = ACCEPTABLE, desc = "The loop stayed awake, or was woken")
+  @Outcome(expect = FORBIDDEN, desc = "The task was left in the shared queue")
+  @State
+  public static class SharedTaskAndPark {
+    private final Race race = new Race();
+    private final SharedQueue queue = new SharedQueue(() -> {});
+    private Runnable release = () -> {};
+    private int runs;
+
+    @Actor
+    public void loop() {
+      race.run(
+          loop -> {
+            Race.engineOf(loop).join(queue);
+            release = Race.hold(loop);
+          });
+    }
+
+    @Actor
+    public void rival() {
+      race.rival(
+          loop -> {
+            Engine engine = Race.engineOf(loop);
+            queue.add(
+                new LoopTask() {
+                  @Override
+                  public void run() {
+                    runs++;
+                    release.run();
+                  }
+                });
+            if (!engine.isLookingForWork()) {
+              engine.wakeIfIdle();
+            }
+          });
+    }
+
+    @Arbiter
+    public void judge(L_Result result) {
+      result.r1 = race.outcome("ran " + runs);
     }
   }
 }

@@ -1,5 +1,6 @@
 package io.phaseloop.internal.netty;
 
+import static io.phaseloop.testing.Loops.engine;
 import static io.phaseloop.testing.Loops.hold;
 import static io.phaseloop.testing.Loops.tell;
 import static io.phaseloop.testing.Loops.turn;
@@ -310,5 +311,24 @@ class NettyViewTest {
       assertThat(refusal).isInstanceOf(RejectedExecutionException.class);
     }
     assertThat(trace).containsExactly("accepted", "from the loop");
+  }
+
+  @Test
+  void anErrorWhileAChannelRegistersFailsItsPromise() {
+    OutOfMemoryError full = new OutOfMemoryError("expected");
+    try (Loop loop = Loopback.start(Transport.NIO)) {
+      tell(
+          loop,
+          () ->
+              engine(loop)
+                  .poller()
+                  .watch(
+                      channel -> {
+                        throw full;
+                      }));
+
+      assertThat(Loopback.listen(loop, connection -> {}).awaitUninterruptibly().cause())
+          .isSameAs(full);
+    }
   }
 }
