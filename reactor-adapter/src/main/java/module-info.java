@@ -5,6 +5,7 @@ import org.jspecify.annotations.NullMarked;
 module io.phaseloop.reactor {
   requires transitive io.phaseloop;
   requires transitive reactor.core;
+  requires io.netty.codec.http;
   requires static micrometer.core;
   requires static reactor.netty.core;
   requires static reactor.netty.http;

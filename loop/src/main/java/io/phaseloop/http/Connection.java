@@ -38,6 +38,7 @@ final class Connection implements Line.Reader, Runnable {
   private final Line line;
   private final Inbox inbox;
   private final Roster.Entry<Connection> place;
+  private final long acceptedAtPoll;
 
   /** Takes the failures of an upgrade's handler, as it would of any socket's. */
   private final Scope.@Nullable FailureTaker socketOwner = Scope.takerOf(Scope.current());
@@ -61,6 +62,7 @@ final class Connection implements Line.Reader, Runnable {
     this.inbox = new Inbox(line.channel(), server.spareDecoder);
     this.outbox = new Outbox(line, this, server);
     this.place = server.open.add(this);
+    this.acceptedAtPoll = server.accepted(line.channel());
   }
 
   static SystemException aborted() {
@@ -253,7 +255,10 @@ final class Connection implements Line.Reader, Runnable {
     try {
       // This enters the exchange's scope.
       Exchange started = new Exchange(server, this, head);
-      if (taker == null) {
+      if (server.sheds(acceptedAtPoll, head)) {
+        exchange = started;
+        started.shed(taker != null);
+      } else if (taker == null) {
         exchange = started;
         started.callHandler();
       } else {

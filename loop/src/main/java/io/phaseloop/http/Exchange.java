@@ -7,6 +7,7 @@ import io.phaseloop.Promise;
 import io.phaseloop.internal.engine.CurrentRoute;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Owner;
+import io.phaseloop.internal.engine.Shedder;
 import io.phaseloop.internal.util.Scope;
 import io.phaseloop.internal.watch.Routes;
 import java.lang.ref.WeakReference;
@@ -83,6 +84,14 @@ final class Exchange extends Owner implements CurrentRoute.Source, CurrentRoute.
     return given != null
         ? Routes.ofPattern(request.method(), given)
         : Routes.ofTarget(request.method(), request.url());
+  }
+
+  /** Answers in the handler's place. What follows a refused upgrade may be another protocol's. */
+  void shed(boolean isUpgrade) {
+    if (isUpgrade) {
+      response.setHeader("Connection", "close");
+    }
+    response.setStatus(503).setHeader("Retry-After", Shedder.RETRY_AFTER).end();
   }
 
   boolean isAnswered() {

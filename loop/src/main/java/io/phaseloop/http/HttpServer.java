@@ -2,11 +2,13 @@ package io.phaseloop.http;
 
 import static java.util.Objects.requireNonNull;
 
+import io.netty.channel.Channel;
 import io.phaseloop.Promise;
 import io.phaseloop.Registration;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Listener;
 import io.phaseloop.internal.engine.Listeners;
+import io.phaseloop.internal.engine.Shedder;
 import io.phaseloop.internal.util.Scope;
 import io.phaseloop.net.Server;
 import java.lang.System.Logger.Level;
@@ -14,6 +16,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,6 +46,8 @@ public final class HttpServer extends Server {
   private final Map<String, Http.SocketHandler> upgrades =
       new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
   private Http.@Nullable SocketHandler tunnel;
+  private @Nullable Shedder shedder;
+  private Predicate<String> isExempt = target -> true;
 
   HttpServer(Engine engine, HttpOptions options, Http.AsyncHandler handler) {
     super(options.socket);
@@ -55,6 +60,10 @@ public final class HttpServer extends Server {
     onConnection(socket -> new Connection(this, socket).start());
     onClose(open::stopIfEmpty);
     onClose(headWriter::dropDate);
+    LoadShedding configured = LoadShedding.configured();
+    if (configured != null) {
+      shedLoad(configured);
+    }
   }
 
   /**
@@ -105,9 +114,31 @@ public final class HttpServer extends Server {
     return this;
   }
 
+  /**
+   * While the loop is overloaded, answers the requests that have waited too long with 503 and
+   * {@code Retry-After}, and calls no handler for them. It goes before the setting {@code
+   * phaseloop.overload.max-delay}.
+   */
+  public HttpServer shedLoad(LoadShedding policy) {
+    engine.checkThread("HttpServer.shedLoad");
+    requireNonNull(policy, "policy must not be null");
+    shedder = engine.backlog().shedder(policy.maxDelay().toNanos());
+    isExempt = policy::isExempt;
+    return this;
+  }
+
   @Override
   public String toString() {
     return "Http" + super.toString();
+  }
+
+  /** Returns what {@link #sheds} needs to know of this new connection. */
+  long accepted(Channel channel) {
+    return shedder == null ? Shedder.OLD_CONNECTION : shedder.accepted(channel.parent());
+  }
+
+  boolean sheds(long connection, RequestHead head) {
+    return shedder != null && shedder.sheds(connection, head.message.uri(), isExempt);
   }
 
   /** Who takes the connection over for this request, if anybody does. */

@@ -3,11 +3,14 @@ package io.phaseloop.reactor;
 import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.LoopGroup;
+import io.phaseloop.http.LoadShedding;
 import io.phaseloop.internal.engine.NettyVersion;
 import io.phaseloop.reactor.internal.GlobalResources;
 import io.phaseloop.reactor.internal.GroupResources;
+import io.phaseloop.reactor.internal.ServerShedding;
 import io.phaseloop.reactor.internal.StockGroups;
 import reactor.core.Disposable;
+import reactor.netty.http.server.HttpServer;
 import reactor.netty.resources.LoopResources;
 
 /**
@@ -25,6 +28,17 @@ public final class LoopNetty {
    */
   public static LoopResources resources(LoopGroup loops) {
     return new GroupResources(requireNonNull(loops, "loops must not be null"));
+  }
+
+  /**
+   * Returns the server, changed so that while a loop is overloaded, it answers the requests that
+   * have waited too long with 503 and {@code Retry-After}, and calls no handler for them. The
+   * server must run on loops; on other threads it sheds nothing, and logs a warning.
+   */
+  public static HttpServer shedLoad(HttpServer server, LoadShedding policy) {
+    requireNonNull(server, "server must not be null");
+    requireNonNull(policy, "policy must not be null");
+    return ServerShedding.addTo(server, policy.maxDelay(), policy::isExempt);
   }
 
   /**

@@ -43,6 +43,14 @@ public final class Settings {
   public static final Setting<Optional<Integer>> POOL_SIZE =
       add("pool-size", "auto", Values.orAuto(Values.between(1, 1024)));
 
+  /** How long a request may wait for an overloaded loop before it is shed. Empty if off. */
+  public static final Setting<Optional<Duration>> OVERLOAD_MAX_DELAY =
+      add("overload.max-delay", "off", Values::timeOrOff);
+
+  /** Paths that are never shed. */
+  public static final Setting<List<String>> OVERLOAD_EXEMPT =
+      add("overload.exempt", "", Values::paths);
+
   private Settings() {}
 
   public static List<Setting<?>> all() {

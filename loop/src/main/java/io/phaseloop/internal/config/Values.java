@@ -17,6 +17,7 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * Parsers for {@link Setting}, which take the forms that Spring Boot takes. Each refuses with a
@@ -49,6 +50,15 @@ final class Values {
       throw noTime();
     }
     return Optional.of(time);
+  }
+
+  static List<String> paths(String text) {
+    List<String> paths =
+        Stream.of(text.split(",", -1)).map(String::strip).filter(path -> !path.isEmpty()).toList();
+    if (!paths.stream().allMatch(path -> path.startsWith("/"))) {
+      throw new IllegalArgumentException("paths that begin with /, separated by commas");
+    }
+    return paths;
   }
 
   static Function<String, Integer> between(int least, int most) {

@@ -39,6 +39,7 @@ public final class Engine implements ThreadAwareExecutor {
   private final Interrupts interrupts = new Interrupts();
   private final IdleTime idleTime = new IdleTime();
   private final CurrentRoute currentRoute = new CurrentRoute();
+  private final Backlog backlog;
   private final PollPhase poll;
   private final Lifecycle lifecycle;
 
@@ -96,6 +97,7 @@ public final class Engine implements ThreadAwareExecutor {
     jobs = new Jobs(gate, doorbell, drain);
     immediates = new Immediates(drain);
     callbacks = new Callbacks(drain);
+    backlog = new Backlog(clock, () -> OverloadWarning.give(this));
     poll = new PollPhase(this);
     lifecycle = new Lifecycle(this, gate);
   }
@@ -466,6 +468,10 @@ public final class Engine implements ThreadAwareExecutor {
 
   public Poller poller() {
     return poller;
+  }
+
+  public Backlog backlog() {
+    return backlog;
   }
 
   public Jobs jobs() {

@@ -38,6 +38,7 @@ final class PollPhase implements IoHandlerContext {
   private final Tasks tasks;
   private final Drain drain;
   private final IdleTime idleTime;
+  private final Backlog backlog;
   private final FlushBatch flushes;
   private final Runnable flushNext;
 
@@ -59,6 +60,7 @@ final class PollPhase implements IoHandlerContext {
     this.flushes = poller.flushes();
     this.flushNext = flushes::flushNext;
     this.idleTime = engine.idleTime();
+    this.backlog = engine.backlog();
   }
 
   void run() {
@@ -67,6 +69,7 @@ final class PollPhase implements IoHandlerContext {
       drain.prober().iteration(following);
     }
     flush(); // What the other phases wrote.
+    backlog.beforePoll();
     jobs.enterPoll();
     if (engine.stepper != null) {
       engine.stepper.poll();
@@ -78,8 +81,12 @@ final class PollPhase implements IoHandlerContext {
       halt = null;
       throw caught;
     }
+    backlog.afterPoll();
     jobs.deliver();
     tasks.runWithinBudget();
+    if (backlog.wantsMark() && !tasks.isEmpty()) {
+      engine.tryExecute(backlog.mark());
+    }
     jobs.leavePoll();
     flush();
   }
@@ -93,6 +100,7 @@ final class PollPhase implements IoHandlerContext {
 
   void deliver(IoHandle handle, IoRegistration registration, IoEvent event) {
     wake();
+    backlog.socketEvent();
     if (halt != null && !poller.driver().reportsCompletions()) {
       return;
     }

@@ -148,6 +148,17 @@ public final class Poller {
     return handles().stream().filter(this::holds).toList();
   }
 
+  /** Whether a server's connection is among the channels. It searches them. */
+  public boolean hasAcceptedChannel() {
+    for (WatchedHandle<?> each = latest; each != null; each = each.earlier) {
+      Channel channel = channelOf(each.handle);
+      if (channel != null && channel.parent() != null) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   private boolean holds(IoHandle handle) {
     if (!unreferenced.isEmpty() && unreferenced.contains(handle)) {
       return false;

@@ -1,0 +1,139 @@
+package io.phaseloop.internal.engine;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.netty.channel.Channel;
+import io.netty.channel.MaxMessagesRecvByteBufAllocator;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides which of one loop's requests are shed, for every kind of server. Nothing is shed until
+ * the loop has a {@link StandingQueue}. From then on, each request that has waited too long is,
+ * until none has for a while. The loop's thread owns it.
+ */
+public final class Shedder {
+  /** The value of a shed request's {@code Retry-After} header, in seconds. */
+  public static final String RETRY_AFTER = "1";
+
+  /** For a request that has no connection to itself, as in HTTP/2. */
+  public static final long OLD_CONNECTION = -2;
+
+  /** The first requests load classes and run uncompiled. */
+  private static final long COLD_NANOS = SECONDS.toNanos(3);
+
+  /** A queue must stand for this many times the limit, and for no less than the time below. */
+  private static final int LASTING_DELAYS = 5;
+
+  private static final long SHORTEST_LASTING_NANOS = MILLISECONDS.toNanos(500);
+
+  /** Shedding ends when no request has been late for this long, or for the lasting time. */
+  private static final long CALM_NANOS = SECONDS.toNanos(2);
+
+  /** Linux's largest backlog by default. */
+  private static final int ACCEPTS_PER_POLL = 4096;
+
+  private static final LongAdder SHED = new LongAdder();
+
+  final long maxDelayNanos;
+  private final Backlog backlog;
+  private final StandingQueue queue;
+  private final long lastingNanos;
+
+  private boolean hasServed;
+  private long firstServedNanos;
+  private boolean shedding;
+  private long lateAtNanos;
+
+  // Requests let in during this round, and whether one of them was a new connection's.
+  private int admitted;
+  private boolean admittedNew;
+
+  // Recent rounds, with the older ones fading. Their ratio is what a request costs the loop.
+  private double busyNanos;
+  private double served;
+
+  Shedder(Backlog backlog, long maxDelayNanos) {
+    this.backlog = backlog;
+    this.maxDelayNanos = maxDelayNanos;
+    this.lastingNanos = Math.max(LASTING_DELAYS * maxDelayNanos, SHORTEST_LASTING_NANOS);
+    this.queue = new StandingQueue(maxDelayNanos, lastingNanos);
+  }
+
+  /** The requests shed by all loops so far. Any thread. */
+  public static long shedRequests() {
+    return SHED.sum();
+  }
+
+  /**
+   * Notes a connection that has just been accepted, and returns what to pass to {@link #sheds} for
+   * it. Netty accepts only 16 in a poll, which would hide the real queue in the kernel. So from now
+   * on the listening channel takes all that wait.
+   */
+  public long accepted(@Nullable Channel listener) {
+    if (listener != null
+        && listener.config().getRecvByteBufAllocator()
+            instanceof MaxMessagesRecvByteBufAllocator reads
+        && reads.maxMessagesPerRead() < ACCEPTS_PER_POLL) {
+      reads.maxMessagesPerRead(ACCEPTS_PER_POLL);
+    }
+    return backlog.polls();
+  }
+
+  /**
+   * Decides on a request that is about to start, and counts it if it is shed.
+   *
+   * @param connection from {@link #accepted}, or {@link #OLD_CONNECTION}
+   * @param isExempt tests the target, and is seldom asked unless the request would be shed
+   */
+  public boolean sheds(long connection, String target, Predicate<String> isExempt) {
+    long nowNanos = backlog.nowNanos();
+    if (!hasServed && !isExempt.test(target)) {
+      hasServed = true;
+      firstServedNanos = nowNanos;
+    }
+    boolean isNew = backlog.polls() - connection <= 1;
+    if (isLate(nowNanos, isNew) && isOverloaded(nowNanos) && !isExempt.test(target)) {
+      // Each round lets one in, so the loop never idles for having shed everything. New connections
+      // come last in a round and would all be late, so they get a place of their own.
+      if (isNew ? admittedNew : admitted > 0) {
+        SHED.increment();
+        return true;
+      }
+    }
+    admitted++;
+    admittedNew |= isNew;
+    return false;
+  }
+
+  void roundEnded(long startNanos, long endNanos) {
+    queue.roundEnded(startNanos, endNanos);
+    busyNanos += (double) (endNanos - startNanos);
+    served += admitted;
+    if (busyNanos > 2.0 * (double) lastingNanos) {
+      busyNanos /= 2;
+      served /= 2;
+    }
+    admitted = 0;
+    admittedNew = false;
+  }
+
+  /** A handler may do most of its work later, so the work ahead counts before it is done. */
+  private boolean isLate(long nowNanos, boolean isNew) {
+    return backlog.waitNanos(nowNanos, isNew) > maxDelayNanos
+        || admitted * busyNanos > (double) maxDelayNanos * Math.max(served, 1);
+  }
+
+  /** Asked for each late request. */
+  private boolean isOverloaded(long nowNanos) {
+    shedding =
+        (shedding && nowNanos - lateAtNanos < Math.max(CALM_NANOS, lastingNanos))
+            || (hasServed
+                && nowNanos - firstServedNanos >= COLD_NANOS
+                && queue.stands(backlog.roundStartNanos(), nowNanos));
+    lateAtNanos = nowNanos;
+    return shedding;
+  }
+}
