@@ -134,14 +134,23 @@ public final class ShortTaskRun {
       int index = i;
       int burst = index / shape.burst;
       sleepUntil(startNanos + burst * shape.periodNanos);
-      boolean isLong = index % shape.tasksPerLongOne == 0;
       long submittedNanos = System.nanoTime();
-      scheduler.execute(
-          () -> {
-            shape.work(isLong);
-            nanos[index] = isLong ? -1 : System.nanoTime() - submittedNanos;
-            done.countDown();
-          });
+      // Two functions, as in a program: shared loops tell long tasks from short ones by that.
+      if (index % shape.tasksPerLongOne == 0) {
+        nanos[index] = -1;
+        scheduler.execute(
+            () -> {
+              shape.work(true);
+              done.countDown();
+            });
+      } else {
+        scheduler.execute(
+            () -> {
+              shape.work(false);
+              nanos[index] = System.nanoTime() - submittedNanos;
+              done.countDown();
+            });
+      }
     }
     await(done);
     return Replies.of(Arrays.stream(nanos).filter(time -> time >= 0));
