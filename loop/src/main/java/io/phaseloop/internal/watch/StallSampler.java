@@ -39,6 +39,7 @@ final class StallSampler {
   private final BooleanSupplier movedOn;
 
   private boolean following;
+  private boolean lookedAt;
   private long startNanos;
   private long steadyAtStartNanos;
   private long pausedAtStartNanos;
@@ -76,14 +77,17 @@ final class StallSampler {
     return latest;
   }
 
-  /** The time until the present callback reaches the threshold, if it has not. */
+  /** The time until the present callback reaches the threshold, unless a look has seen it do so. */
   long nanosToThreshold() {
-    return following && heldNanos < thresholdNanos ? thresholdNanos - heldNanos : Nanos.NEVER;
+    return following && (!lookedAt || heldNanos < thresholdNanos)
+        ? Math.max(thresholdNanos - heldNanos, 0)
+        : Nanos.NEVER;
   }
 
   /** A callback has been running for about so long. */
   void begin(long nowNanos, long leadNanos) {
     following = true;
+    lookedAt = false;
     // A pause of the JVM may lie in what exceeds the time between two looks.
     heldNanos = Math.min(leadNanos, watchdog.longestStepNanos());
     startNanos = nowNanos - heldNanos;
@@ -99,6 +103,7 @@ final class StallSampler {
     if (!following) {
       return;
     }
+    lookedAt = true;
     heldNanos = watchdog.steadyNanos() - steadyAtStartNanos;
     if (heldNanos >= sampleDueNanos && !harmless) {
       sampleDueNanos = heldNanos + Math.max(thresholdNanos / 2, heldNanos / 8);

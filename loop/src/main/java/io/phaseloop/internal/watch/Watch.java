@@ -76,6 +76,11 @@ final class Watch {
     return loop != null && loop.hasSiblings();
   }
 
+  boolean isAsleep() {
+    Engine loop = question.engine;
+    return loop == null || Census.isAsleep(loop);
+  }
+
   /** Whether the loop has run or ended since the last look. */
   boolean hasNews() {
     return question.answered || question.engine == null;

@@ -18,9 +18,9 @@ import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Looks at every watched loop twice per stall threshold, on one daemon thread. That thread sleeps
- * for good while all of them do, and ends with the last. It goes by real time, since moving a
- * loop's own clock blocks nobody.
+ * Looks at every watched loop once or twice per stall threshold, on one daemon thread. That thread
+ * sleeps for good while all of them do, and ends with the last. It goes by real time, since moving
+ * a loop's own clock blocks nobody.
  *
  * <p>A watchdog that oversleeps was stopped, and so were the loops. That time is reported as a
  * pause, and left out of the time by which callbacks are judged.
@@ -156,7 +156,8 @@ public final class Watchdog {
     }
     boolean recording = Flight.wantsSlowCallbacks();
     boolean anyAwake = false;
-    long longestPeriodNanos = LONGEST_PERIOD_NANOS;
+    boolean allAsleep = true;
+    boolean anySiblings = false;
     long toThresholdNanos = Nanos.NEVER;
     shortestLimitNanos = Nanos.NEVER;
     shortestThresholdNanos = Nanos.NEVER;
@@ -165,10 +166,11 @@ public final class Watchdog {
       watch.record(recording);
       // A fresh reading, since logging the last loop's stall may have taken long.
       anyAwake |= watch.look(clock.getAsLong(), runningNanos);
+      allAsleep &= watch.isAsleep();
       shortestLimitNanos = Math.min(shortestLimitNanos, watch.limitNanos);
       shortestThresholdNanos = Math.min(shortestThresholdNanos, watch.thresholdNanos);
       toThresholdNanos = Math.min(toThresholdNanos, watch.nanosToThreshold());
-      longestPeriodNanos = watch.hasSiblings() ? RELIEF_PERIOD_NANOS : longestPeriodNanos;
+      anySiblings |= watch.hasSiblings();
     }
     watches.removeIf(Watch::isOver);
     if (!anyAwake) {
@@ -176,7 +178,13 @@ public final class Watchdog {
       anyAwake = watches.stream().anyMatch(Watch::hasNews);
       dormant = !anyAwake;
     }
-    long wantedNanos = Math.min(shortestLimitNanos / LOOKS_PER_LIMIT, shortestThresholdNanos / 2);
+    // Under a light load these looks are a good part of all wake-ups. No callback is under way if
+    // every loop is asleep, so none can pass the threshold before a whole one has gone by.
+    long wantedNanos =
+        Math.min(
+            shortestLimitNanos / LOOKS_PER_LIMIT, shortestThresholdNanos / (allAsleep ? 1 : 2));
+    long longestPeriodNanos =
+        anySiblings ? RELIEF_PERIOD_NANOS * (allAsleep ? 2 : 1) : LONGEST_PERIOD_NANOS;
     usualPeriodNanos = Math.min(Math.max(wantedNanos, SHORTEST_PERIOD_NANOS), longestPeriodNanos);
     periodNanos =
         anyAwake

@@ -85,6 +85,22 @@ class StallSamplerTest {
   }
 
   @Test
+  void aLoopThatIsMostlyAsleepIsLookedAtOncePerThresholdAndStillCaught() {
+    Loops.ask(loop, Thread::currentThread);
+    await(
+        () -> Census.isAsleep(Loops.engine(loop)) && loopThread.getState() == Thread.State.WAITING);
+    assertThat(millis(watchdog.look())).isEqualTo(20);
+    loop.execute(this::block);
+    awaitBlocked();
+    clock.advance(Duration.ofMillis(20));
+    pass(2);
+    release.release();
+    settle();
+    assertThat(rows()).singleElement().extracting(row -> millis(row.totalNanos())).isEqualTo(22L);
+    assertThat(rows().get(0).method()).contains(".block(");
+  }
+
+  @Test
   void twoCulpritsInOneDrainAreTwoStalls() {
     loop.execute(
         () -> {
