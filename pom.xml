@@ -24,6 +24,7 @@
     <module>tck-tests</module>
     <module>samples</module>
     <module>webflux-sample</module>
+    <module>service-tests</module>
     <module>benchmarks</module>
     <module>service-benchmarks</module>
   </modules>

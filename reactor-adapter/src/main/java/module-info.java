@@ -6,7 +6,16 @@ module io.phaseloop.reactor {
   requires transitive io.phaseloop;
   requires transitive reactor.core;
   requires io.netty.codec.http;
+  requires static lettuce.core;
   requires static micrometer.core;
+  requires static org.mongodb.driver.core;
+  requires static org.mongodb.driver.reactivestreams;
+  requires static r2dbc.pool;
+  requires static r2dbc.spi;
+  requires static spring.boot.data.redis;
+  requires static spring.boot.mongodb;
+  requires static spring.data.redis;
+  requires static spring.tx;
   requires static reactor.netty.core;
   requires static reactor.netty.http;
   requires static org.apache.commons.logging;

@@ -8,6 +8,7 @@ import io.phaseloop.internal.engine.NettyVersion;
 import io.phaseloop.reactor.internal.GlobalResources;
 import io.phaseloop.reactor.internal.GroupResources;
 import io.phaseloop.reactor.internal.ServerShedding;
+import io.phaseloop.reactor.internal.SharedResources;
 import io.phaseloop.reactor.internal.StockGroups;
 import reactor.core.Disposable;
 import reactor.netty.http.server.HttpServer;
@@ -57,13 +58,13 @@ public final class LoopNetty {
   /**
    * Shares these loops among all HTTP, TCP and UDP servers and clients that name none, so none of
    * them may block to wait for another. What runs on the former default goes on, and the default
-   * pools keep their settings.
+   * pools keep their settings. In every pool, each loop has idle connections of its own.
    *
    * @return what undoes it, to be called before the loops close. Installs nest, and may be undone
    *     in any order. The last undo empties the default pools
    */
   public static Disposable install(LoopGroup loops) {
-    LoopResources resources = resources(loops);
+    LoopResources resources = new SharedResources(resources(loops));
     return GlobalResources.install(
         new GlobalResources.Choice(resources, resources, resources, true));
   }

@@ -18,6 +18,8 @@ public final class Settings {
   public static final Setting<Boolean> SHARE_LOOPS = add("share-loops", "false", Values::flag);
   public static final Setting<Boolean> BOUNDED_ELASTIC =
       add("bounded-elastic", "true", Values::flag);
+  public static final Setting<Boolean> REDIS_CONNECTION_PER_LOOP =
+      add("redis.connection-per-loop", "false", Values::flag);
   public static final Setting<Boolean> DEBUG = add("debug", "false", Values::flag);
 
   /** Empty if off. A second is above what a cold JVM needs to load a first request's classes. */

@@ -43,6 +43,14 @@ public abstract class ChannelScope extends ForwardingResources {
 
   @Override
   public Mono<Void> disposeLater(Duration quietPeriod, Duration timeout) {
+    return closeChannels(timeout);
+  }
+
+  final boolean hasChannels() {
+    return !open.isEmpty();
+  }
+
+  final Mono<Void> closeChannels(Duration timeout) {
     // From the pipeline's head: an HTTP/2 or TLS handler would wait for its peer.
     return Flux.fromIterable(open)
         .doOnNext(channel -> channel.eventLoop().execute(() -> closeNow(channel)))
@@ -54,7 +62,7 @@ public abstract class ChannelScope extends ForwardingResources {
   /** Returns whether a channel is open. If so, the action runs when the last one closes. */
   final boolean runAfterLastChannel(Runnable action) {
     afterLastChannel = action;
-    return !open.isEmpty();
+    return hasChannels();
   }
 
   private void closed(Channel channel) {

@@ -1,9 +1,13 @@
 package io.phaseloop.reactor.internal;
 
+import static java.util.Objects.requireNonNull;
+
 import io.phaseloop.Loop;
 import io.phaseloop.LoopGroup;
 import io.phaseloop.Transport;
 import io.phaseloop.internal.config.Settings;
+import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.StockThread;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
@@ -18,14 +22,29 @@ import org.jspecify.annotations.Nullable;
 public final class LazyGroup {
   private final String name;
   private final int size;
-  private final boolean useNative;
+  private final @Nullable Transport required;
+  private final StockThread kind;
   private volatile @Nullable LoopGroup running;
 
-  /** The threads are named {@code role-phaseloop-1} and so on. */
+  /** For Reactor Netty. The threads are named {@code role-phaseloop-1} and so on. */
   public LazyGroup(String role, int size, boolean useNative) {
+    this(role, size, useNative ? null : Transport.NIO, StockThread.REACTOR);
+  }
+
+  private LazyGroup(String role, int size, @Nullable Transport required, StockThread kind) {
     this.name = role + "-phaseloop";
     this.size = size;
-    this.useNative = useNative;
+    this.required = required;
+    this.kind = kind;
+  }
+
+  /** For a driver's plain Netty threads, on which Reactor allows {@code block()}. */
+  static LazyGroup forDriver(String role, int size, @Nullable Transport required) {
+    return new LazyGroup(role, size, required, StockThread.NETTY);
+  }
+
+  Optional<LoopGroup> running() {
+    return Optional.ofNullable(running);
   }
 
   public LoopGroup get() {
@@ -45,6 +64,16 @@ public final class LazyGroup {
     return Optional.ofNullable(loops);
   }
 
+  /** Begins to close the loops, leaving time for the tasks that closing channels sets off. */
+  public Optional<LoopGroup> shutDown() {
+    return shutDown(StockGroups.QUIET_PERIOD, StockGroups.TIMEOUT);
+  }
+
+  /** It does not wait on a thread that must not block. */
+  public void shutDownAndWait() {
+    StockGroups.awaitEnd(shutDown().stream().toList());
+  }
+
   /** Such as {@code 4 loops (epoll)}. It starts none. */
   @Override
   public String toString() {
@@ -59,16 +88,21 @@ public final class LazyGroup {
     LoopGroup loops = running;
     if (loops == null || loops.asNetty().isShuttingDown()) {
       loops = Loop.builder().daemon(true).transport(transport()).startGroup(name, size);
+      for (Loop loop : loops.loops()) {
+        loop.execute(() -> requireNonNull(Engine.current()).standInFor(kind));
+      }
       running = loops;
-      PendingTaskGauges.add(loops);
+      if (kind == StockThread.REACTOR) {
+        PendingTaskGauges.add(loops);
+      }
     }
     return loops;
   }
 
   /** Unless the setting names one, that which Reactor Netty would take. */
   private Transport transport() {
-    if (!useNative) {
-      return Transport.NIO;
+    if (required != null) {
+      return required;
     }
     Optional<String> named = Settings.TRANSPORT.get();
     return Stream.of(Transport.IO_URING, Transport.EPOLL, Transport.KQUEUE, Transport.NIO)

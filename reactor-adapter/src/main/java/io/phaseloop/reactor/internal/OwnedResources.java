@@ -79,7 +79,7 @@ public final class OwnedResources implements LoopResources {
   }
 
   /** Begins to close the loops unless they are held, and returns those that are closing. */
-  synchronized List<LoopGroup> shutDown(Duration quietPeriod, Duration timeout) {
+  public synchronized List<LoopGroup> shutDown(Duration quietPeriod, Duration timeout) {
     return isHeld()
         ? List.of()
         : Stream.of(usual.acceptors, usual.workers, other.acceptors, other.workers)

@@ -14,6 +14,7 @@ import reactor.core.Disposable;
 import reactor.core.Disposables;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
+import reactor.netty.ReactorNetty;
 import reactor.netty.resources.LoopResources;
 
 /**
@@ -32,8 +33,22 @@ public final class StockGroups {
   private static @Nullable StockGroups current;
   private static int installs;
 
-  private final Protocol http =
-      new Protocol("http", DEFAULT_IO_WORKER_COUNT, DEFAULT_IO_SELECT_COUNT);
+  private final Protocol http;
+
+  /** Tells HTTP's channels from the others that share its loops. */
+  private final ChannelScope sharedHttp =
+      new ChannelScope(false) {
+        @Override
+        protected LoopResources target() {
+          return http;
+        }
+
+        @Override
+        public Mono<Void> disposeLater(Duration quietPeriod, Duration timeout) {
+          return http.disposeLater(quietPeriod, timeout);
+        }
+      };
+
   private final Protocol tcp =
       new Protocol("tcp", DEFAULT_IO_WORKER_COUNT, DEFAULT_IO_SELECT_COUNT);
   private final Protocol udp =
@@ -45,18 +60,25 @@ public final class StockGroups {
   /** One install, and the HTTP loops that it uses. */
   public record Install(OwnedResources http, Disposable undo) {}
 
-  private StockGroups() {}
+  /** Shared loops do all the work, so more of them than cores would only add hand-offs. */
+  private StockGroups(boolean share) {
+    int workers =
+        share
+            ? Integer.getInteger(ReactorNetty.IO_WORKER_COUNT, Schedulers.DEFAULT_POOL_SIZE)
+            : DEFAULT_IO_WORKER_COUNT;
+    http = new Protocol("http", workers, DEFAULT_IO_SELECT_COUNT);
+  }
 
   /** Makes these loops the defaults. If they are to be shared, TCP and UDP run on those of HTTP. */
   public static synchronized Install install(boolean share) {
-    StockGroups groups = current == null ? new StockGroups() : current;
+    StockGroups groups = current == null ? new StockGroups(share) : current;
+    LoopResources shared = new SharedResources(groups.http);
     Disposable undo =
         GlobalResources.install(
-            new GlobalResources.Choice(
-                groups.http,
-                share ? groups.http : groups.tcp,
-                share ? groups.http : groups.udp,
-                false));
+            share
+                ? new GlobalResources.Choice(
+                    new SharedResources(groups.sharedHttp), shared, shared, false)
+                : new GlobalResources.Choice(groups.http, groups.tcp, groups.udp, false));
     current = groups;
     installs++;
     return new Install(
@@ -72,6 +94,15 @@ public final class StockGroups {
       }
       current = null;
     }
+    // On stock they end with their threads. A gateway's pool, for one, is never disposed.
+    if (sharedHttp.hasChannels()) {
+      Mono<Void> closed = sharedHttp.closeChannels(TIMEOUT);
+      if (mayBlock()) {
+        closed.block();
+      } else {
+        closed.subscribe();
+      }
+    }
     List<LoopGroup> closing = new ArrayList<>();
     for (Protocol protocol : List.of(http, tcp, udp)) {
       closing.addAll(protocol.retire());
@@ -79,8 +110,12 @@ public final class StockGroups {
     return closing;
   }
 
-  private static void awaitEnd(List<LoopGroup> closing) {
-    if (Engine.current() != null || Schedulers.isInNonBlockingThread()) {
+  private static boolean mayBlock() {
+    return Engine.current() == null && !Schedulers.isInNonBlockingThread();
+  }
+
+  static void awaitEnd(List<LoopGroup> closing) {
+    if (!mayBlock()) {
       return;
     }
     long deadlineNanos = System.nanoTime() + TIMEOUT.toNanos();

@@ -1,13 +1,14 @@
 package io.phaseloop.reactor.spring;
 
+import io.phaseloop.LoopGroup;
 import io.phaseloop.internal.config.Setting;
 import io.phaseloop.internal.config.Settings;
 import io.phaseloop.internal.engine.NettyVersion;
 import io.phaseloop.reactor.LoopSchedulers;
 import io.phaseloop.reactor.internal.OwnedResources;
 import io.phaseloop.reactor.internal.StockGroups;
-import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactoryUtils;
@@ -29,9 +30,11 @@ import reactor.core.scheduler.Schedulers;
  */
 final class SwapIn implements BeanFactoryPostProcessor, DisposableBean {
   /** The latest first: the schedulers leave the I/O loops before those close. */
-  private final Deque<Disposable> undos = new ArrayDeque<>();
+  private final Deque<Disposable> undos = new ConcurrentLinkedDeque<>();
 
   private StockGroups.@Nullable Install io;
+  private boolean enabled;
+  private boolean share;
 
   @Override
   public void postProcessBeanFactory(ConfigurableListableBeanFactory beans) {
@@ -46,9 +49,10 @@ final class SwapIn implements BeanFactoryPostProcessor, DisposableBean {
     Settings.all().forEach(Setting::get); // A bad value stops the start, not some later request.
     NettyVersion.require();
     boolean ownsIo = beans.containsBean(PhaseloopAutoConfiguration.RESOURCE_FACTORY);
-    boolean share = ownsIo && Settings.SHARE_LOOPS.get();
-    String netty = installIo(ownsIo, share);
-    String schedulers = installSchedulers(beans, share);
+    enabled = true;
+    share = ownsIo && Settings.SHARE_LOOPS.get();
+    String netty = installIo(ownsIo);
+    String schedulers = installSchedulers(beans);
     LogFactory.getLog("io.phaseloop").info("phaseloop: " + netty + "; " + schedulers);
   }
 
@@ -64,7 +68,28 @@ final class SwapIn implements BeanFactoryPostProcessor, DisposableBean {
     return io;
   }
 
-  private String installIo(boolean ownsIo, boolean share) {
+  boolean isEnabled() {
+    return enabled;
+  }
+
+  /** Null unless the loops are shared. */
+  @Nullable LoopGroup sharedLoops() {
+    return share && io != null ? io.http().workers().get() : null;
+  }
+
+  /** Starts the HTTP loops, and keeps them until the context closes. Null if there are none. */
+  @Nullable LoopGroup keepHttpLoops() {
+    if (io == null) {
+      return null;
+    }
+    OwnedResources http = io.http();
+    // The resource factory would have ended them at the stop.
+    undos.push(() -> http.shutDown(StockGroups.QUIET_PERIOD, StockGroups.TIMEOUT));
+    undos.push(http.hold());
+    return http.workers().get();
+  }
+
+  private String installIo(boolean ownsIo) {
     if (ownsIo) {
       io = StockGroups.install(share);
       undos.push(io.undo());
@@ -76,7 +101,7 @@ final class SwapIn implements BeanFactoryPostProcessor, DisposableBean {
         : "no Reactor Netty with Spring Web found";
   }
 
-  private String installSchedulers(ConfigurableListableBeanFactory beans, boolean share) {
+  private String installSchedulers(ConfigurableListableBeanFactory beans) {
     String[] own =
         BeanFactoryUtils.beanNamesForTypeIncludingAncestors(
             beans, Schedulers.Factory.class, true, false);
