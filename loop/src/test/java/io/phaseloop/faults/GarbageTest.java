@@ -18,6 +18,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.charset.Charset;
+import java.nio.charset.CodingErrorAction;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -90,14 +91,24 @@ class GarbageTest {
         String text = charset.decode(ByteBuffer.wrap(input)).toString();
         List<String> lines = text.replaceFirst("^\uFEFF", "").lines().toList();
 
-        assertThat(String.join("", through(loop, input, () -> TextStreams.decode(charset))))
+        assertThat(
+                String.join(
+                    "",
+                    through(
+                        loop, input, () -> TextStreams.decode(charset, CodingErrorAction.REPLACE))))
             .as(hex(input))
             .isEqualTo(text);
-        assertThat(through(loop, input, () -> TextStreams.lines(charset, 1000)))
+        assertThat(
+                through(
+                    loop, input, () -> TextStreams.lines(charset, 1000, CodingErrorAction.REPLACE)))
             .as(hex(input))
             .isEqualTo(lines);
         assertThat(
-                through(loop, input, () -> TextStreams.lineBatches(charset, 1000)).stream()
+                through(
+                        loop,
+                        input,
+                        () -> TextStreams.lineBatches(charset, 1000, CodingErrorAction.REPLACE))
+                    .stream()
                     .flatMap(List::stream)
                     .toList())
             .as(hex(input))
