@@ -123,14 +123,24 @@ public final class SubmitAgainstSleep {
     }
   }
 
-  /** A task that any sibling may take wakes this one only if it is seen to be idle. */
+  /** A loop with siblings has a second queue to look at before it sleeps. */
   @JCStressTest
   @Outcome(id = "ran 1", expect = ACCEPTABLE, desc = "The loop stayed awake, or was woken")
   @Outcome(expect = FORBIDDEN, desc = "The task was left in the shared queue")
   @State
   public static class SharedTaskAndPark {
     private final Race race = new Race();
-    private final SharedQueue queue = new SharedQueue(() -> {});
+    private final SharedQueue queue =
+        new SharedQueue(
+            new SharedQueue.Helpers() {
+              @Override
+              public boolean areAvailable() {
+                return false;
+              }
+
+              @Override
+              public void recruit() {}
+            });
     private Runnable release = () -> {};
     private int runs;
 
@@ -155,10 +165,9 @@ public final class SubmitAgainstSleep {
                     runs++;
                     release.run();
                   }
-                });
-            if (!engine.isLookingForWork()) {
-              engine.wakeIfIdle();
-            }
+                },
+                System.nanoTime());
+            engine.wakeUp();
           });
     }
 

@@ -17,6 +17,9 @@ public final class ElasticLane {
   /** After an install is undone nobody will close the lane, so its threads do not stay long. */
   private static final Duration RETIRED_IDLE_TIME = Duration.ofMillis(100);
 
+  /** Its own, because threads that it starts inherit its class loader. */
+  final LaneClock clock = new LaneClock();
+
   private final String name;
   private final long mostWaiting;
   private final Duration idleTime;
@@ -71,6 +74,7 @@ public final class ElasticLane {
 
   void close() {
     crew.close();
+    clock.close();
   }
 
   @Override

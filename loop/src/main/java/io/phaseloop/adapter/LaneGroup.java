@@ -62,7 +62,7 @@ public final class LaneGroup {
     this.lane = lane;
     this.elastic = elastic;
     this.affinity = root == null || elastic == null ? null : new Affinity();
-    this.queue = root == null ? null : new WorkerQueue(this::execute);
+    this.queue = root == null ? null : new WorkerQueue(this);
   }
 
   public LaneGroup newWorker() {
@@ -97,6 +97,10 @@ public final class LaneGroup {
     return elastic == null ? VirtualTime.current() : null;
   }
 
+  LaneClock clock() {
+    return elastic == null ? LaneClock.SHARED : elastic.clock;
+  }
+
   /** As {@link RestartablePool#retire}, for the root group of an elastic lane. */
   public void retire(BooleanSupplier isOver) {
     requireNonNull(elastic).retire();
@@ -109,7 +113,7 @@ public final class LaneGroup {
   /** While a retired group has tasks, it looks a few times a second whether it is over. */
   private void checkSoon() {
     if (isOver != null && !checking && !tasks.isEmpty()) {
-      LaneClock.after(CHECK_PERIOD_NANOS, this::check, null);
+      clock().after(CHECK_PERIOD_NANOS, this::check, null);
       checking = true;
     }
   }
@@ -159,6 +163,10 @@ public final class LaneGroup {
     left.forEach(task -> task.cancel(false));
     live.forEach(LaneTask::interrupt);
     if (elastic != null && affinity != null) {
+      Job turn = requireNonNull(queue).queuedTurn();
+      if (turn != null) {
+        elastic.withdraw(turn);
+      }
       elastic.release(affinity);
     } else if (elastic != null) {
       elastic.close();

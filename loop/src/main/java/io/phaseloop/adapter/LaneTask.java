@@ -6,6 +6,7 @@ import io.phaseloop.internal.util.Nanos;
 import io.phaseloop.internal.util.Roster;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -101,7 +102,7 @@ public abstract class LaneTask {
     long delayNanos = timeNanos - nowNanos();
     synchronized (this) {
       if (delayNanos > 0 && body != null) {
-        timer = LaneClock.after(delayNanos, this::becomeDue, virtualTime);
+        timer = group.clock().after(delayNanos, this::becomeDue, virtualTime);
       }
     }
     if (delayNanos <= 0) {
@@ -153,10 +154,20 @@ public abstract class LaneTask {
     if (isDisposed()) {
       group.forget(this, null);
     } else {
+      repeatAt(nextNanos);
+    }
+  }
+
+  /** On a full heap the thread tries again until there is room, lest the task be lost. */
+  private void repeatAt(long timeNanos) {
+    while (!isDisposed()) {
       try {
-        dispatchAt(nextNanos);
-      } catch (RejectedExecutionException testIsOver) {
+        dispatchAt(timeNanos);
+        return;
+      } catch (RejectedExecutionException clockIsGone) {
         dispose();
+      } catch (OutOfMemoryError full) {
+        LockSupport.parkNanos(LaneClock.RETRY_NANOS);
       }
     }
   }

@@ -2,6 +2,7 @@ package io.phaseloop.adapter;
 
 import io.phaseloop.Loop;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.LoopTask;
 import io.phaseloop.internal.engine.SharedQueue;
 import io.phaseloop.internal.engine.StockThread;
 import io.phaseloop.internal.netty.NettyLoop;
@@ -24,9 +25,11 @@ public final class OwnLoops {
 
   private static final Duration CHECK_PERIOD = Duration.ofMillis(200);
 
-  /** What all the loops take tasks from; null for a single loop, whose tasks keep their order. */
-  final @Nullable SharedQueue queue;
+  /** Null for a single loop, whose tasks keep their order. */
+  final @Nullable SpareLoops spares;
 
+  private final int size;
+  private final SharedQueue[] queues;
   private final String name;
   private final StockThread kind;
   private final int priority;
@@ -42,12 +45,28 @@ public final class OwnLoops {
     this.name = name;
     this.kind = kind;
     this.priority = priority;
-    this.engines = new AtomicReferenceArray<>(size);
-    this.queue = size == 1 ? null : new SharedQueue(() -> recruit(0));
+    this.size = size;
+    this.engines = new AtomicReferenceArray<>(2 * size - 1);
+    SpareLoops helpers = size == 1 ? null : new SpareLoops(this, size);
+    this.spares = helpers;
+    this.queues = new SharedQueue[helpers == null ? 0 : engines.length()];
+    for (int i = 0; helpers != null && i < queues.length; i++) {
+      queues[i] = new SharedQueue(helpers);
+    }
   }
 
   int size() {
+    return size;
+  }
+
+  /** The number of places, with those of the spares. */
+  int places() {
     return engines.length();
+  }
+
+  /** The tasks of the loop in this place that a spare may take. */
+  @Nullable SharedQueue queue(int index) {
+    return spares == null ? null : queues[index];
   }
 
   /** The loop that was last started in this place. */
@@ -76,8 +95,8 @@ public final class OwnLoops {
     Engine fresh = NettyLoop.engineOf(loop.asNetty());
     fresh.standInFor(kind);
     fresh.lifecycle().setPinned(true);
-    if (queue != null) {
-      fresh.join(queue);
+    if (spares != null) {
+      fresh.join(queues[index]);
     }
     fresh.execute(this::setPriority);
     if (retiredCheck != null) {
@@ -88,26 +107,34 @@ public final class OwnLoops {
     return fresh;
   }
 
-  /** Sees to it that a loop will look at the queue soon, unless all are busy. */
-  void recruit(int preferred) {
-    int size = engines.length();
-    for (int i = 0; i < size; i++) {
+  /** Queues a task for the loop in this place, or for a spare should that be held. */
+  void share(int index, LoopTask task) {
+    long nowNanos = System.nanoTime();
+    queues[index].add(task, nowNanos);
+    // In this order, a retired loop either sees the task before it ends, or is seen to have ended.
+    Engine engine = engines.get(index);
+    if (engine == null || engine.lifecycle().isShutDown()) {
+      running(index);
+    } else if (spares != null && SpareLoops.isHeld(engine, nowNanos)) {
+      engine.wakeUp();
+      spares.recruit();
+    } else {
+      engine.wakeUp();
+    }
+  }
+
+  /** The place of a loop that is awake, if all are idle and the one in this place is asleep. */
+  int awakeOr(int index) {
+    Engine dealt = engines.get(index);
+    int awake = index;
+    for (int i = 0; i < size && (dealt == null || dealt.isAsleep()); i++) {
       Engine engine = engines.get(i);
-      if (engine != null && engine.isLookingForWork()) {
-        return;
+      if (engine != null && !engine.isIdle()) {
+        return index;
       }
+      awake = engine != null && !engine.isAsleep() ? i : awake;
     }
-    for (int i = 0; i < size; i++) {
-      int index = preferred + i < size ? preferred + i : preferred + i - size;
-      Engine engine = engines.get(index);
-      if (engine == null || engine.lifecycle().isShutDown()) {
-        running(index);
-        return;
-      }
-      if (engine.wakeIfIdle()) {
-        return;
-      }
-    }
+    return awake;
   }
 
   /** From now on, a loop that still has work runs this check a few times a second. */

@@ -4,6 +4,8 @@ import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.LoopTask;
 import io.phaseloop.internal.engine.SharedTimers;
 import io.phaseloop.internal.engine.VirtualTime;
+import io.phaseloop.internal.util.Fields;
+import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
@@ -11,17 +13,17 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Tasks that run on one loop and can be cancelled together: a worker. A pool also keeps its direct
- * tasks in such groups, one for each loop and one for those that any loop may take. Thread-safe.
+ * tasks in such groups, one for each loop. Thread-safe.
  *
  * <p>Queued tasks look at the group's flag when their turn comes. A worker lists its tasks and
  * timers only so that a cancel frees them at once, even if the loop is stuck.
  */
 public class TaskGroup {
-  /** The place of the group whose tasks go to the queue that the pool's loops share. */
-  static final int ANYWHERE = -1;
-
   private static final AtomicReferenceFieldUpdater<TaskGroup, @Nullable Engine> HOME =
       AtomicReferenceFieldUpdater.newUpdater(TaskGroup.class, Engine.class, "home");
+
+  private static final VarHandle CANCELLED =
+      Fields.handle(MethodHandles.lookup(), "cancelled", boolean.class);
 
   final TaskPool pool;
   final boolean isWorker;
@@ -47,6 +49,7 @@ public class TaskGroup {
     this.pool = pool;
     this.place = pool.nextTurn();
     this.isWorker = true;
+    pool.countResident(1);
   }
 
   /** A group of the pool's direct tasks. */
@@ -61,8 +64,8 @@ public class TaskGroup {
     if (!isOpen()) {
       return false;
     }
-    if (place == ANYWHERE) {
-      pool.share(task);
+    if (!isWorker && pool.sharesWork()) {
+      pool.share(place, task);
       return true;
     }
     if (isWorker) {
@@ -115,10 +118,10 @@ public class TaskGroup {
 
   /** Cancels every task, and refuses new ones. */
   public final void dispose() {
-    if (cancelled) {
+    if (cancelled || (boolean) CANCELLED.getAndSet(this, true)) {
       return;
     }
-    cancelled = true;
+    pool.countResident(-1);
     Engine engine = home;
     if (engine == null) {
       return;
@@ -138,6 +141,7 @@ public class TaskGroup {
     latestTask = null;
     if (hadTimers) {
       engine.timers().shared().submit(this::cancelTimers);
+      engine.noteCancel(); // A periodic task's first run may be queued as a task.
     }
   }
 
@@ -197,8 +201,9 @@ public class TaskGroup {
     Engine engine = home;
     if (engine != null) {
       engine.noteCancel();
-    } else if (place == ANYWHERE) {
-      pool.noteSharedCancel();
+    }
+    if (!isWorker) {
+      pool.noteSharedCancel(place);
     }
   }
 

@@ -11,6 +11,7 @@ import io.phaseloop.internal.engine.VirtualTime;
 import io.phaseloop.internal.netty.NettyLoop;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -24,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>On a user's loops, immediate tasks go to each in turn, a delayed task stays on the loop that
  * asks for it, and a shutdown touches neither the loops nor anyone else's tasks. On {@link
- * OwnLoops}, an immediate task goes to the first that is free, a cancel interrupts as on a stock
+ * OwnLoops}, a task leaves a loop that a long one holds, a cancel interrupts as on a stock
  * scheduler, and a shutdown ends the loops.
  */
 public final class TaskPool {
@@ -40,11 +41,11 @@ public final class TaskPool {
   private final int[] turn = new int[2 * TURN];
   private final Engine[] borrowed;
   private final @Nullable OwnLoops own;
-  private final @Nullable SharedQueue queue;
+  private final @Nullable SpareLoops spares;
   private final TaskGroup[] direct;
 
-  /** The group of all immediate direct tasks, unless they go to the loops in turn. */
-  private final @Nullable TaskGroup immediate;
+  /** The live workers and periodic tasks, which tell one of the pool's own loops from another. */
+  private final AtomicInteger residents = new AtomicInteger();
 
   private final CompletableFuture<@Nullable Void> drained = new CompletableFuture<>();
   private final AtomicInteger awaited = new AtomicInteger();
@@ -74,24 +75,27 @@ public final class TaskPool {
     this.onFailure = onFailure;
     this.own = own;
     interrupts = own != null;
-    queue = own == null ? null : own.queue;
+    spares = own == null ? null : own.spares;
     borrowed =
         loops.stream().map(each -> NettyLoop.engineOf(each.asNetty())).toArray(Engine[]::new);
     direct =
         IntStream.range(0, size).mapToObj(i -> new TaskGroup(this, i)).toArray(TaskGroup[]::new);
-    immediate =
-        size == 1 ? direct[0] : queue == null ? null : new TaskGroup(this, TaskGroup.ANYWHERE);
   }
 
-  /** The group for a task that belongs to no worker, and runs once. */
+  /** The group for a task that belongs to no worker. */
   public TaskGroup place(boolean delayed) {
-    return immediate != null && !delayed ? immediate : placeOnLoop(delayed);
-  }
-
-  /** The group for a task that belongs to no worker, and needs a loop to come back to. */
-  public TaskGroup placeOnLoop(boolean delayed) {
+    if (direct.length == 1) {
+      return direct[0];
+    }
     int callers = delayed ? callersLoop() : -1;
-    return direct[callers >= 0 ? callers : nextTurn()];
+    if (callers >= 0) {
+      return direct[callers];
+    }
+    // Loops that are idle and empty are all alike, so the turn may as well be at one that is awake.
+    if (own != null && !delayed && residents.get() == 0) {
+      turn[TURN] = own.awakeOr(turn[TURN]);
+    }
+    return direct[nextTurn()];
   }
 
   /** The clock of a test's loop, if the pool is on one. */
@@ -129,8 +133,8 @@ public final class TaskPool {
         engine.interrupts().interrupt(running);
       }
     }
-    if (queue != null) {
-      queue.sweep();
+    for (int i = 0; own != null && spares != null && i < direct.length; i++) {
+      Objects.requireNonNull(own.queue(i)).sweep();
     }
     closeOwnLoops();
   }
@@ -141,6 +145,9 @@ public final class TaskPool {
    */
   public CompletableFuture<@Nullable Void> drain() {
     open = false;
+    if (spares != null) {
+      spares.stop();
+    }
     List<Engine> engines = startedLoops();
     if (awaited.compareAndSet(0, engines.size() + 1)) {
       engines.forEach(engine -> Step.run(engine, () -> awaitTimers(engine)));
@@ -178,22 +185,27 @@ public final class TaskPool {
     return cancelled;
   }
 
-  /** Whether a timer that is overdue on one of the loops could run on another. */
+  /** Whether a direct task that waits on one of the loops could run on another. */
   boolean sharesWork() {
-    return queue != null && open;
+    return spares != null;
   }
 
-  /** Queues a task for the first loop that is free. It takes a turn, as on a stock scheduler. */
-  void share(Task task) {
-    if (own != null && queue != null) {
-      queue.add(task);
-      own.recruit(nextTurn());
+  /** For a pool that {@link #sharesWork()}. */
+  void share(int place, Task task) {
+    Objects.requireNonNull(own).share(place, task);
+  }
+
+  void noteSharedCancel(int place) {
+    SharedQueue queue = own == null ? null : own.queue(place);
+    if (queue != null) {
+      queue.noteCancel();
     }
   }
 
-  void noteSharedCancel() {
-    if (queue != null) {
-      queue.noteCancel();
+  /** Counts a worker or a periodic task in or out. */
+  void countResident(int change) {
+    if (spares != null) {
+      residents.addAndGet(change);
     }
   }
 
@@ -210,7 +222,7 @@ public final class TaskPool {
   }
 
   @Nullable Engine loopRunning(LoopTask task) {
-    for (int i = 0; own != null && i < direct.length; i++) {
+    for (int i = 0; own != null && i < own.places(); i++) {
       Engine engine = own.started(i);
       if (engine != null && engine.interrupts().running() == task) {
         return engine;
@@ -251,7 +263,7 @@ public final class TaskPool {
   private List<Engine> startedLoops() {
     List<Engine> engines = new ArrayList<>(List.of(borrowed));
     OwnLoops ours = ownOrSpare();
-    for (int i = 0; ours != null && i < direct.length; i++) {
+    for (int i = 0; ours != null && i < ours.places(); i++) {
       Engine engine = ours.started(i);
       if (engine != null) {
         engines.add(engine);

@@ -29,6 +29,9 @@ public abstract class TimedTask extends TimerNode {
     this.group = group;
     this.body = body;
     this.periodNanos = periodNanos;
+    if (isResident()) {
+      group.pool.countResident(1);
+    }
   }
 
   @Override
@@ -66,6 +69,9 @@ public abstract class TimedTask extends TimerNode {
 
   public final void dispose() {
     if (!isRetired()) {
+      if (isResident()) {
+        leavePool();
+      }
       body = null;
       if (!engine().timers().cancel(this) && !group.interruptIfRunning(this)) {
         group.noteCancel();
@@ -90,7 +96,7 @@ public abstract class TimedTask extends TimerNode {
 
   @Override
   protected final boolean mayMove() {
-    return !group.isWorker && periodNanos == ONCE && group.pool.sharesWork();
+    return !group.isWorker && periodNanos == ONCE && group.pool.sharesWork() && group.isOpen();
   }
 
   @Override
@@ -117,6 +123,17 @@ public abstract class TimedTask extends TimerNode {
 
   final boolean isTimed(long delayNanos) {
     return delayNanos > 0 || periodNanos > 0;
+  }
+
+  private boolean isResident() {
+    return periodNanos != ONCE && !group.isWorker;
+  }
+
+  private synchronized void leavePool() {
+    if (body != null) {
+      body = null;
+      group.pool.countResident(-1);
+    }
   }
 
   final boolean hasBody() {

@@ -1,10 +1,10 @@
 package io.phaseloop.adapter;
 
+import io.phaseloop.internal.pool.Job;
 import io.phaseloop.internal.util.Throwables;
 import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.TreeSet;
-import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +21,8 @@ final class WorkerQueue {
       Comparator.<LaneTask>comparingLong(task -> task.dueNanos)
           .thenComparingLong(task -> task.sequence);
 
-  private final Executor lane;
+  private final LaneGroup worker;
+  private final Runnable turn = this::takeTurn;
 
   // Guarded by the lock.
   private final ArrayDeque<LaneTask> immediate = new ArrayDeque<>(2);
@@ -29,9 +30,10 @@ final class WorkerQueue {
   private long lastSequence;
   private int cancelsSinceSweep;
   private boolean hasTurn;
+  private @Nullable Job queuedTurn;
 
-  WorkerQueue(Executor lane) {
-    this.lane = lane;
+  WorkerQueue(LaneGroup worker) {
+    this.worker = worker;
   }
 
   /** Throws {@link RejectedExecutionException} if the lane is full. */
@@ -44,6 +46,7 @@ final class WorkerQueue {
 
   /** The caller sees to a {@link #wake()} at the task's time. */
   synchronized void addAt(LaneTask task, long dueNanos) {
+    delayed.remove(task); // It is there if an earlier try ran out of memory later on.
     task.dueNanos = dueNanos;
     task.sequence = ++lastSequence;
     if (!task.isDisposed()) {
@@ -54,7 +57,7 @@ final class WorkerQueue {
   /** Throws {@link RejectedExecutionException} if the lane is full. */
   synchronized void wake() {
     if (!hasTurn) {
-      lane.execute(this::takeTurn);
+      queuedTurn = worker.execute(turn);
       hasTurn = true;
     }
   }
@@ -65,6 +68,11 @@ final class WorkerQueue {
       cancelsSinceSweep = 0;
       immediate.removeIf(LaneTask::isDisposed);
     }
+  }
+
+  /** The job that was last queued for a turn, which a disposed worker no longer needs. */
+  synchronized @Nullable Job queuedTurn() {
+    return queuedTurn;
   }
 
   private void takeTurn() {
@@ -91,15 +99,17 @@ final class WorkerQueue {
   private @Nullable LaneTask takeDue() {
     LaneTask head = immediate.peek();
     LaneTask timer = delayed.isEmpty() ? null : delayed.first();
-    return timer != null && timer.dueNanos <= (head == null ? timer.nowNanos() : head.dueNanos)
-        ? delayed.pollFirst()
-        : immediate.poll();
+    if (timer == null || timer.dueNanos > (head == null ? timer.nowNanos() : head.dueNanos)) {
+      return immediate.poll();
+    }
+    delayed.remove(timer); // Unlike pollFirst, this needs no memory.
+    return timer;
   }
 
   /** In a full lane the worker keeps its thread, since its tasks were accepted. */
   private boolean requeue() {
     try {
-      lane.execute(this::takeTurn);
+      queuedTurn = worker.execute(turn);
       return true;
     } catch (RejectedExecutionException | OutOfMemoryError full) {
       return false;

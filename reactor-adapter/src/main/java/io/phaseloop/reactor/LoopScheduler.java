@@ -44,7 +44,7 @@ final class LoopScheduler implements Scheduler, Scannable {
   @Override
   public Disposable schedulePeriodically(Runnable task, long delay, long period, TimeUnit unit) {
     return ReactorTasks.every(
-        life.pool().placeOnLoop(delay > 0 || period > 0),
+        life.pool().place(delay > 0 || period > 0),
         task,
         unit.toNanos(delay),
         unit.toNanos(period));

@@ -1,25 +1,33 @@
 package io.phaseloop.reactor;
 
 import io.phaseloop.adapter.ElasticLane;
-import io.phaseloop.adapter.Installs;
 import io.phaseloop.adapter.LaneGroup;
 import java.time.Duration;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
 
 /**
- * What is behind {@code boundedElastic()} while installs are in force: one lane for them all, or
- * the scheduler that was there before. Neither is made before it is needed. Thread-safe.
+ * What is behind {@code boundedElastic()} while installs are in force: one lane for them all, or a
+ * stock scheduler if the user has chosen that. Thread-safe.
  */
 final class SharedElastic {
-  private final Installs<?> installs;
+  private static final long CHECK_PERIOD_MILLIS = 200;
+
   private @Nullable LaneScheduler lane;
+
+  /** The one that Reactor had before the install or, with none, one that was made for us. */
   private volatile @Nullable Scheduler stock;
 
-  SharedElastic(Installs<?> installs) {
-    this.installs = installs;
+  private boolean ownsStock;
+
+  /** Keeps the scheduler that Reactor has now, for a user who has chosen it before the install. */
+  synchronized void keepStock() {
+    stock = Schedulers.boundedElastic();
   }
 
   synchronized Scheduler lane(int threads, int tasksPerThread, int idleSeconds) {
@@ -35,38 +43,57 @@ final class SharedElastic {
     return lane;
   }
 
-  Scheduler stock() {
+  Scheduler stock(Supplier<Scheduler> maker) {
     Scheduler known = stock;
-    if (known != null) {
-      return known;
+    return known != null ? known : makeStock(maker);
+  }
+
+  private synchronized Scheduler makeStock(Supplier<Scheduler> maker) {
+    Scheduler known = stock;
+    if (known == null) {
+      known = maker.get();
+      known.init();
+      stock = known;
+      ownsStock = true;
     }
-    synchronized (installs) {
-      if (stock == null) {
-        installs.whileUndone(() -> stock = Schedulers.boundedElastic());
-      }
-      known = stock;
-      return known != null ? known : Schedulers.boundedElastic();
-    }
+    return known;
   }
 
   void dispose() {
-    LaneScheduler taken = take();
-    if (taken != null) {
-      taken.dispose();
-    }
+    giveUp(Scheduler::dispose, Scheduler::dispose);
   }
 
+  /** Leaves the schedulers to the pipelines that hold them, until this is true. */
   void retire(BooleanSupplier isOver) {
-    LaneScheduler taken = take();
-    if (taken != null) {
-      taken.group.retire(isOver);
-    }
+    giveUp(
+        own -> own.group.retire(isOver),
+        own ->
+            own.schedulePeriodically(
+                () -> {
+                  if (isOver.getAsBoolean()) {
+                    own.dispose();
+                  }
+                },
+                CHECK_PERIOD_MILLIS,
+                CHECK_PERIOD_MILLIS,
+                TimeUnit.MILLISECONDS));
   }
 
-  private synchronized @Nullable LaneScheduler take() {
-    LaneScheduler taken = lane;
-    lane = null;
-    stock = null;
-    return taken;
+  private void giveUp(Consumer<LaneScheduler> ofLane, Consumer<Scheduler> ofOwnStock) {
+    LaneScheduler oldLane;
+    Scheduler oldStock;
+    synchronized (this) {
+      oldLane = lane;
+      oldStock = ownsStock ? stock : null;
+      lane = null;
+      stock = null;
+      ownsStock = false;
+    }
+    if (oldLane != null) {
+      ofLane.accept(oldLane);
+    }
+    if (oldStock != null) {
+      ofOwnStock.accept(oldStock);
+    }
   }
 }

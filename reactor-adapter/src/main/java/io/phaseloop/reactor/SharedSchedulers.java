@@ -12,6 +12,7 @@ import io.phaseloop.reactor.internal.ReactorThreadMarker;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -36,7 +37,7 @@ final class SharedSchedulers implements Schedulers.Factory {
   private static final Slot PARALLEL = new Slot(SharedSchedulers::ownParallel, true);
   private static final Slot SINGLE = new Slot(SharedSchedulers::ownSingle, true);
 
-  private static final SharedElastic ELASTIC = new SharedElastic(INSTALLS);
+  private static final SharedElastic ELASTIC = new SharedElastic();
 
   /** What was there before the first install. Guarded by {@link #INSTALLS}. */
   private static @Nullable Before before;
@@ -90,7 +91,17 @@ final class SharedSchedulers implements Schedulers.Factory {
   }
 
   private static Disposable install(Choice choice) {
-    Runnable undo = INSTALLS.push(choice);
+    Runnable undo;
+    synchronized (INSTALLS) {
+      if (before == null
+          && choice.test() == null
+          && (keepsStockElastic(SchedulerSettings.factory())
+              || Schedulers.DEFAULT_BOUNDED_ELASTIC_ON_VIRTUAL_THREADS
+              || !SchedulerSettings.decorators().isEmpty())) {
+        ELASTIC.keepStock();
+      }
+      undo = INSTALLS.push(choice);
+    }
     new ReactorThreadMarker().mark();
     return Disposables.composite(() -> undo(choice, undo));
   }
@@ -130,8 +141,10 @@ final class SharedSchedulers implements Schedulers.Factory {
 
   /** {@code Schedulers.shutdownNow()} cannot see what an install has set aside. */
   private static void passOnShutdown() {
-    if (isAskedBy("shutdownNow") && !isAskedBy("setFactory")) {
+    if (!isAskedBy("cache")) {
       ELASTIC.dispose();
+    }
+    if (isAskedBy("shutdownNow") && !isAskedBy("setFactory")) {
       for (Choice each : INSTALLS.inForce()) {
         each.parallel().dispose();
         each.single().dispose();
@@ -169,28 +182,47 @@ final class SharedSchedulers implements Schedulers.Factory {
       return former.newBoundedElastic(cap, queueCap, threads, ttlSeconds);
     }
     return elastic(
-        Settings.BOUNDED_ELASTIC.get() && !SchedulerSettings.overrides(former, "newBoundedElastic")
-            ? ELASTIC.lane(cap, queueCap, ttlSeconds)
-            : null);
+        keepsStockElastic(former) ? null : ELASTIC.lane(cap, queueCap, ttlSeconds),
+        () -> former.newBoundedElastic(cap, queueCap, threads, ttlSeconds));
+  }
+
+  private static boolean keepsStockElastic(Schedulers.Factory factory) {
+    return !Settings.BOUNDED_ELASTIC.get()
+        || SchedulerSettings.overrides(factory, "newBoundedElastic");
   }
 
   /** Only the shared scheduler is made this way: Reactor has no public method for it. */
   @Override
   public Scheduler newThreadPerTaskBoundedElastic(int cap, int queueCap, ThreadFactory threads) {
-    return elastic(null);
+    return elastic(null, () -> former.newThreadPerTaskBoundedElastic(cap, queueCap, threads));
   }
 
   /**
    * Reactor asks anew after each change of factory, and disposes the answer at a shutdown. A stock
    * scheduler decorates each thread that it starts, so decorators count whenever they are added.
    */
-  private Scheduler elastic(@Nullable Scheduler lane) {
+  private Scheduler elastic(@Nullable Scheduler lane, Supplier<Scheduler> stockMaker) {
     Loop test = choice.test();
     if (test != null) {
       return LoopSchedulers.from(test.pool().blocking());
     }
+    // A pipeline keeps the stock scheduler that it has used, also after the undo or a shutdown.
+    AtomicReference<@Nullable Scheduler> used = new AtomicReference<>();
     return new SchedulerView(
-        () -> lane != null && decorators.isEmpty() ? lane : ELASTIC.stock(),
+        () -> {
+          if (lane != null && decorators.isEmpty()) {
+            return lane;
+          }
+          Scheduler stock = used.get();
+          if (stock == null) {
+            stock =
+                INSTALLS.inForce().isEmpty()
+                    ? Schedulers.boundedElastic()
+                    : ELASTIC.stock(stockMaker);
+            used.set(stock);
+          }
+          return stock;
+        },
         SharedSchedulers::passOnShutdown);
   }
 

@@ -37,7 +37,7 @@ class LoopRxScheduler extends Scheduler {
   public final Disposable schedulePeriodicallyDirect(
       Runnable task, long delay, long period, TimeUnit unit) {
     Runnable body = RxJavaPlugins.onSchedule(task);
-    TaskGroup group = life.pool().placeOnLoop(delay > 0 || period > 0);
+    TaskGroup group = life.pool().place(delay > 0 || period > 0);
     return RxTasks.introspectable(
         RxTasks.every(group, body, nanos(delay, unit), nanos(period, unit)), body);
   }

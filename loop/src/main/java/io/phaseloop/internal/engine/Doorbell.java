@@ -3,6 +3,7 @@ package io.phaseloop.internal.engine;
 import io.phaseloop.internal.io.Poller;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
+import java.util.concurrent.atomic.AtomicLongFieldUpdater;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +16,10 @@ final class Doorbell {
   private static final int AWAKE = 0;
   private static final int PARKED = 1;
   private static final int POLLING = 2;
+  private static final long IDLE = Long.MIN_VALUE;
+
+  private static final AtomicLongFieldUpdater<Doorbell> BUSY_SINCE =
+      AtomicLongFieldUpdater.newUpdater(Doorbell.class, "busySinceNanos");
 
   private static final AtomicIntegerFieldUpdater<Doorbell> STATE =
       AtomicIntegerFieldUpdater.newUpdater(Doorbell.class, "state");
@@ -34,6 +39,12 @@ final class Doorbell {
   private volatile long rungAtNanos;
   private volatile long wakeUps;
 
+  /**
+   * For a loop with siblings: when its present task began, or {@link #IDLE}. It is here because a
+   * submitter reads this object anyway. Written by the loop.
+   */
+  private volatile long busySinceNanos = IDLE;
+
   Doorbell(Poller poller) {
     this.poller = poller;
   }
@@ -47,6 +58,23 @@ final class Doorbell {
 
   void announceAwake() {
     state = AWAKE;
+  }
+
+  void announceBusy() {
+    BUSY_SINCE.lazySet(this, System.nanoTime());
+  }
+
+  void announceIdle() {
+    BUSY_SINCE.lazySet(this, IDLE);
+  }
+
+  boolean isIdle() {
+    return busySinceNanos == IDLE;
+  }
+
+  long busyNanos(long nowNanos) {
+    long sinceNanos = busySinceNanos;
+    return sinceNanos == IDLE ? 0 : nowNanos - sinceNanos;
   }
 
   boolean isAsleep() {

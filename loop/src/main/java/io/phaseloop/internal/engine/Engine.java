@@ -61,9 +61,6 @@ public final class Engine implements ThreadAwareExecutor {
 
   private volatile StockThread standsInFor = StockThread.NONE;
 
-  /** For a loop with siblings: whether it is waiting for work. Written by the loop. */
-  volatile boolean idle;
-
   // Set before the loop runs or is shared: the first for a test's loop, the second in debug mode.
   @Nullable Stepper stepper;
   private @Nullable Origins origins;
@@ -284,6 +281,10 @@ public final class Engine implements ThreadAwareExecutor {
    */
   public boolean trySchedule(LoopTask task) {
     timers.stamp(task);
+    return offerCancellable(task);
+  }
+
+  boolean offerCancellable(LoopTask task) {
     return inLoop() ? tasks.offerFromLoop(task) : tasks.offerCancellable(task);
   }
 
@@ -307,38 +308,51 @@ public final class Engine implements ThreadAwareExecutor {
     tasks.sweep();
   }
 
-  /** Has the loop take tasks from this queue too, from its next task on. Any thread. */
-  public void join(SharedQueue siblings) {
-    tasks.join(siblings);
+  /**
+   * Makes this a loop that others help or that helps them, from its next task on. It then tells how
+   * long each task takes, and runs those of this queue too. Any thread.
+   */
+  public void join(SharedQueue queue) {
+    tasks.join(queue);
   }
 
   public boolean hasSiblings() {
     return tasks.hasSiblings();
   }
 
-  /** Whether this loop will look at its siblings' queue before it does anything else. */
-  public boolean isLookingForWork() {
-    return idle && !doorbell.isAsleep();
+  /** For a loop with siblings: how long it has been at its present task. Any thread. */
+  public long busyNanos(long nowNanos) {
+    return doorbell.busyNanos(nowNanos);
   }
 
-  /** Wakes the loop if it is waiting for work, and returns whether it was. Any thread. */
-  public boolean wakeIfIdle() {
-    boolean was = idle;
-    if (was) {
-      doorbell.ring();
-    }
-    return was;
+  /** For a loop with siblings: whether it is waiting for work. Any thread. */
+  public boolean isIdle() {
+    return doorbell.isIdle();
+  }
+
+  public boolean isAsleep() {
+    return doorbell.isAsleep();
+  }
+
+  /** Has the loop look at its {@link SharedQueue}. Any thread. */
+  public void wakeUp() {
+    doorbell.ring();
   }
 
   /**
-   * Frees the cancelled timers of a loop that one callback has held for a while, and gives its
-   * siblings the overdue ones that may move. Any thread.
+   * Frees the cancelled timers of a loop that one callback has held for a while, and has helpers
+   * take the tasks and overdue timers that may move. Any thread.
    */
   public void relieve() {
-    SharedQueue siblings = tasks.siblings();
-    timers.shared().relieve(timers.nowNanos(), siblings == null ? null : siblings::add);
-    if (siblings != null) {
-      siblings.share();
+    SharedQueue queue = tasks.siblings();
+    if (queue == null || !queue.helpers.areAvailable()) {
+      timers.shared().relieve(timers.nowNanos(), null);
+      return;
+    }
+    timers.shared().relieve(timers.nowNanos(), timer -> queue.add(timer, System.nanoTime()));
+    if (!queue.isEmpty()) {
+      doorbell.ring();
+      queue.helpers.recruit();
     }
   }
 

@@ -153,11 +153,11 @@ final class PollPhase implements IoHandlerContext {
   }
 
   private boolean waitAmongSiblings() {
-    engine.idle = true;
+    doorbell.announceIdle();
     try {
       return spinOrSleep();
     } finally {
-      engine.idle = false;
+      doorbell.announceBusy();
     }
   }
 

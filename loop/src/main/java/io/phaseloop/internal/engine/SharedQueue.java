@@ -5,32 +5,47 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tasks that belong to no loop in particular: whichever of some sibling loops is free first runs
- * the oldest. Thread-safe.
- *
- * <p>The rule: while a task is queued, a sibling is awake and idle, or all of them are busy. A
- * submitter queues its task and then recruits a loop. A loop stops being idle, picks its next task
- * and then recruits another if any are left. One of the two always sees the other.
+ * The tasks of one loop that another may take while a long task holds it. The loop merges them with
+ * its other tasks by age. Thread-safe.
  */
 public final class SharedQueue {
-  private static final int FEWEST_CANCELS_PER_SWEEP = 64;
+  /** Those who may take tasks from the queue. */
+  public interface Helpers {
+    /** Whether one could take a task now. */
+    boolean areAvailable();
 
-  /** Stamps count from here. Siblings use the system's clock. */
-  final long originNanos = System.nanoTime() - 1;
-
-  private final ConcurrentLinkedQueue<LoopTask> tasks = new ConcurrentLinkedQueue<>();
-  private final AtomicInteger cancelsUntilSweep = new AtomicInteger(FEWEST_CANCELS_PER_SWEEP);
-  private final Runnable recruiter;
-
-  /** The recruiter wakes or starts a sibling, unless one {@link Engine#isLookingForWork()}. */
-  public SharedQueue(Runnable recruiter) {
-    this.recruiter = recruiter;
+    /** Has one look at the queue soon, if they are available. */
+    void recruit();
   }
 
-  /** Queues a task. The caller must then see to it that a loop is recruited. */
-  public void add(LoopTask task) {
-    task.deadlineNanos = System.nanoTime() - originNanos;
+  private static final int FEWEST_CANCELS_PER_SWEEP = 64;
+
+  /** Stamps count from here. These loops use the system's clock. */
+  final long originNanos = System.nanoTime() - 1;
+
+  final Helpers helpers;
+  private final ConcurrentLinkedQueue<LoopTask> tasks = new ConcurrentLinkedQueue<>();
+  private final AtomicInteger cancelsUntilSweep = new AtomicInteger(FEWEST_CANCELS_PER_SWEEP);
+
+  public SharedQueue(Helpers helpers) {
+    this.helpers = helpers;
+  }
+
+  /** Queues a task at this {@link System#nanoTime()}. The caller must then wake the loop. */
+  public void add(LoopTask task, long nowNanos) {
+    task.deadlineNanos = nowNanos - originNanos;
     tasks.add(task);
+  }
+
+  /** Moves the oldest task to the calling loop, and returns false if there is none. */
+  public boolean moveOldestTo(Engine helper) {
+    helper.tasks().reserve(); // So that a full heap does not lose the task.
+    LoopTask task = tasks.poll();
+    if (task != null) {
+      task.deadlineNanos = 0;
+      helper.tasks().addFirst(task);
+    }
+    return task != null;
   }
 
   /** Notes that a task was cancelled. Sweeping at half the size keeps the work linear. */
@@ -58,16 +73,5 @@ public final class SharedQueue {
 
   @Nullable LoopTask poll() {
     return tasks.poll();
-  }
-
-  /** Has a sibling take on what is left. If none can be started, this loop will get to it. */
-  void share() {
-    if (!tasks.isEmpty()) {
-      try {
-        recruiter.run();
-      } catch (OutOfMemoryError noThread) {
-        // The caller holds a task that it must not lose.
-      }
-    }
   }
 }

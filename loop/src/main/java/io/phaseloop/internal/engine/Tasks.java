@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
  * loop's own submissions need no atomic operation. Everything in the local part is older than
  * everything in the inbox, because the loop uses the local part only while the inbox is empty.
  *
- * <p>A loop with siblings also takes tasks from their {@link SharedQueue}, merged with its own by
- * age. Methods belong to the loop's thread unless they say otherwise.
+ * <p>A loop with siblings also has a {@link SharedQueue}, whose tasks it merges with these by age.
+ * Methods belong to the loop's thread unless they say otherwise.
  */
 final class Tasks {
   /**
@@ -42,7 +42,7 @@ final class Tasks {
   /** Set once, before the loop is given work. */
   private volatile @Nullable SharedQueue siblings;
 
-  /** Whether the last task was the siblings'. Tasks that have no age take turns with those. */
+  /** Whether the last task was a shared one. Tasks that have no age take turns with those. */
   private boolean tookShared;
 
   Tasks(Gate gate, Doorbell doorbell, Timers timers, Drain drain, Faults faults) {
@@ -125,6 +125,15 @@ final class Tasks {
 
   @Nullable Object peek() {
     return local.isEmpty() && !inboxCollected ? inbox.peek() : local.peek();
+  }
+
+  void reserve() {
+    local.reserve();
+  }
+
+  /** Makes a task the next to run. */
+  void addFirst(LoopTask task) {
+    local.addFirst(task);
   }
 
   void skip() {
@@ -251,14 +260,14 @@ final class Tasks {
     int ran = 0;
     for (Runnable task; ran < limit && (task = oldest(queue)) != null; ran++) {
       if (queue != null) {
-        queue.share();
+        doorbell.announceBusy();
       }
       drain.call(Probe.Kind.TASK, task);
     }
     return ran;
   }
 
-  /** Takes the oldest of this loop's tasks, the siblings' tasks and the timers that are due. */
+  /** Takes the oldest of this loop's tasks, its shared tasks and the timers that are due. */
   private @Nullable Runnable oldest(@Nullable SharedQueue queue) {
     // In this order, an older task of this loop's is never overlooked.
     LoopTask shared = queue == null ? null : queue.peek();
@@ -279,7 +288,7 @@ final class Tasks {
         : (Runnable) task;
   }
 
-  /** Whether a task of the siblings', with this stamp, goes before the loop's own next one. */
+  /** Whether a shared task, with this stamp, goes before the loop's own next one. */
   private boolean goesFirst(long stampNanos) {
     Object own = peek();
     if (own instanceof LoopTask known && known.deadlineNanos != 0) {

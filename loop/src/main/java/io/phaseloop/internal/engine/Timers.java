@@ -101,7 +101,7 @@ public final class Timers {
     timer.shared = true;
     timer.deadlineNanos = nowNanos();
     shared.expect(timer.deadlineNanos);
-    return engine.tryExecute(timer);
+    return engine.offerCancellable(timer);
   }
 
   /** Gives a scheduler's task its place among the timers, before it is queued. Any thread. */

@@ -1,28 +1,21 @@
 package io.phaseloop.internal.io;
 
 import io.netty.channel.Channel;
-import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.socket.DuplexChannel;
 import io.phaseloop.internal.util.Ring;
-import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * On a shared loop, the sockets whose flush waits for the end of the poll phase.
  *
- * <p>Netty has no hook before {@code shutdownOutput()}, which drops whatever is not flushed. So
- * flushes are held only under protocols that never half-close. The loop's thread owns this class,
- * except for the switch.
+ * <p>Flushes are held only where no {@linkplain HalfCloses half-close} can overtake them. The
+ * loop's thread owns this class, except for the switch.
  */
 public final class FlushBatch {
   /** Once callbacks have run for this long, what they wrote does not wait for the rest. */
   private static final long LONGEST_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
-
-  /** The packages of those protocols' handlers. */
-  private static final List<String> PROTOCOLS =
-      List.of("io.netty.handler.codec.http", "io.lettuce.", "com.mongodb.", "io.r2dbc.");
 
   /** A pipeline may get its protocol only after a TLS handshake. */
   private static final int FLUSHES_TO_LOOK_FOR_PROTOCOL = 8;
@@ -91,10 +84,6 @@ public final class FlushBatch {
     }
   }
 
-  private static boolean neverHalfCloses(ChannelHandler handler) {
-    return PROTOCOLS.stream().anyMatch(handler.getClass().getName()::startsWith);
-  }
-
   private final class Holder extends FlushHolder {
     private boolean safe;
     private int looks;
@@ -107,7 +96,7 @@ public final class FlushBatch {
     protected boolean mayHold(ChannelHandlerContext context) {
       if (!safe && looks < FLUSHES_TO_LOOK_FOR_PROTOCOL) {
         looks++;
-        safe = context.pipeline().toMap().values().stream().anyMatch(FlushBatch::neverHalfCloses);
+        safe = HalfCloses.neverComeIn(context.pipeline());
       }
       if (!safe || sharers.get() <= 0) {
         return false;

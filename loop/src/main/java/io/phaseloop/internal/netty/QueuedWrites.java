@@ -6,6 +6,7 @@ import io.netty.channel.socket.DuplexChannel;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.LoopTask;
 import io.phaseloop.internal.io.FlushHolder;
+import io.phaseloop.internal.io.HalfCloses;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
@@ -129,7 +130,11 @@ final class QueuedWrites {
     void runInBatch() {
       try {
         // A handler may run on another executor than its channel's loop.
-        if (addsHolder && socket != null && socket.isActive() && socket.eventLoop().inEventLoop()) {
+        if (addsHolder
+            && socket != null
+            && socket.isActive()
+            && socket.eventLoop().inEventLoop()
+            && HalfCloses.neverComeOfWritesTo(socket.pipeline())) {
           socket.pipeline().addFirst(holder);
         }
       } finally {

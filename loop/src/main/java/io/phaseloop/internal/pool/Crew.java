@@ -96,6 +96,7 @@ public final class Crew {
       return;
     }
     job.queuedAtNanos = System.nanoTime();
+    job.claim(); // It is in no queue that it could be withdrawn from.
     home.ownJobs.add(job);
     wakeReserved(home);
   }
@@ -240,6 +241,35 @@ public final class Crew {
     return searching.get() == 0 && isSaturated();
   }
 
+  /**
+   * Whether this reserved thread is the one to take the queue's next job. The first job of an
+   * affinity goes to the free thread that has the fewest, which this wakes if need be.
+   */
+  boolean isTurnOf(Worker worker) {
+    Job next = needsReserved() ? queue.find(job -> true) : null;
+    if (next == null || next.affinity == null) {
+      return next != null;
+    }
+    Worker best = worker;
+    synchronized (this) {
+      for (Worker other : workers) {
+        best = other.isFreeButReserved && other.reservations < best.reservations ? other : best;
+      }
+    }
+    if (best != worker) {
+      wakeReserved(best);
+    }
+    return best == worker;
+  }
+
+  private int leastReserved() {
+    int least = reserved.size() - 1;
+    for (int i = least - 1; i >= 0; i--) {
+      least = reserved.get(i).reservations < reserved.get(least).reservations ? i : least;
+    }
+    return least;
+  }
+
   /** Lists a reserved thread as resting. It must then look for work once more. */
   synchronized void restReserved(Worker worker) {
     reserved.add(worker);
@@ -254,7 +284,7 @@ public final class Crew {
     }
     Worker woken;
     synchronized (this) {
-      int index = wanted == null ? reserved.size() - 1 : reserved.lastIndexOf(wanted);
+      int index = wanted == null ? leastReserved() : reserved.lastIndexOf(wanted);
       if (index < 0) {
         return;
       }

@@ -37,6 +37,9 @@ final class Worker extends Thread {
   volatile int reservations;
   volatile boolean restsReserved;
 
+  /** Whether it is between jobs while reserved. Only this thread writes it. */
+  volatile boolean isFreeButReserved;
+
   private final boolean isExtra;
   private final IntSupplier backlog;
   private final SpinCredit credit = new SpinCredit();
@@ -109,23 +112,33 @@ final class Worker extends Thread {
    * saturated lane, its own jobs and the queue's take turns.
    */
   private @Nullable Job nextWhileReserved(boolean lastWasOwn) {
+    isFreeButReserved = true;
     while (true) {
       boolean free = reservations == 0 || crew.closed;
-      Job job = lastWasOwn && !free && crew.needsReserved() ? crew.queue.take() : null;
+      Job job = lastWasOwn && !free && hasTurn() ? crew.queue.take() : null;
       job = job == null ? ownJobs.poll() : job;
-      job = job == null && !free && crew.needsReserved() ? crew.queue.take() : job;
+      job = job == null && !free && hasTurn() ? crew.queue.take() : job;
       if (job != null || free) {
-        crew.relieveSaturation(); // This thread may have been woken for the queue.
+        isFreeButReserved = false;
+        crew.relieveSaturation(); // The queue may have been left to this thread.
         return job;
       }
       crew.restReserved(this);
-      if (reservations == 0 || crew.closed || !ownJobs.isEmpty() || crew.needsReserved()) {
+      if (reservations == 0 || crew.closed || !ownJobs.isEmpty() || hasTurn()) {
         crew.wakeReserved(this);
       }
       while (restsReserved) {
         Thread.interrupted(); // Or park would return at once.
         LockSupport.park(crew);
       }
+    }
+  }
+
+  private boolean hasTurn() {
+    try {
+      return crew.needsReserved() && crew.isTurnOf(this);
+    } catch (OutOfMemoryError full) {
+      return true;
     }
   }
 

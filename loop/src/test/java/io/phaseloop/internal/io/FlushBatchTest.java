@@ -45,7 +45,7 @@ class FlushBatchTest {
 
   @EachTransport
   void writesQueuedInARowAreFlushedOnceAndLeaveNoHandler(Transport transport) throws IOException {
-    connect(transport, false, accepted -> {});
+    connect(transport, false, FlushBatchTest::speakHttp);
     List<Integer> flushedBefore = new ArrayList<>();
     channel
         .pipeline()
@@ -77,7 +77,7 @@ class FlushBatchTest {
 
   @EachTransport
   void aQueuedWriteThatClosesTheSocketLosesNoneBeforeIt(Transport transport) throws IOException {
-    connect(transport, false, accepted -> {});
+    connect(transport, false, FlushBatchTest::speakHttp);
     channel
         .pipeline()
         .addLast(
@@ -92,6 +92,31 @@ class FlushBatchTest {
     CompletableFuture<Void> release = hold(loop);
     channel.writeAndFlush(bytes("a"));
     channel.writeAndFlush("close");
+    release.complete(null);
+
+    assertThat(rest()).isEqualTo("a");
+  }
+
+  @ParameterizedTest
+  @MethodSource("batching")
+  void aQueuedWriteThatHalfClosesLosesNoneBeforeIt(Transport transport) throws IOException {
+    connect(transport, false, accepted -> {});
+    channel
+        .pipeline()
+        .addLast(
+            new ChannelOutboundHandlerAdapter() {
+              @Override
+              public void write(ChannelHandlerContext context, Object data, ChannelPromise done) {
+                Object unused =
+                    data instanceof ByteBuf
+                        ? context.write(data, done)
+                        : channel.shutdownOutput(done);
+              }
+            });
+
+    CompletableFuture<Void> release = hold(loop);
+    channel.writeAndFlush(bytes("a"));
+    channel.writeAndFlush("end");
     release.complete(null);
 
     assertThat(rest()).isEqualTo("a");

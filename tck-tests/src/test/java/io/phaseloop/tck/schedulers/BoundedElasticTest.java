@@ -10,9 +10,16 @@ import io.phaseloop.adapter.FailureRule;
 import io.phaseloop.adapter.LaneGroup;
 import io.phaseloop.adapter.LaneTask;
 import io.phaseloop.adapter.TimedTask;
+import java.io.IOException;
+import java.lang.ref.Reference;
+import java.lang.ref.WeakReference;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.ConcurrentHashMap;
@@ -104,6 +111,67 @@ final class BoundedElasticTest {
     assertThat(faults).hasValue(0);
     assertThat(Stream.of(homes).distinct()).hasSizeLessThanOrEqualTo(CAP);
     workers.forEach(Disposable::dispose);
+  }
+
+  @Test
+  void workersBeyondTheCapAreSpreadEvenly() {
+    Map<Thread, Integer> workers = new HashMap<>();
+    for (int i = 0; i < 5 * CAP; i++) {
+      Thread home = Waits.threadOf(fixture.keep(elastic.worker())::now);
+      workers.merge(home, 1, Integer::sum);
+      Waits.until("time until it rests", () -> home.getState() == Thread.State.WAITING);
+    }
+
+    assertThat(workers.values()).containsOnly(5);
+  }
+
+  @Test
+  void aWorkerThatIsDisposedWhileAllThreadsAreBusyIsFreed() {
+    List<Reference<?>> early = new ArrayList<>();
+    LaneGroup group = lane(Duration.ofMinutes(1));
+    CountDownLatch release = new CountDownLatch(1);
+    fixture.keep(release::countDown);
+    for (int i = 0; i < 1000; i++) {
+      LaneGroup worker = group.newWorker();
+      submit(worker, 0, () -> Waits.uninterruptibly(release));
+      if (i >= 2) {
+        worker.dispose();
+      }
+      if (i / 100 == 1) {
+        early.add(new WeakReference<>(worker));
+      }
+    }
+
+    Waits.untilCollected(early);
+  }
+
+  @Test
+  void aThreadThatADelayStartsHasTheClassLoaderOfThisUse() throws IOException {
+    Waits.threadOf(task -> elastic.after(task, 1, MILLISECONDS));
+    Schedulers.shutdownNow();
+    Thread self = Thread.currentThread();
+    ClassLoader own = self.getContextClassLoader();
+    try (URLClassLoader loader = new URLClassLoader(new URL[0], own)) {
+      self.setContextClassLoader(loader);
+
+      Thread thread =
+          Waits.threadOf(task -> Library.REACTOR.elastic().after(task, 1, MILLISECONDS));
+
+      assertThat(thread.getContextClassLoader()).isSameAs(loader);
+    } finally {
+      self.setContextClassLoader(own);
+    }
+  }
+
+  @Test
+  void aNewFactoryEndsTheLane() {
+    Disposable ticking = elastic.every(Waits.NOTHING, 1, 1, HOURS);
+    Thread thread = Waits.threadOf(elastic::now);
+
+    Schedulers.resetFactory();
+
+    assertThat(ticking.isDisposed()).isTrue();
+    Waits.untilEnded(thread);
   }
 
   @Test

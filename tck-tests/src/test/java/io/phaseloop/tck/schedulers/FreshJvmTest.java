@@ -57,7 +57,7 @@ final class FreshJvmTest {
   @Test
   void loopsAndPoolThreadsOutliveAHeapThatIsFullForASecond() throws Exception {
     assertThat(run(FullHeap.class, "-Xmx32m"))
-        .containsExactly("the same threads serve: true", "timers that fired: 400 of 400");
+        .containsExactly("the same threads serve: true", "timers that fired: 500 of 500");
   }
 
   @Test

@@ -28,6 +28,7 @@ final class FullHeap {
       workers.add(library.parallel().worker());
       workers.add(library.single().worker());
     }
+    workers.add(Library.REACTOR.elastic().worker());
     List<Executor> executors = new ArrayList<>(List.of(loop, lane));
     workers.forEach(worker -> executors.add(worker::now));
     List<Thread> before = executors.stream().map(Waits::threadOf).toList();

@@ -7,12 +7,14 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import io.phaseloop.Loop;
 import io.phaseloop.net.Net;
 import io.phaseloop.net.Server;
+import java.lang.ref.Reference;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -48,7 +50,7 @@ final class OwnLoopsTest {
   }
 
   @Test
-  void tasksThatCameWhileAllLoopsWereBusyGoToTheFirstThatIsFree() {
+  void tasksThatCameWhileAllLoopsWereBusyRunOnceOneIsFree() {
     List<Disposable> held = new ArrayList<>();
     for (int i = 0; i < LOOPS; i++) {
       held.add(fixture.occupy(parallel));
@@ -94,6 +96,52 @@ final class OwnLoopsTest {
           Waits.until(fired);
           return true;
         });
+  }
+
+  @Test
+  void aTaskMayWaitForTheWorkerMadeJustBeforeOrAfterIt() {
+    assumeTrue(LOOPS > 1);
+    for (int round = 0; round < 300; round++) {
+      parallel.now(Waits.NOTHING); // It leaves a loop awake.
+      Tasks before = round % 2 == 0 ? parallel.worker() : null;
+
+      Waits.on(
+          parallel::now,
+          () -> {
+            Tasks worker = before != null ? before : parallel.worker();
+            Waits.threadOf(worker::now);
+            worker.dispose();
+            return true;
+          });
+    }
+  }
+
+  @Test
+  void aTaskThatLeavesABusyLoopBlocksNoWorkerOfAnother() {
+    assumeTrue(LOOPS > 1);
+    fixture.occupy(parallel.worker());
+    List<Tasks> others = Stream.generate(parallel::worker).limit(LOOPS - 1).toList();
+
+    Waits.on(
+        parallel::now, () -> others.stream().map(worker -> Waits.threadOf(worker::now)).toList());
+  }
+
+  @Test
+  void periodicTasksThatAreCancelledBeforeTheirFirstRunAreFreedWhileTheLoopIsHeld() {
+    fixture.occupy(single);
+    List<Reference<?>> late = new ArrayList<>();
+    long startNanos = System.nanoTime();
+    // The first tasks, until the loop is found stuck, stay in its queue.
+    for (int i = 0; i < 2000 || System.nanoTime() - startNanos < MILLISECONDS.toNanos(5); i++) {
+      single.every(Waits.NOTHING, 0, 1, MILLISECONDS).dispose();
+    }
+    for (int i = 0; i < 1000; i++) {
+      Tasks worker = single.worker();
+      worker.every(i / 100 == 6 ? Payload.watchedBy(late) : Waits.NOTHING, 0, 1, MILLISECONDS);
+      worker.dispose();
+    }
+
+    Waits.untilCollected(late);
   }
 
   @Test
