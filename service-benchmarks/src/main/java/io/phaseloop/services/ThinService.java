@@ -5,14 +5,17 @@ import static io.phaseloop.services.Common.LIMIT;
 
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
+import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.api.reactive.RedisReactiveCommands;
 import io.lettuce.core.resource.ClientResources;
 import io.phaseloop.LoopGroup;
 import io.phaseloop.bench.http.Backend;
 import io.phaseloop.bench.http.Server;
 import io.phaseloop.bench.http.ShortTaskRun;
+import io.phaseloop.reactor.LoopLettuce;
 import io.phaseloop.reactor.LoopNetty;
 import io.phaseloop.reactor.LoopSchedulers;
+import io.phaseloop.reactor.PerLoop;
 import java.io.IOException;
 import java.util.Map;
 import java.util.concurrent.Callable;
@@ -56,13 +59,16 @@ public final class ThinService {
       case DEFAULT -> {
         LoopNetty.install(LoopGroup.start(LoopResources.DEFAULT_IO_WORKER_COUNT));
         LoopSchedulers.install();
-        yield oneConnection(ClientResources.create(), uri);
+        yield oneConnection(LoopLettuce.resources(), uri);
       }
       case SHARED -> {
         LoopGroup loops = LoopGroup.start(Common.CORES);
         LoopNetty.install(loops);
         LoopSchedulers.install(loops);
-        yield oneConnection(ClientResources.create(), uri);
+        PerLoop<StatefulRedisConnection<String, String>> connections =
+            LoopLettuce.connectPerLoop(
+                loops, resources -> RedisClient.create(resources, uri).connect());
+        yield () -> connections.get().reactive();
       }
     };
   }
