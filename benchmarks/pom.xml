@@ -29,6 +29,18 @@
       <groupId>io.phaseloop</groupId>
       <artifactId>phaseloop-rxjava</artifactId>
     </dependency>
+    <!-- For its open-loop client. -->
+    <dependency>
+      <groupId>io.phaseloop</groupId>
+      <artifactId>phaseloop-samples</artifactId>
+      <version>${project.version}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>org.openjdk.jmh</groupId>
       <artifactId>jmh-core</artifactId>

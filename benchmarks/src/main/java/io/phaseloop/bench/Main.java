@@ -3,6 +3,7 @@ package io.phaseloop.bench;
 import io.phaseloop.bench.http.ServiceSuite;
 import io.phaseloop.bench.http.ShortTaskSuite;
 import io.phaseloop.bench.net.NetSuites;
+import io.phaseloop.bench.overload.OverloadSuite;
 import io.phaseloop.bench.page.Page;
 import io.phaseloop.bench.page.PageWriter;
 import io.phaseloop.bench.pool.PoolSuite;
@@ -54,6 +55,7 @@ public final class Main {
         NetSuites.memory(),
         NetSuites.timeline(),
         new ShortTaskSuite(),
+        new OverloadSuite(),
         ServiceSuite.reactorNetty(),
         ServiceSuite.boot());
   }
