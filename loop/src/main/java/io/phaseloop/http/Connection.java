@@ -62,7 +62,7 @@ final class Connection implements Line.Reader, Runnable {
     this.inbox = new Inbox(line.channel(), server.spareDecoder);
     this.outbox = new Outbox(line, this, server);
     this.place = server.open.add(this);
-    this.acceptedAtPoll = server.accepted(line.channel());
+    this.acceptedAtPoll = server.accepted();
   }
 
   static SystemException aborted() {

@@ -2,7 +2,6 @@ package io.phaseloop.http;
 
 import static java.util.Objects.requireNonNull;
 
-import io.netty.channel.Channel;
 import io.phaseloop.Promise;
 import io.phaseloop.Registration;
 import io.phaseloop.internal.engine.Engine;
@@ -132,9 +131,9 @@ public final class HttpServer extends Server {
     return "Http" + super.toString();
   }
 
-  /** Returns what {@link #sheds} needs to know of this new connection. */
-  long accepted(Channel channel) {
-    return shedder == null ? Shedder.OLD_CONNECTION : shedder.accepted(channel.parent());
+  /** Returns what {@link #sheds} needs to know of a new connection. */
+  long accepted() {
+    return shedder == null ? Shedder.OLD_CONNECTION : shedder.accepted();
   }
 
   boolean sheds(long connection, RequestHead head) {

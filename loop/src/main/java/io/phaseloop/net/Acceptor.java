@@ -4,6 +4,7 @@ import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOption;
+import io.netty.channel.DefaultMaxMessagesRecvByteBufAllocator;
 import io.netty.channel.EventLoop;
 import io.netty.channel.ServerChannel;
 import io.netty.channel.socket.DuplexChannel;
@@ -11,6 +12,7 @@ import io.phaseloop.Loop;
 import io.phaseloop.SystemException;
 import io.phaseloop.Timer;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.Shedder;
 import io.phaseloop.internal.util.Logging;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
@@ -39,6 +41,7 @@ final class Acceptor extends ChannelInboundHandlerAdapter implements Port {
 
   private final Engine engine;
   private final ServerChannel channel;
+  private final DefaultMaxMessagesRecvByteBufAllocator acceptLimit;
   private final Consumer<DuplexChannel> onChannel;
   private final Consumer<SystemException> onFailure;
   private SocketAddress address;
@@ -52,6 +55,9 @@ final class Acceptor extends ChannelInboundHandlerAdapter implements Port {
       Consumer<SystemException> onFailure) {
     this.engine = engine;
     this.channel = engine.poller().driver().newServerSocket(address);
+    this.acceptLimit = channel.config().getRecvByteBufAllocator();
+    // Otherwise epoll accepts one connection in each poll, whatever the limit.
+    acceptLimit.respectMaybeMoreData(false);
     this.address = address;
     this.onChannel = onChannel;
     this.onFailure = onFailure;
@@ -118,6 +124,9 @@ final class Acceptor extends ChannelInboundHandlerAdapter implements Port {
 
   @Override
   public void channelRead(ChannelHandlerContext context, Object accepted) {
+    if (engine.backlog().hasShedder()) {
+      acceptLimit.maxMessagesPerRead(Shedder.ACCEPTS_PER_POLL);
+    }
     onChannel.accept((DuplexChannel) accepted);
   }
 

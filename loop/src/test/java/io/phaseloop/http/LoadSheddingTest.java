@@ -18,6 +18,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A request for {@code /slow} holds the loop for 200 ms of its clock, so the next one is late. */
@@ -125,9 +126,10 @@ class LoadSheddingTest extends HttpFixture {
     }
   }
 
-  @Test
-  void onePollAcceptsAllConnectionsThatWait() throws Exception {
-    serve(each -> each.shedLoad(POLICY));
+  @ParameterizedTest
+  @MethodSource("transports")
+  void onePollAcceptsAllConnectionsThatWait(Transport transport) throws Exception {
+    start(transport, () -> Http.createServer(this::handle).shedLoad(POLICY));
     connect().send(get("/")).response();
     CountDownLatch held = new CountDownLatch(1);
     CompletableFuture<Void> release = new CompletableFuture<>();
@@ -135,7 +137,7 @@ class LoadSheddingTest extends HttpFixture {
     loop.execute(
         () -> {
           Shedder shedder = server.engine.backlog().shedder(POLICY.maxDelay().toNanos());
-          server.onConnection(socket -> polls.add(shedder.accepted(null)));
+          server.onConnection(socket -> polls.add(shedder.accepted()));
           held.countDown();
           release.join();
         });

@@ -3,6 +3,9 @@ package io.phaseloop.reactor;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.netty.channel.ChannelHandler;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.phaseloop.Loop;
 import io.phaseloop.LoopGroup;
 import io.phaseloop.http.LoadShedding;
@@ -12,7 +15,9 @@ import java.io.IOException;
 import java.net.Socket;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterEach;
@@ -129,12 +134,54 @@ class ShedLoadTest {
     assertThat(LoadShedding.shedRequests() - before).isEqualTo(9);
   }
 
+  @Test
+  void onePollAcceptsAllConnectionsThatWait() throws Exception {
+    CountDownLatch held = new CountDownLatch(1);
+    CompletableFuture<Void> release = new CompletableFuture<>();
+    CompletableFuture<Integer> inFirstPoll = new CompletableFuture<>();
+    ChannelHandler counter =
+        new ChannelInboundHandlerAdapter() {
+          private int accepted;
+
+          @Override
+          public void channelRead(ChannelHandlerContext context, Object connection) {
+            accepted++;
+            context.fireChannelRead(connection);
+          }
+
+          @Override
+          public void channelReadComplete(ChannelHandlerContext context) {
+            inFirstPoll.complete(accepted);
+            context.fireChannelReadComplete();
+          }
+        };
+    server
+        .channel()
+        .eventLoop()
+        .execute(
+            () -> {
+              server.channel().pipeline().addFirst(counter);
+              held.countDown();
+              release.join();
+            });
+    held.await();
+    try {
+      for (int i = 0; i < 50; i++) {
+        new Socket(server.host(), server.port()).close();
+      }
+    } finally {
+      release.complete(null);
+    }
+
+    assertThat(inFirstPoll.join()).isGreaterThan(40);
+  }
+
   private void delay(Connection connection, ConnectionObserver.State state) {
     if (state.equals(ConnectionObserver.State.CONFIGURED)
         && connection instanceof HttpServerRequest request
         && request.uri().endsWith("?late")) {
       Shedder shedder = Engine.current().backlog().shedder(LIMIT.toNanos());
-      shedder.sheds(shedder.accepted(null), "/ahead", target -> clock.get() > 0);
+      shedder.sheds(shedder.accepted(), "/ahead", target -> clock.get() > 0);
       clock.addAndGet(2 * LIMIT.toNanos());
     }
   }

@@ -61,6 +61,11 @@ public final class Backlog {
     return added;
   }
 
+  /** Whether any server on this loop sheds load. */
+  public boolean hasShedder() {
+    return shedders.length > 0;
+  }
+
   void beforePoll() {
     if (inIteration) {
       endIteration();
@@ -75,14 +80,14 @@ public final class Backlog {
 
   /** Requests also wait behind the timers and tasks of an iteration without socket events. */
   void afterPoll() {
-    if (shedders.length > 0) {
+    if (hasShedder()) {
       socketEvent();
     }
   }
 
   /** Whether {@link #mark} should be queued, if tasks are left over. */
   boolean wantsMark() {
-    return shedders.length > 0 && !roundIsMarked;
+    return hasShedder() && !roundIsMarked;
   }
 
   /** Returns a task, and keeps the round open until that has run. */
@@ -141,7 +146,7 @@ public final class Backlog {
     for (Shedder each : shedders) {
       each.roundEnded(roundStartNanos, iterationEndNanos);
     }
-    if (shedders.length == 0 && unshed.roundEnded(roundStartNanos, iterationEndNanos)) {
+    if (!hasShedder() && unshed.roundEnded(roundStartNanos, iterationEndNanos)) {
       warning.run();
     }
   }

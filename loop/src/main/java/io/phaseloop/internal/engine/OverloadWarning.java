@@ -15,7 +15,7 @@ final class OverloadWarning {
   static void give(Engine engine) {
     if (!GIVEN.get()
         && keepsRealTime(engine)
-        && engine.poller().hasAcceptedChannel()
+        && engine.poller().hasServerChannel()
         && GIVEN.compareAndSet(false, true)) {
       String loop = engine.name();
       GlobalEventExecutor.INSTANCE.execute(() -> log(loop));

@@ -3,11 +3,8 @@ package io.phaseloop.internal.engine;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.netty.channel.Channel;
-import io.netty.channel.MaxMessagesRecvByteBufAllocator;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Decides which of one loop's requests are shed, for every kind of server. Nothing is shed until
@@ -21,6 +18,12 @@ public final class Shedder {
   /** For a request that has no connection to itself, as in HTTP/2. */
   public static final long OLD_CONNECTION = -2;
 
+  /**
+   * A server that sheds must accept all connections that wait, or its real queue would be hidden in
+   * the kernel. This is Linux's largest backlog by default.
+   */
+  public static final int ACCEPTS_PER_POLL = 4096;
+
   /** The first requests load classes and run uncompiled. */
   private static final long COLD_NANOS = SECONDS.toNanos(3);
 
@@ -31,9 +34,6 @@ public final class Shedder {
 
   /** Shedding ends when no request has been late for this long, or for the lasting time. */
   private static final long CALM_NANOS = SECONDS.toNanos(2);
-
-  /** Linux's largest backlog by default. */
-  private static final int ACCEPTS_PER_POLL = 4096;
 
   private static final LongAdder SHED = new LongAdder();
 
@@ -67,18 +67,8 @@ public final class Shedder {
     return SHED.sum();
   }
 
-  /**
-   * Notes a connection that has just been accepted, and returns what to pass to {@link #sheds} for
-   * it. Netty accepts only 16 in a poll, which would hide the real queue in the kernel. So from now
-   * on the listening channel takes all that wait.
-   */
-  public long accepted(@Nullable Channel listener) {
-    if (listener != null
-        && listener.config().getRecvByteBufAllocator()
-            instanceof MaxMessagesRecvByteBufAllocator reads
-        && reads.maxMessagesPerRead() < ACCEPTS_PER_POLL) {
-      reads.maxMessagesPerRead(ACCEPTS_PER_POLL);
-    }
+  /** Returns what to pass to {@link #sheds} for a connection that has just been accepted. */
+  public long accepted() {
     return backlog.polls();
   }
 

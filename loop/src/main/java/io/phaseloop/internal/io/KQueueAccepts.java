@@ -5,6 +5,7 @@ import io.netty.channel.ChannelException;
 import io.netty.channel.IoEvent;
 import io.netty.channel.IoHandle;
 import io.netty.channel.IoRegistration;
+import io.netty.channel.MaxMessagesRecvByteBufAllocator;
 import io.netty.channel.ServerChannel;
 import io.netty.channel.kqueue.KQueueServerSocketChannel;
 import io.netty.channel.kqueue.KQueueSocketChannel;
@@ -23,9 +24,6 @@ import org.jspecify.annotations.Nullable;
 final class KQueueAccepts implements IoHandle {
   private static final AttributeKey<KQueueAccepts> KEY =
       AttributeKey.valueOf(KQueueAccepts.class, "accepts");
-
-  /** As many as Netty takes. */
-  private static final int MOST_PER_EVENT = 16;
 
   private final KQueueServerSocketChannel server;
 
@@ -49,8 +47,10 @@ final class KQueueAccepts implements IoHandle {
 
   @Override
   public void handle(IoRegistration registration, IoEvent event) {
+    MaxMessagesRecvByteBufAllocator limit = server.config().getRecvByteBufAllocator();
+    int most = limit.maxMessagesPerRead();
     try {
-      for (int i = 0; i < MOST_PER_EVENT && server.isOpen() && server.config().isAutoRead(); i++) {
+      for (int i = 0; i < most && server.isOpen() && server.config().isAutoRead(); i++) {
         int descriptor = ((Socket) server.fd()).accept(peerAddress);
         if (descriptor < 0) {
           return;

@@ -6,6 +6,7 @@ import io.netty.channel.IoHandle;
 import io.netty.channel.IoHandler;
 import io.netty.channel.IoHandlerContext;
 import io.netty.channel.IoRegistration;
+import io.netty.channel.ServerChannel;
 import io.netty.util.concurrent.ThreadAwareExecutor;
 import io.phaseloop.internal.util.Throwables;
 import java.util.ArrayList;
@@ -148,11 +149,11 @@ public final class Poller {
     return handles().stream().filter(this::holds).toList();
   }
 
-  /** Whether a server's connection is among the channels. It searches them. */
-  public boolean hasAcceptedChannel() {
+  /** Whether a server, or a connection of one, is among the channels. It searches them. */
+  public boolean hasServerChannel() {
     for (WatchedHandle<?> each = latest; each != null; each = each.earlier) {
       Channel channel = channelOf(each.handle);
-      if (channel != null && channel.parent() != null) {
+      if (channel instanceof ServerChannel || (channel != null && channel.parent() != null)) {
         return true;
       }
     }

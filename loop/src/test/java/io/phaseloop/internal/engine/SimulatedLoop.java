@@ -91,7 +91,7 @@ final class SimulatedLoop {
   private void arrive(long atNanos) {
     Runnable accept =
         () -> {
-          long connection = shedder.accepted(null);
+          long connection = shedder.accepted();
           replies.add(new Event(nowNanos, () -> request(atNanos, connection)));
         };
     Runnable read = () -> request(atNanos, Shedder.OLD_CONNECTION);

@@ -3,7 +3,9 @@ package io.phaseloop.reactor.internal;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelOption;
 import io.netty.channel.ChannelPipeline;
+import io.netty.channel.ServerChannelRecvByteBufAllocator;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponseStatus;
@@ -46,7 +48,12 @@ public final class ServerShedding {
   /** If a server is given several limits, the last one holds. */
   public static HttpServer addTo(HttpServer server, Duration maxDelay, Predicate<String> isExempt) {
     ServerShedding shedding = new ServerShedding(maxDelay, isExempt);
+    // Without the second setting, epoll accepts one connection in each poll, whatever the limit.
+    ServerChannelRecvByteBufAllocator acceptLimit = new ServerChannelRecvByteBufAllocator();
+    acceptLimit.maxMessagesPerRead(Shedder.ACCEPTS_PER_POLL);
+    acceptLimit.respectMaybeMoreData(false);
     return server
+        .option(ChannelOption.RECVBUF_ALLOCATOR, acceptLimit)
         .doOnChannelInit((observer, channel, address) -> shedding.accepted(channel))
         .childObserve(shedding::stateChanged);
   }
@@ -55,7 +62,7 @@ public final class ServerShedding {
     Engine engine = Engine.current();
     if (engine != null) {
       Shedder shedder = engine.backlog().shedder(maxDelayNanos);
-      channel.attr(ACCEPTED).set(shedder.accepted(channel.parent()));
+      channel.attr(ACCEPTED).set(shedder.accepted());
     } else if (warned.compareAndSet(false, true)) {
       Loggers.getLogger("io.phaseloop.overload")
           .warn(

@@ -105,7 +105,7 @@ class OverloadTest {
     private void delay(Connection unused, ConnectionObserver.State state) {
       if (state.equals(ConnectionObserver.State.CONFIGURED)) {
         Shedder shedder = Engine.current().backlog().shedder(Duration.ofMillis(100).toNanos());
-        shedder.sheds(shedder.accepted(null), "/ahead", target -> clock.get() > 0);
+        shedder.sheds(shedder.accepted(), "/ahead", target -> clock.get() > 0);
         clock.addAndGet(Duration.ofMillis(200).toNanos());
       }
     }
