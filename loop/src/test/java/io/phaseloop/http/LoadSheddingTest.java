@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 
 import io.phaseloop.Transport;
 import io.phaseloop.internal.config.Setting;
-import io.phaseloop.internal.engine.Shedder;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -117,6 +116,31 @@ class LoadSheddingTest extends HttpFixture {
   }
 
   @Test
+  void tasksKeepUpWithSlowRequests() throws IOException {
+    CompletableFuture<Integer> doneAtCheck = new CompletableFuture<>();
+    serve(
+        Transport.NIO,
+        (request, response) -> {
+          clock.advance(Duration.ofSeconds(1));
+          for (int i = 0; i < 20; i++) {
+            loop.execute(
+                () -> {
+                  for (long start = System.nanoTime(); System.nanoTime() - start < 200_000; ) {
+                    Thread.onSpinWait();
+                  }
+                  seen.add("task");
+                });
+          }
+          loop.setImmediate(() -> doneAtCheck.complete(seen.size()));
+          response.end();
+        });
+
+    connect().send(get("/")).response();
+
+    assertThat(doneAtCheck.join()).isGreaterThan(5);
+  }
+
+  @Test
   void itIsOffByDefault() throws IOException {
     serve(each -> each);
     RawClient client = connect();
@@ -133,11 +157,10 @@ class LoadSheddingTest extends HttpFixture {
     connect().send(get("/")).response();
     CountDownLatch held = new CountDownLatch(1);
     CompletableFuture<Void> release = new CompletableFuture<>();
-    List<Long> polls = new ArrayList<>();
+    CompletableFuture<Integer> afterFirstPoll = new CompletableFuture<>();
     loop.execute(
         () -> {
-          Shedder shedder = server.engine.backlog().shedder(POLICY.maxDelay().toNanos());
-          server.onConnection(socket -> polls.add(shedder.accepted()));
+          server.onConnection(socket -> afterFirstPoll.complete(server.connections()));
           held.countDown();
           release.join();
         });
@@ -147,8 +170,8 @@ class LoadSheddingTest extends HttpFixture {
     }
     release.complete(null);
 
-    awaitConnections(51);
-    assertThat(polls.stream().distinct().count()).isLessThan(3);
+    // Netty's own limit is 16. With io_uring the kernel hands over 20 at a time.
+    assertThat(afterFirstPoll.join()).isGreaterThan(20);
   }
 
   @ParameterizedTest

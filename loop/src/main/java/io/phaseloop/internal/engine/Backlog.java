@@ -85,6 +85,15 @@ public final class Backlog {
     }
   }
 
+  boolean isTimingIteration() {
+    return inIteration;
+  }
+
+  /** Only while an iteration is timed. */
+  long sincePollNanos() {
+    return clock.getAsLong() - polledNanos;
+  }
+
   /** Whether {@link #mark} should be queued, if tasks are left over. */
   boolean wantsMark() {
     return hasShedder() && !roundIsMarked;

@@ -29,6 +29,11 @@ final class PollPhase implements IoHandlerContext {
   /** Keeps a huge delay from overflowing in a handler's arithmetic. */
   private static final long LONGEST_TIMED_SLEEP_NANOS = TimeUnit.HOURS.toNanos(1);
 
+  private static final long SHORTEST_CATCH_UP_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
+  /** What a stock Netty loop gives its tasks between two polls. */
+  private static final long LONGEST_CATCH_UP_NANOS = TimeUnit.SECONDS.toNanos(1);
+
   private final SpinCredit credit = new SpinCredit();
   private final Engine engine;
   private final Poller poller;
@@ -84,8 +89,8 @@ final class PollPhase implements IoHandlerContext {
     backlog.afterPoll();
     jobs.deliver();
     tasks.runWithinBudget();
-    if (backlog.wantsMark() && !tasks.isEmpty()) {
-      engine.tryExecute(backlog.mark());
+    if (backlog.isTimingIteration() && !tasks.isEmpty() && engine.stepper == null) {
+      catchUpOnTasks();
     }
     jobs.leavePoll();
     flush();
@@ -95,6 +100,26 @@ final class PollPhase implements IoHandlerContext {
   private void flush() {
     for (int left = flushes.beginPass(); left > 0; left--) {
       drain.call(flushNext);
+    }
+  }
+
+  /**
+   * Gives the tasks as much time again as the poll has taken. On their small budget alone, they
+   * would starve on a loop whose socket events take long, and new connections are registered by
+   * tasks.
+   */
+  private void catchUpOnTasks() {
+    long allowanceNanos = Math.min(backlog.sincePollNanos(), LONGEST_CATCH_UP_NANOS);
+    if (allowanceNanos >= SHORTEST_CATCH_UP_NANOS) {
+      long startNanos = System.nanoTime();
+      do {
+        tasks.runWithinBudget();
+      } while (!tasks.isEmpty()
+          && System.nanoTime() - startNanos < allowanceNanos
+          && !engine.lifecycle().isClosing());
+    }
+    if (backlog.wantsMark() && !tasks.isEmpty()) {
+      engine.tryExecute(backlog.mark());
     }
   }
 

@@ -43,7 +43,7 @@ final class StandingQueue {
     if (!continuesRun(startNanos)) {
       provenNanos = 0;
       provenRounds = 0;
-    } else if (nanos >= lastNanos) {
+    } else if (isNoShorter(nanos)) {
       provenNanos += lastNanos;
       provenRounds = Math.min(provenRounds + 1, FEWEST_ROUNDS);
     }
@@ -59,9 +59,14 @@ final class StandingQueue {
 
   private boolean isProvenBy(long startNanos, long endNanos) {
     return continuesRun(startNanos)
-        && endNanos - startNanos >= lastNanos
+        && isNoShorter(endNanos - startNanos)
         && provenRounds + 1 >= FEWEST_ROUNDS
         && provenNanos + lastNanos >= lastingNanos;
+  }
+
+  /** With a fixed number of clients, the rounds are alike but for noise. */
+  private boolean isNoShorter(long nanos) {
+    return nanos >= lastNanos - lastNanos / 20;
   }
 
   /** Short rounds may come between long ones, as while handlers wait for a database. */

@@ -134,12 +134,19 @@ final class SimulatedLoop {
       event.action.run();
     }
     backlog.afterPoll();
-    for (long startNanos = nowNanos;
-        !tasks.isEmpty() && nowNanos - startNanos < TASK_BUDGET_NANOS; ) {
-      tasks.remove().run();
+    runTasks(TASK_BUDGET_NANOS);
+    if (backlog.isTimingIteration()) {
+      runTasks(Math.min(backlog.sincePollNanos(), SECOND));
     }
     if (backlog.wantsMark() && !tasks.isEmpty()) {
       tasks.add(backlog.mark());
+    }
+  }
+
+  private void runTasks(long nanos) {
+    long startNanos = nowNanos;
+    while (!tasks.isEmpty() && nowNanos - startNanos < nanos) {
+      tasks.remove().run();
     }
   }
 

@@ -30,8 +30,8 @@ final class GoodputChart {
   static String of(List<Point> points) {
     GoodputChart chart = new GoodputChart(points);
     chart.axes();
-    chart.curve(Point::plain, "#d55e00", "Without shedding", -12);
-    chart.curve(Point::shedding, "#0072b2", "With phaseloop.overload.max-delay=100ms", 26);
+    chart.curve(Point::plain, "#d55e00", "Without shedding", 0);
+    chart.curve(Point::shedding, "#0072b2", "phaseloop.overload.max-delay=100ms", 1);
     return """
         <svg xmlns="http://www.w3.org/2000/svg" width="720" height="400" viewBox="0 0 720 400" \
         font-family="sans-serif" font-size="13">
@@ -46,7 +46,7 @@ final class GoodputChart {
     add(
         "<text x=\"20\" y=\"28\" font-size=\"17\" font-weight=\"bold\" fill=\"%s\">%s</text>",
         INK, "Good replies against offered load");
-    text(20, 52, "start", INK, "Replies a second that were a 200 and came within a second");
+    text(20, 52, "start", INK, "200s that came within a second, per second");
     for (int good = 0; good <= CAPACITY; good += CAPACITY / 4) {
       String style =
           good == CAPACITY ? "stroke=\"#777\" stroke-dasharray=\"5 4\"" : "stroke=\"#ddd\"";
@@ -60,16 +60,17 @@ final class GoodputChart {
     text((LEFT + RIGHT) / 2.0, BOTTOM + 46, "middle", INK, "Requests offered a second");
   }
 
-  private void curve(Function<Point, Result> run, String colour, String label, int labelOffset) {
+  private void curve(Function<Point, Result> run, String colour, String label, int place) {
     StringBuilder line = new StringBuilder("M" + LEFT + " " + BOTTOM);
-    double y = BOTTOM;
     for (Point point : points) {
-      y = y(run.apply(point).goodPerSecond());
+      double y = y(run.apply(point).goodPerSecond());
       line.append(String.format(Locale.ROOT, "L%.1f %.1f", x(point.offered()), y));
       add("<circle cx=\"%.1f\" cy=\"%.1f\" r=\"4\" fill=\"%s\"/>", x(point.offered()), y, colour);
     }
     add("<path d=\"%s\" fill=\"none\" stroke=\"%s\" stroke-width=\"2.5\"/>", line, colour);
-    text(RIGHT, y + labelOffset, "end", colour, label);
+    int keyY = 26 + 22 * place;
+    add("<path d=\"M400 %dh24\" stroke=\"%s\" stroke-width=\"2.5\"/>", keyY - 4, colour);
+    text(432, keyY, "start", INK, label);
   }
 
   private void text(double x, double y, String anchor, String colour, String text) {

@@ -26,6 +26,7 @@ import java.util.stream.LongStream;
  */
 public final class OpenLoopClient implements AutoCloseable {
   private static final long SECOND_NANOS = TimeUnit.SECONDS.toNanos(1);
+  private static final long PATIENCE_MILLIS = 30_000;
   private static final int STATUS_AT = "HTTP/1.1 ".length();
   private static final int EMPTY_LINE = '\r' << 24 | '\n' << 16 | '\r' << 8 | '\n';
 
@@ -71,7 +72,10 @@ public final class OpenLoopClient implements AutoCloseable {
     }
   }
 
-  /** Opens all of the connections, which requests then take in turn. */
+  /**
+   * Opens all of the connections, which requests then take in turn. Each asks for {@code /health}
+   * first, to be sure that the server has accepted it.
+   */
   public OpenLoopClient(int port, int connections) throws IOException {
     InetSocketAddress address = new InetSocketAddress(InetAddress.getLoopbackAddress(), port);
     try {
@@ -84,7 +88,19 @@ public final class OpenLoopClient implements AutoCloseable {
             .channel
             .configureBlocking(false)
             .register(selector, SelectionKey.OP_READ, connection);
-        idle.add(connection);
+        connection.channel.write(request("/health"));
+      }
+      while (idle.size() < connections) {
+        if (selector.select(PATIENCE_MILLIS) == 0) {
+          throw new IOException("The server does not answer");
+        }
+        for (SelectionKey key : selector.selectedKeys()) {
+          Connection connection = (Connection) key.attachment();
+          if (readReply(connection)) {
+            idle.add(connection);
+          }
+        }
+        selector.selectedKeys().clear();
       }
     } catch (IOException e) {
       close();
@@ -98,7 +114,7 @@ public final class OpenLoopClient implements AutoCloseable {
    */
   public Result offer(String path, double perSecond, Duration settling, Duration measured)
       throws IOException {
-    ByteBuffer request = US_ASCII.encode("GET " + path + " HTTP/1.1\r\nHost: localhost\r\n\r\n");
+    ByteBuffer request = request(path);
     LongStream.Builder served = LongStream.builder();
     int shed = 0;
     long dueNanos = System.nanoTime();
@@ -139,6 +155,10 @@ public final class OpenLoopClient implements AutoCloseable {
       key.channel().close();
     }
     selector.close();
+  }
+
+  private static ByteBuffer request(String path) {
+    return US_ASCII.encode("GET " + path + " HTTP/1.1\r\nHost: localhost\r\n\r\n");
   }
 
   /** The connection's buffer is empty, so it takes the whole request. */

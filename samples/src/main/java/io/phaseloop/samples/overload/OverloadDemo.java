@@ -106,7 +106,9 @@ public final class OverloadDemo {
               .runOn(LoopNetty.resources(loops))
               .handle(
                   (request, response) -> {
-                    holdTheLoop();
+                    if (!request.uri().equals("/health")) {
+                      holdTheLoop();
+                    }
                     return response.send();
                   });
       if (sheds) {
