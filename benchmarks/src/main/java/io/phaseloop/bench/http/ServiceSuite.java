@@ -3,6 +3,7 @@ package io.phaseloop.bench.http;
 import static io.phaseloop.bench.http.Row.Target.cpu;
 import static io.phaseloop.bench.http.Row.Target.p99;
 
+import io.phaseloop.bench.Host;
 import io.phaseloop.bench.Settings;
 import io.phaseloop.bench.Suite;
 import io.phaseloop.bench.http.Row.Cost;
@@ -12,6 +13,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +26,9 @@ public final class ServiceSuite implements Suite {
   private static final Path MODULE = Path.of("service-benchmarks", "target");
   private static final int SECONDS = 2;
 
+  /** The share of a core below which a JVM counts as warm. */
+  private static final double IDLE_COMPILERS = 0.05;
+
   private interface Load {
     Replies run(Server server, int seconds) throws Exception;
   }
@@ -33,7 +38,7 @@ public final class ServiceSuite implements Suite {
     Load given(Server stock) throws Exception;
   }
 
-  /** The warm-up load runs the same code as the plan's, as fast as it can. */
+  /** The warm-up load runs the same code as the plan's. */
   private record Work(String title, String path, Target target, Load warmUp, Plan plan) {}
 
   private final String name;
@@ -53,7 +58,7 @@ public final class ServiceSuite implements Suite {
     return new ServiceSuite(
         "Reactor Netty and Lettuce",
         "ThinService",
-        0.5,
+        0.8,
         full("Plain", "/plain", cpu(1, 1.2)),
         full("One `GET`", "/get", cpu(1.3, 2)),
         full("Eight at once", "/eight", cpu(1.3, 2)),
@@ -62,7 +67,7 @@ public final class ServiceSuite implements Suite {
             "One `GET`, 2,000 a second",
             "/get",
             cpu(1.3, 2),
-            wrk("/get"),
+            rate("/get", 2000),
             stock -> rate("/get", 2000)),
         besideLong("Beside long calls on `boundedElastic()`", "/blocking", 20, p99(50, 50)),
         besideLong("Beside long tasks on `parallel()`", "/parallel", 5, p99(50, 0)));
@@ -72,7 +77,7 @@ public final class ServiceSuite implements Suite {
     return new ServiceSuite(
         "Spring Boot",
         "BootService",
-        1.6,
+        1.7,
         full("Plain", "/plain", cpu(1, 0)),
         full("A blocking call", "/blocking", cpu(1.4, 1.4)),
         full("One `GET`", "/get", cpu(1.2, 1.5)),
@@ -87,7 +92,7 @@ public final class ServiceSuite implements Suite {
   }
 
   private static Work full(String title, String path, Target target) {
-    return new Work(title, path, target, wrk(path), stock -> wrk(path));
+    return new Work(title, path, target, warming(path), stock -> wrk(path));
   }
 
   private static Work third(String title, String path) {
@@ -95,7 +100,7 @@ public final class ServiceSuite implements Suite {
         title,
         path,
         cpu(1.2, 1.5),
-        wrk(path),
+        rate(path, 500),
         stock -> rate(path, 1 + (int) (wrk(path).run(stock, 1).count() / 3)));
   }
 
@@ -108,11 +113,15 @@ public final class ServiceSuite implements Suite {
           slow.replies();
           return quick;
         };
-    return new Work(title, path, target, wrk(path), stock -> both);
+    return new Work(title, path, target, warming(path), stock -> both);
   }
 
   private static Load wrk(String path) {
     return (server, seconds) -> Wrk.checked(server.url(path), seconds);
+  }
+
+  private static Load warming(String path) {
+    return (server, seconds) -> Wrk.yielding(server.url(path), seconds);
   }
 
   private static Load rate(String path, int perSecond) {
@@ -153,6 +162,8 @@ public final class ServiceSuite implements Suite {
             + Files.readString(MODULE.resolve("classpath.txt"));
     List<String> flags =
         List.of(
+            "-XX:CICompilerCount=3", // Two of them optimise, which shortens the warm-up.
+            "-XX:-UseDynamicNumberOfCompilerThreads",
             "-Dset-up=" + setUp,
             "-Dredis.port=" + redis,
             "-Dpostgres.port=" + postgres,
@@ -160,20 +171,43 @@ public final class ServiceSuite implements Suite {
     return new Server(settings.host().confine(Server.java(flags, classPath, mainClass)));
   }
 
-  /** The routes take turns, so that no code is compiled for one of them alone. */
+  /**
+   * Loads each server until its compilers are nearly idle, or the time is up. The routes take
+   * turns, so that no code is compiled for one of them alone.
+   */
   private void warmUp(List<Server> servers, List<Work> chosen, Settings settings) throws Exception {
-    double seconds = Math.max(chosen.size(), warmUpShare * settings.serverWarmUpSeconds());
+    // First requests load classes and open connections, which wrk would cut short.
     for (Server server : servers) {
-      // First requests load classes and open connections, which wrk would cut short.
       List<FixedRate> first =
           chosen.stream().map(work -> FixedRate.evenly(server, work.path(), 8, 1)).toList();
       for (FixedRate requests : first) {
         requests.replies();
       }
-      for (int second = 0; second < seconds; second++) {
-        chosen.get(second % chosen.size()).warmUp().run(server, 1);
+    }
+    double mostSeconds =
+        warmUpShare * settings.serverWarmUpSeconds() * (settings.host() == Host.ONE_CORE ? 2 : 1);
+    double[] compiling = new double[servers.size()];
+    Arrays.fill(compiling, 1);
+    for (int seconds = 0; seconds < mostSeconds; seconds += chosen.size()) {
+      for (int i = 0; i < servers.size(); i++) {
+        if (compiling[i] > IDLE_COMPILERS) {
+          compiling[i] = loadOnce(servers.get(i), chosen);
+        }
       }
     }
+    System.out.printf(
+        "%n%s: in the warm-up's last pass, the compilers took %s of a core.%n",
+        name, Arrays.stream(compiling).mapToObj(share -> Math.round(100 * share) + "%").toList());
+  }
+
+  /** Returns the share of a core that the server's compilers took meanwhile. */
+  private static double loadOnce(Server server, List<Work> works) throws Exception {
+    double cpuSeconds = server.cpuSeconds();
+    ThreadUsage others = new ThreadUsage(server.pid());
+    for (Work work : works) {
+      work.warmUp().run(server, 1);
+    }
+    return (server.cpuSeconds() - cpuSeconds - others.since().cpuNanos() / 1e9) / works.size();
   }
 
   /** The servers are in the order of the set-ups, with stock first. */

@@ -34,27 +34,39 @@ public final class Wrk {
 
   /** Loads a URL, and returns the number of requests. Any failed one is an error. */
   public static long run(String url, int seconds) throws IOException, InterruptedException {
-    return number(REQUESTS, report(url, seconds, ""));
+    return number(REQUESTS, report(0, url, seconds, ""));
   }
 
   /** Like {@link #run(String, int)}, with this many requests in each write. */
   public static long pipelined(String url, int seconds, int depth)
       throws IOException, InterruptedException {
-    return number(REQUESTS, report(url, seconds, PIPELINE.formatted(depth)));
+    return number(REQUESTS, report(0, url, seconds, PIPELINE.formatted(depth)));
   }
 
   /** Like {@link #run(String, int)}, and any body but {@link Backend#BODY} is an error too. */
   static Replies checked(String url, int seconds) throws IOException, InterruptedException {
-    String report = report(url, seconds, CHECK.formatted(Backend.BODY));
+    return checked(0, url, seconds);
+  }
+
+  /** Like {@link #checked(String, int)}, but leaves the cores to a server's compilers. */
+  static Replies yielding(String url, int seconds) throws IOException, InterruptedException {
+    return checked(19, url, seconds);
+  }
+
+  private static Replies checked(int niceness, String url, int seconds)
+      throws IOException, InterruptedException {
+    String report = report(niceness, url, seconds, CHECK.formatted(Backend.BODY));
     return new Replies(number(REQUESTS, report), 1e3 * number(P99_MICROS, report));
   }
 
-  private static String report(String url, int seconds, String lua)
+  private static String report(int niceness, String url, int seconds, String lua)
       throws IOException, InterruptedException {
     Path script = Files.writeString(Files.createTempFile("wrk", ".lua"), lua);
     try {
       Process wrk =
           new ProcessBuilder(
+                  "nice",
+                  "-n" + niceness,
                   "wrk",
                   "-t1",
                   "--timeout=30s",
