@@ -12,6 +12,11 @@
   <artifactId>phaseloop-reactor</artifactId>
   <description>Reactor schedulers and streams on phaseloop</description>
 
+  <properties>
+    <!-- Actuator binds an operation's parameters by their names. -->
+    <maven.compiler.parameters>true</maven.compiler.parameters>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.phaseloop</groupId>
@@ -29,6 +34,18 @@
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-autoconfigure</artifactId>
+      <version>${spring-boot.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-actuator-autoconfigure</artifactId>
+      <version>${spring-boot.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-health</artifactId>
       <version>${spring-boot.version}</version>
       <optional>true</optional>
     </dependency>

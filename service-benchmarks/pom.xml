@@ -72,6 +72,13 @@
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
       </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- Where ./servers is. -->
+          <workingDirectory>${project.parent.basedir}</workingDirectory>
+        </configuration>
+      </plugin>
     </plugins>
   </build>
 </project>

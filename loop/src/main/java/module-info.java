@@ -53,6 +53,8 @@ module io.phaseloop {
       io.phaseloop.rxjava;
   exports io.phaseloop.internal.config to
       io.phaseloop.reactor;
+  exports io.phaseloop.internal.pool to
+      io.phaseloop.reactor;
   exports io.phaseloop.internal.watch to
       io.phaseloop.reactor;
   exports io.phaseloop.internal.engine to

@@ -22,7 +22,10 @@ module io.phaseloop.reactor {
   requires static reactor.blockhound;
   requires static spring.beans;
   requires static spring.boot;
+  requires static spring.boot.actuator;
+  requires static spring.boot.actuator.autoconfigure;
   requires static spring.boot.autoconfigure;
+  requires static spring.boot.health;
   requires static spring.context;
   requires static spring.core;
   requires static spring.web;

@@ -2,6 +2,7 @@ package io.phaseloop.bench;
 
 import io.phaseloop.bench.http.ServiceSuite;
 import io.phaseloop.bench.http.ShortTaskSuite;
+import io.phaseloop.bench.http.StallSuite;
 import io.phaseloop.bench.net.NetSuites;
 import io.phaseloop.bench.overload.OverloadSuite;
 import io.phaseloop.bench.page.Page;
@@ -54,6 +55,7 @@ public final class Main {
         NetSuites.speed(),
         NetSuites.memory(),
         NetSuites.timeline(),
+        new StallSuite(),
         new ShortTaskSuite(),
         new OverloadSuite(),
         ServiceSuite.reactorNetty(),

@@ -8,9 +8,9 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * Meters for every loop in the JVM and for the lanes of their pools. Loops that start later are
- * added, and those that end are removed. The figures are read when the registry asks, on its
- * thread, so a loop does nothing for them and a blocked one still reports. Thread-safe.
+ * Meters for every loop in the JVM, for their stalls, and for those lanes of their pools that have
+ * been used. Loops that start later are added, and those that end are removed. The figures are read
+ * on the registry's thread or the watchdog's, so a blocked loop still reports. Thread-safe.
  *
  * <p>It needs Micrometer, which this library does not bring. Spring Boot binds one by itself.
  */

@@ -9,6 +9,12 @@ import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.TimeGauge;
+import io.micrometer.core.instrument.Timer;
+import io.phaseloop.internal.watch.Watchdog;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 import io.phaseloop.Lane;
 import io.phaseloop.internal.engine.Census;
 import io.phaseloop.internal.engine.Engine;
@@ -22,10 +28,18 @@ import java.util.function.ToLongFunction;
 
 /** The meters of one loop or one pool. They hold it weakly. Guarded by their binding. */
 final class Meters {
+  /** Where the delay's histogram has its buckets. */
+  private static final Duration[] DELAY_BUCKETS =
+      LongStream.of(1, 5, 10, 25, 50, 100, 250, 500, 1000, 5000)
+          .mapToObj(Duration::ofMillis)
+          .toArray(Duration[]::new);
+
+  private final Set<Lane> lanes = new HashSet<>();
   private final List<Meter> added = new ArrayList<>();
   private final MeterRegistry registry;
   private final Set<String> namesInUse;
   private final String name;
+  private @Nullable Timer delay;
 
   /** A name that is in use gets a number, or two loops would share one set of meters. */
   Meters(MeterRegistry registry, String wanted, Set<String> namesInUse) {
@@ -48,9 +62,34 @@ final class Meters {
     count(engine, "phaseloop.loop.jobs", "Pool jobs not yet reported", Census::jobs);
     time(engine, "phaseloop.loop.active", "Time at work", Census.Times::activeNanos);
     time(engine, "phaseloop.loop.idle", "Time waiting for work", Census.Times::idleNanos);
+    added.add(
+        TimeGauge.builder(
+                "phaseloop.loop.blocked",
+                engine,
+                NANOSECONDS,
+                e -> (double) Watchdog.shared().blockedNanos(e))
+            .description("How long the present callback has held the loop")
+            .tag("name", name)
+            .register(registry));
+    delay =
+        Timer.builder("phaseloop.loop.delay")
+            .description("How long new work would wait for the loop, sampled by the watchdog")
+            .tag("name", name)
+            .serviceLevelObjectives(DELAY_BUCKETS)
+            .register(registry);
+    added.add(delay);
   }
 
+  /** Null for a pool's meters. */
+  @Nullable Timer delay() {
+    return delay;
+  }
+
+  /** A second time is ignored. */
   void addLane(Lane lane) {
+    if (!lanes.add(lane)) {
+      return;
+    }
     Tags tags = Tags.of("pool", name, "lane", lane.name());
     gauge("phaseloop.lane.threads", "Threads", tags, lane, l -> l.stats().threads());
     gauge("phaseloop.lane.threads.max", "Most threads allowed", tags, lane, Lane::maxThreads);

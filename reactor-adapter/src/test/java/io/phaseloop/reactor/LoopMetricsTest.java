@@ -9,6 +9,9 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.phaseloop.Loop;
 import io.phaseloop.Promise;
 import io.phaseloop.WorkerPool;
+import io.phaseloop.internal.watch.StallLog;
+import java.time.Instant;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.junit.jupiter.api.AfterEach;
@@ -58,6 +61,36 @@ class LoopMetricsTest {
     }
     assertThat(registry.getMeters())
         .noneMatch(m -> m.getId().toString().matches(".*=(twin|own).*"));
+  }
+
+  @Test
+  void aLaneHasMetersFromItsFirstJob() {
+    WorkerPool pool = WorkerPool.builder().name("sparse").build();
+    try (Loop loop = Loop.builder().pool(pool).start("sparse")) {
+      CompletableFuture.runAsync(() -> {}, loop.pool().cpu()).join();
+      metrics.bindTo(registry);
+      assertThat(lanesOf("sparse")).containsExactly("cpu");
+      CompletableFuture.runAsync(() -> {}, pool.blocking()).join();
+      assertThat(lanesOf("sparse")).containsExactlyInAnyOrder("cpu", "blocking");
+    }
+  }
+
+  @Test
+  void routesBeyondFiftyShareOneTag() {
+    StallMeters stalls = new StallMeters(registry);
+    for (int i = 0; i < 500; i++) {
+      stalls.record(
+          new StallLog.Row(
+              StallLog.Cause.WAITING, "m", "GET /" + i, "api", 1, 1, 1, Instant.EPOCH, List.of()));
+    }
+    assertThat(registry.get("phaseloop.stalls").timers()).hasSize(51);
+    assertThat(registry.get("phaseloop.stalls").tag("route", "other").timer().count()).isEqualTo(450);
+  }
+
+  private List<String> lanesOf(String pool) {
+    return registry.find("phaseloop.lane.threads").tag("pool", pool).gauges().stream()
+        .map(gauge -> gauge.getId().getTag("lane"))
+        .toList();
   }
 
   @Test

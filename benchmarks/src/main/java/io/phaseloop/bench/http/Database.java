@@ -6,11 +6,11 @@ import java.io.IOException;
 import java.util.Locale;
 
 /** A real server on loopback, which {@code ./servers} stops when this is closed or the JVM ends. */
-final class Database implements AutoCloseable {
+public final class Database implements AutoCloseable {
   private final Process script;
   private final int port;
 
-  Database(String kind) throws IOException {
+  public Database(String kind) throws IOException {
     String untilReleased = "echo $%s_PORT; cat".formatted(kind.toUpperCase(Locale.ROOT));
     script =
         new ProcessBuilder("./servers", "run", kind, "--", "sh", "-c", untilReleased)
@@ -23,7 +23,7 @@ final class Database implements AutoCloseable {
     port = Integer.parseInt(line);
   }
 
-  int port() {
+  public int port() {
     return port;
   }
 

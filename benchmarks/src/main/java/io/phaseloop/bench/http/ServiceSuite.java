@@ -156,10 +156,6 @@ public final class ServiceSuite implements Suite {
 
   private Server start(Settings settings, SetUp setUp, int redis, int postgres, int backend)
       throws IOException {
-    String classPath =
-        MODULE.resolve("classes")
-            + File.pathSeparator
-            + Files.readString(MODULE.resolve("classpath.txt"));
     List<String> flags =
         List.of(
             "-XX:CICompilerCount=3", // Two of them optimise, which shortens the warm-up.
@@ -168,7 +164,13 @@ public final class ServiceSuite implements Suite {
             "-Dredis.port=" + redis,
             "-Dpostgres.port=" + postgres,
             "-Dbackend.port=" + backend);
-    return new Server(settings.host().confine(Server.java(flags, classPath, mainClass)));
+    return new Server(settings.host().confine(Server.java(flags, classPath(), mainClass)));
+  }
+
+  static String classPath() throws IOException {
+    return MODULE.resolve("classes")
+        + File.pathSeparator
+        + Files.readString(MODULE.resolve("classpath.txt"));
   }
 
   /**

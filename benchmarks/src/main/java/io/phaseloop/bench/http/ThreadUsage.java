@@ -16,10 +16,17 @@ final class ThreadUsage {
   private static final String SLEEPS = "voluntary_ctxt_switches:";
 
   private final long pid;
+  private final String prefix;
   private final Map<Path, Usage> threads = new HashMap<>();
 
   ThreadUsage(long pid) throws IOException {
+    this(pid, "");
+  }
+
+  /** Only the threads whose names begin so. Linux keeps 15 characters of a name. */
+  ThreadUsage(long pid, String prefix) throws IOException {
     this.pid = pid;
+    this.prefix = prefix;
     try (DirectoryStream<Path> all = Files.newDirectoryStream(Path.of("/proc/" + pid + "/task"))) {
       for (Path thread : all) {
         try {
@@ -34,7 +41,8 @@ final class ThreadUsage {
   }
 
   private void read(Path thread) throws IOException {
-    if (Files.readString(thread.resolve("comm")).contains("CompilerThre")) {
+    String name = Files.readString(thread.resolve("comm"));
+    if (name.contains("CompilerThre") || !name.startsWith(prefix)) {
       return;
     }
     long cpuNanos = Long.parseLong(Files.readString(thread.resolve("schedstat")).split(" ", 2)[0]);
@@ -50,7 +58,7 @@ final class ThreadUsage {
   Usage since() throws IOException {
     long cpuNanos = 0;
     long wakeUps = 0;
-    for (Map.Entry<Path, Usage> now : new ThreadUsage(pid).threads.entrySet()) {
+    for (Map.Entry<Path, Usage> now : new ThreadUsage(pid, prefix).threads.entrySet()) {
       Usage before = threads.getOrDefault(now.getKey(), NONE);
       cpuNanos += now.getValue().cpuNanos - before.cpuNanos;
       wakeUps += now.getValue().wakeUps - before.wakeUps;

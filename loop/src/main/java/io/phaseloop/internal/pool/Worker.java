@@ -67,6 +67,7 @@ final class Worker extends Thread {
   @Override
   public void run() {
     crew.awaitEnrolment();
+    ThreadStarts.tell(crew);
     if (isExtra) {
       serveChildren();
     } else {

@@ -1,0 +1,183 @@
+package io.phaseloop.reactor;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.phaseloop.LoopGroup;
+import io.phaseloop.monitor.LoopStatus;
+import io.phaseloop.monitor.StallTable;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
+import reactor.netty.ByteBufFlux;
+import reactor.netty.DisposableServer;
+import reactor.netty.http.HttpProtocol;
+import reactor.netty.http.client.HttpClient;
+import reactor.netty.http.server.HttpServer;
+import reactor.netty.http.server.HttpServerRoutes;
+import reactor.util.context.ContextView;
+
+/** The routes of stalls in a Reactor Netty server, as the real watchdog finds them. */
+class StallRoutesTest {
+  private final LoopGroup loops = LoopGroup.start(1);
+  private final LoopGroup clientLoops = LoopGroup.start(1);
+  private final Semaphore release = new Semaphore(0);
+  private DisposableServer server;
+
+  @AfterEach
+  void close() {
+    release.release(100);
+    server.disposeNow();
+    clientLoops.close();
+    loops.close();
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"HTTP11", "H2C"})
+  void handlersTheirPipelinesAndBodiesHaveThePattern(HttpProtocol protocol) {
+    HttpClient client =
+        serve(
+            protocol,
+            routes ->
+                routes
+                    .get("/now/{id}", (in, out) -> out.sendString(Mono.just(block("now"))))
+                    .get("/later/{id}", (in, out) -> out.sendString(nextCallback().map(this::block)))
+                    .post(
+                        "/body/{id}",
+                        (in, out) -> out.sendString(in.receive().asString().map(this::block)))
+                    .route(
+                        in -> in.uri().startsWith("/own"),
+                        (in, out) -> out.sendString(Mono.fromCallable(() -> block("own")))));
+
+    CompletableFuture<?> reply = get(client, "/now/ada?key=secret");
+    awaitRelease(reply, "GET /now/{id}");
+    reply = get(client, "/later/ada?key=secret");
+    awaitRelease(reply, "GET /later/{id}");
+    reply = get(client, "/own/17?key=secret");
+    awaitRelease(reply, "GET /own/*");
+    reply =
+        client
+            .post()
+            .uri("/body/ada")
+            .send(ByteBufFlux.fromString(Mono.just("x").delayElement(Duration.ofMillis(1))))
+            .response()
+            .toFuture();
+    awaitRelease(reply, "POST /body/{id}");
+  }
+
+  @Test
+  void workThatOneRequestSetsOffForAnotherIsNotTheFirsts() {
+    Sinks.One<String> news = Sinks.one();
+    CompletableFuture<Void> subscribed = new CompletableFuture<>();
+    HttpClient client =
+        serve(
+            HttpProtocol.HTTP11,
+            routes ->
+                routes
+                    .get(
+                        "/listen",
+                        (in, out) ->
+                            out.sendString(
+                                news.asMono().doOnSubscribe(s -> subscribed.complete(null)).map(this::block)))
+                    .get("/tell", (in, out) -> Mono.fromRunnable(() -> news.tryEmitValue("news"))));
+    CompletableFuture<?> listening = get(client, "/listen");
+    subscribed.join();
+    awaitRelease(CompletableFuture.allOf(listening, get(client, "/tell")), null);
+  }
+
+  @Test
+  void workThatOutlivesItsRequestHasNoRoute() {
+    CompletableFuture<ContextView> context = new CompletableFuture<>();
+    HttpClient client =
+        serve(
+            HttpProtocol.HTTP11,
+            routes ->
+                routes.get(
+                    "/open",
+                    (in, out) -> Mono.deferContextual(its -> Mono.fromRunnable(() -> context.complete(its)))));
+    get(client, "/open").join();
+    awaitRelease(nextCallback().map(this::block).contextWrite(context.join()).toFuture(), null);
+  }
+
+  @Test
+  void pipelinesAreLeftAloneOnceTheServersLoopsHaveClosed() {
+    String before = nextCallback().getClass().getName();
+    serve(HttpProtocol.HTTP11, routes -> {});
+    assertThat(nextCallback().getClass().getName()).startsWith("io.phaseloop.");
+    server.disposeNow();
+    loops.close();
+    // Another test's server may still have its loops.
+    while (!List.of(before, "reactor.core.publisher.MonoCreate").contains(nextCallback().getClass().getName())) {
+      LockSupport.parkNanos(1_000_000);
+    }
+  }
+
+  private Mono<String> nextCallback() {
+    return Mono.create(sink -> loops.loops().get(0).execute(() -> sink.success("later")));
+  }
+
+  private String block(String value) {
+    release.acquireUninterruptibly();
+    return value;
+  }
+
+  /** Lets the stall end once the watchdog has taken its stack, and checks the route in the table. */
+  private void awaitRelease(CompletableFuture<?> reply, String route) {
+    StallTable.clear();
+    while (!release.hasQueuedThreads()) {
+      LockSupport.parkNanos(1_000_000);
+    }
+    long beforeMillis = blockedMillis();
+    while (blockedMillis() < 2 * beforeMillis + 100) {
+      LockSupport.parkNanos(1_000_000);
+    }
+    release.release();
+    reply.join();
+    while (StallTable.rows().stream().noneMatch(StallRoutesTest::isOurs)) {
+      LockSupport.parkNanos(1_000_000);
+    }
+    assertThat(StallTable.rows())
+        .filteredOn(StallRoutesTest::isOurs)
+        .allMatch(row -> Objects.equals(row.route(), route));
+  }
+
+  private static boolean isOurs(StallTable.Row row) {
+    return row.stack().stream().anyMatch(frame -> frame.getMethodName().equals("acquireUninterruptibly"));
+  }
+
+  private long blockedMillis() {
+    return LoopStatus.all().stream()
+        .filter(loop -> loop.name().equals(loops.loops().get(0).name()))
+        .mapToLong(loop -> loop.blockedFor().toMillis())
+        .max()
+        .orElseThrow();
+  }
+
+  private static CompletableFuture<?> get(HttpClient client, String uri) {
+    return client.get().uri(uri).response().toFuture();
+  }
+
+  private HttpClient serve(HttpProtocol protocol, Consumer<HttpServerRoutes> routes) {
+    server =
+        HttpServer.create()
+            .host("127.0.0.1")
+            .port(0)
+            .protocol(protocol)
+            .runOn(LoopNetty.resources(loops))
+            .route(routes)
+            .bindNow();
+    return HttpClient.newConnection()
+        .runOn(LoopNetty.resources(clientLoops))
+        .protocol(protocol)
+        .remoteAddress(server::address);
+  }
+}
