@@ -50,6 +50,13 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <!-- Boot's Health is annotated with it, and the compiler warns if it cannot read that. -->
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-annotations</artifactId>
+      <version>2.21</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>org.springframework</groupId>
       <artifactId>spring-web</artifactId>
       <version>${spring.version}</version>

@@ -7,6 +7,7 @@ module io.phaseloop.reactor {
   requires transitive reactor.core;
   requires io.netty.codec.http;
   requires static lettuce.core;
+  requires static com.fasterxml.jackson.annotation;
   requires static micrometer.core;
   requires static org.mongodb.driver.core;
   requires static org.mongodb.driver.reactivestreams;

@@ -69,7 +69,8 @@ class StallRoutesTest {
             .post()
             .uri("/body/ada")
             .send(ByteBufFlux.fromString(Mono.just("x").delayElement(Duration.ofMillis(1))))
-            .response()
+            .responseContent()
+            .then()
             .toFuture();
     awaitRelease(reply, "POST /body/{id}");
   }
@@ -134,6 +135,7 @@ class StallRoutesTest {
   private void awaitRelease(CompletableFuture<?> reply, String route) {
     StallTable.clear();
     while (!release.hasQueuedThreads()) {
+      assertThat(reply).isNotDone();
       LockSupport.parkNanos(1_000_000);
     }
     long beforeMillis = blockedMillis();
@@ -163,7 +165,7 @@ class StallRoutesTest {
   }
 
   private static CompletableFuture<?> get(HttpClient client, String uri) {
-    return client.get().uri(uri).response().toFuture();
+    return client.get().uri(uri).responseContent().then().toFuture();
   }
 
   private HttpClient serve(HttpProtocol protocol, Consumer<HttpServerRoutes> routes) {

@@ -76,13 +76,15 @@ public final class Routes {
   }
 
   @Nullable Route of(StackTraceElement[] stack) {
-    for (StackTraceElement frame : stack) {
-      String type = frame.getClassName();
+    // Above the callback lies what it called itself, such as a future that it waits for.
+    int callback = CallbackNames.callbackFrame(stack);
+    for (int i = 0; i < stack.length; i++) {
+      String type = stack[i].getClassName();
       if (type.startsWith(MARK)) {
         return ofMark != null ? ofMark : ofScope;
       } else if (type.equals(HANDLE)) {
         return upcoming;
-      } else if (SHARED.matcher(type).lookingAt()) {
+      } else if (i > callback && SHARED.matcher(type).lookingAt()) {
         return null;
       }
     }

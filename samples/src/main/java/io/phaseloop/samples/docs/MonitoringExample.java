@@ -4,7 +4,9 @@ import io.phaseloop.Loop;
 import io.phaseloop.Phase;
 import io.phaseloop.monitor.LoopDelay;
 import io.phaseloop.monitor.LoopStats;
+import io.phaseloop.monitor.LoopStatus;
 import io.phaseloop.monitor.PhaseMeter;
+import io.phaseloop.monitor.StallTable;
 import java.time.Duration;
 
 /** A loop with a stall limit of its own, and its figures as another thread reads them. */
@@ -17,6 +19,14 @@ public final class MonitoringExample {
       delay(loop);
       statistics(loop);
       phases(loop);
+      overview();
+    }
+  }
+
+  private static void overview() {
+    StallTable.rows().forEach(System.out::println);
+    for (LoopStatus status : LoopStatus.all()) {
+      System.out.println(status.name() + ": " + status.utilization() + ", " + status.maxDelay());
     }
   }
 

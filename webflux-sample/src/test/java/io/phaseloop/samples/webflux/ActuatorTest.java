@@ -16,7 +16,6 @@ import java.util.function.BooleanSupplier;
 import javax.xml.parsers.DocumentBuilderFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 import org.w3c.dom.Document;
@@ -30,7 +29,7 @@ class ActuatorTest {
 
   @Test
   void aStallIsInTheEndpointTheTimelineAndTheMeters() throws Exception {
-    try (App app = App.start(EXPOSED, "slow=true");
+    try (App app = App.start(Slow.class, EXPOSED);
         Loop odd = Loop.start(ODD_NAME)) {
       String svg;
       do {
@@ -139,7 +138,6 @@ class ActuatorTest {
   }
 
   @RestController
-  @ConditionalOnProperty("slow")
   static final class Slow {
     @GetMapping("/orders/{id}")
     String orders() throws InterruptedException {
