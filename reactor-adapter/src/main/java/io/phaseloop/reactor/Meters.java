@@ -10,21 +10,21 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.TimeGauge;
 import io.micrometer.core.instrument.Timer;
-import io.phaseloop.internal.watch.Watchdog;
-import java.time.Duration;
-import java.util.HashSet;
-import java.util.stream.LongStream;
-import org.jspecify.annotations.Nullable;
 import io.phaseloop.Lane;
 import io.phaseloop.internal.engine.Census;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.watch.Watchdog;
 import io.phaseloop.reactor.internal.PendingTaskGauges;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.ToDoubleFunction;
 import java.util.function.ToLongFunction;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /** The meters of one loop or one pool. They hold it weakly. Guarded by their binding. */
 final class Meters {

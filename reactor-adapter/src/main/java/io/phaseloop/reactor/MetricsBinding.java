@@ -8,21 +8,21 @@ import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import io.phaseloop.Lane;
+import io.phaseloop.Loop;
+import io.phaseloop.WorkerPool;
 import io.phaseloop.http.LoadShedding;
+import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.LiveLoops;
 import io.phaseloop.internal.pool.ThreadStarts;
 import io.phaseloop.internal.watch.StallLog;
 import io.phaseloop.internal.watch.Watchdog;
-import java.util.concurrent.ConcurrentHashMap;
-import org.jspecify.annotations.Nullable;
-import io.phaseloop.Loop;
-import io.phaseloop.WorkerPool;
-import io.phaseloop.internal.engine.Engine;
-import io.phaseloop.internal.engine.LiveLoops;
 import io.phaseloop.reactor.internal.PendingTaskGauges;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** Keeps one registry's meters in step with the JVM's loops. Thread-safe. */
 final class MetricsBinding implements LiveLoops.Observer, ThreadStarts.Observer, Watchdog.Observer {

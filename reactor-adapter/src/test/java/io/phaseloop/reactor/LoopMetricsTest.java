@@ -84,7 +84,8 @@ class LoopMetricsTest {
               StallLog.Cause.WAITING, "m", "GET /" + i, "api", 1, 1, 1, Instant.EPOCH, List.of()));
     }
     assertThat(registry.get("phaseloop.stalls").timers()).hasSize(51);
-    assertThat(registry.get("phaseloop.stalls").tag("route", "other").timer().count()).isEqualTo(450);
+    assertThat(registry.get("phaseloop.stalls").tag("route", "other").timer().count())
+        .isEqualTo(450);
   }
 
   private List<String> lanesOf(String pool) {

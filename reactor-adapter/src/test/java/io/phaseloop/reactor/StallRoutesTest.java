@@ -50,7 +50,8 @@ class StallRoutesTest {
             routes ->
                 routes
                     .get("/now/{id}", (in, out) -> out.sendString(Mono.just(block("now"))))
-                    .get("/later/{id}", (in, out) -> out.sendString(nextCallback().map(this::block)))
+                    .get(
+                        "/later/{id}", (in, out) -> out.sendString(nextCallback().map(this::block)))
                     .post(
                         "/body/{id}",
                         (in, out) -> out.sendString(in.receive().asString().map(this::block)))
@@ -88,7 +89,9 @@ class StallRoutesTest {
                         "/listen",
                         (in, out) ->
                             out.sendString(
-                                news.asMono().doOnSubscribe(s -> subscribed.complete(null)).map(this::block)))
+                                news.asMono()
+                                    .doOnSubscribe(s -> subscribed.complete(null))
+                                    .map(this::block)))
                     .get("/tell", (in, out) -> Mono.fromRunnable(() -> news.tryEmitValue("news"))));
     CompletableFuture<?> listening = get(client, "/listen");
     subscribed.join();
@@ -104,7 +107,9 @@ class StallRoutesTest {
             routes ->
                 routes.get(
                     "/open",
-                    (in, out) -> Mono.deferContextual(its -> Mono.fromRunnable(() -> context.complete(its)))));
+                    (in, out) ->
+                        Mono.deferContextual(
+                            its -> Mono.fromRunnable(() -> context.complete(its)))));
     get(client, "/open").join();
     awaitRelease(nextCallback().map(this::block).contextWrite(context.join()).toFuture(), null);
   }
@@ -117,7 +122,8 @@ class StallRoutesTest {
     server.disposeNow();
     loops.close();
     // Another test's server may still have its loops.
-    while (!List.of(before, "reactor.core.publisher.MonoCreate").contains(nextCallback().getClass().getName())) {
+    while (!List.of(before, "reactor.core.publisher.MonoCreate")
+        .contains(nextCallback().getClass().getName())) {
       LockSupport.parkNanos(1_000_000);
     }
   }
@@ -131,7 +137,9 @@ class StallRoutesTest {
     return value;
   }
 
-  /** Lets the stall end once the watchdog has taken its stack, and checks the route in the table. */
+  /**
+   * Lets the stall end once the watchdog has taken its stack, and checks the route in the table.
+   */
   private void awaitRelease(CompletableFuture<?> reply, String route) {
     StallTable.clear();
     while (!release.hasQueuedThreads()) {
@@ -144,7 +152,9 @@ class StallRoutesTest {
     }
     release.release();
     reply.join();
+    long endNanos = System.nanoTime() + Duration.ofSeconds(10).toNanos();
     while (StallTable.rows().stream().noneMatch(StallRoutesTest::isOurs)) {
+      assertThat(endNanos - System.nanoTime()).as(() -> StallTable.rows().toString()).isPositive();
       LockSupport.parkNanos(1_000_000);
     }
     assertThat(StallTable.rows())
@@ -153,7 +163,8 @@ class StallRoutesTest {
   }
 
   private static boolean isOurs(StallTable.Row row) {
-    return row.stack().stream().anyMatch(frame -> frame.getMethodName().equals("acquireUninterruptibly"));
+    return row.stack().stream()
+        .anyMatch(frame -> frame.getMethodName().equals("acquireUninterruptibly"));
   }
 
   private long blockedMillis() {

@@ -48,7 +48,11 @@ final class Handlers {
 
   @GetMapping("/quick/redis")
   Mono<String> get() {
-    return redis.opsForValue().increment("count").map(String::valueOf).timeout(Duration.ofMinutes(1));
+    return redis
+        .opsForValue()
+        .increment("count")
+        .map(String::valueOf)
+        .timeout(Duration.ofMinutes(1));
   }
 
   @GetMapping("/quick/query")
@@ -107,8 +111,7 @@ final class Handlers {
   RouteLocator gateway(RouteLocatorBuilder routes) {
     return routes
         .routes()
-        .route(
-            "decoy", route -> route.path("/by-query/**").and().header("X-Never").uri(backend))
+        .route("decoy", route -> route.path("/by-query/**").and().header("X-Never").uri(backend))
         .route(
             "before",
             route ->
@@ -119,7 +122,8 @@ final class Handlers {
                 route.path("/after/**").filters(all -> all.filter(Handlers::after)).uri(backend))
         .route(
             "by-query",
-            route -> route.query("routed").filters(all -> all.filter(Handlers::before)).uri(backend))
+            route ->
+                route.query("routed").filters(all -> all.filter(Handlers::before)).uri(backend))
         .build();
   }
 

@@ -66,7 +66,10 @@ public final class PlantedStalls {
     }
     double percent = 100.0 * allRight / (each * plants.size());
     System.out.printf(
-        Locale.ROOT, "%n- Named: %.1f%%, target 99%% %s%n", percent, percent >= 99 ? "met" : "MISSED");
+        Locale.ROOT,
+        "%n- Named: %.1f%%, target 99%% %s%n",
+        percent,
+        percent >= 99 ? "met" : "MISSED");
   }
 
   private static boolean isWrong(StallTable.Row row, Plant plant) {

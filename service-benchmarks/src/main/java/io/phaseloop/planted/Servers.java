@@ -64,23 +64,63 @@ final class Servers implements AutoCloseable {
   List<Plant> plants() {
     String id = "/ada?token=secret";
     return List.of(
-        new Plant("WebFlux, annotated", bootUrl + "/annotated" + id, "Handlers.annotated(", "GET /annotated/{id}"),
-        new Plant("WebFlux, functional", bootUrl + "/functional" + id, "Handlers.functional(", "GET /functional/{id}"),
-        new Plant("After a Redis reply", bootUrl + "/redis" + id, "Handlers.afterRedis(", "GET /redis/{id}"),
-        new Plant("After a query", bootUrl + "/query" + id, "Handlers.afterQuery(", "GET /query/{id}"),
-        new Plant("After a `WebClient` call", bootUrl + "/proxy" + id, "Handlers.afterProxy(", "GET /proxy/{id}"),
-        new Plant("In Jackson, after Redis", bootUrl + "/json" + id, "library code in tools.jackson.", "GET /json/{id}"),
-        new Plant("Gateway, before the call", bootUrl + "/before" + id, "Handlers.before(", "GET /before/**"),
-        new Plant("Gateway, after the reply", bootUrl + "/after" + id, "Handlers.after(", "GET /after/**"),
-        new Plant("Gateway, with no path", bootUrl + "/by-query/ada?routed", "Handlers.before(", "GET route by-query"),
-        new Plant("Reactor Netty's routes", nettyUrl + "/netty" + id, "Servers.netty(", "GET /netty/{id}"),
+        new Plant(
+            "WebFlux, annotated",
+            bootUrl + "/annotated" + id,
+            "Handlers.annotated(",
+            "GET /annotated/{id}"),
+        new Plant(
+            "WebFlux, functional",
+            bootUrl + "/functional" + id,
+            "Handlers.functional(",
+            "GET /functional/{id}"),
+        new Plant(
+            "After a Redis reply",
+            bootUrl + "/redis" + id,
+            "Handlers.afterRedis(",
+            "GET /redis/{id}"),
+        new Plant(
+            "After a query", bootUrl + "/query" + id, "Handlers.afterQuery(", "GET /query/{id}"),
+        new Plant(
+            "After a `WebClient` call",
+            bootUrl + "/proxy" + id,
+            "Handlers.afterProxy(",
+            "GET /proxy/{id}"),
+        new Plant(
+            "In Jackson, after Redis",
+            bootUrl + "/json" + id,
+            "library code in tools.jackson.",
+            "GET /json/{id}"),
+        new Plant(
+            "Gateway, before the call",
+            bootUrl + "/before" + id,
+            "Handlers.before(",
+            "GET /before/**"),
+        new Plant(
+            "Gateway, after the reply",
+            bootUrl + "/after" + id,
+            "Handlers.after(",
+            "GET /after/**"),
+        new Plant(
+            "Gateway, with no path",
+            bootUrl + "/by-query/ada?routed",
+            "Handlers.before(",
+            "GET route by-query"),
+        new Plant(
+            "Reactor Netty's routes",
+            nettyUrl + "/netty" + id,
+            "Servers.netty(",
+            "GET /netty/{id}"),
         new Plant("Our own server", ownUrl + "/own" + id, "Servers.own(", "GET /own/:id"));
   }
 
   /** Routes that use the same loops and connections, and do not stall. */
   List<String> quickUrls() {
     return List.of(
-        bootUrl + "/quick/redis", bootUrl + "/quick/query", bootUrl + "/quick/proxy", ownUrl + "/quick");
+        bootUrl + "/quick/redis",
+        bootUrl + "/quick/query",
+        bootUrl + "/quick/proxy",
+        ownUrl + "/quick");
   }
 
   static void get(String url) {

@@ -35,7 +35,9 @@ class StallRoutesTest {
         CompletableFuture<Void> seen = new CompletableFuture<>();
         Hold.next = seen::join;
         StallTable.clear();
-        CompletableFuture<Void> reply = CompletableFuture.runAsync(() -> Servers.get(plant.url()), task -> new Thread(task).start());
+        CompletableFuture<Void> reply =
+            CompletableFuture.runAsync(
+                () -> Servers.get(plant.url()), task -> new Thread(task).start());
         try {
           await(plant, () -> LoopStatus.all().stream().anyMatch(loop -> isHeldBy(loop, plant)));
         } finally {

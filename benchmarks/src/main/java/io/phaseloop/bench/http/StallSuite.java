@@ -76,7 +76,8 @@ public final class StallSuite implements Suite {
     }
   }
 
-  private static void cost(Service service, List<String> flags, Settings settings) throws Exception {
+  private static void cost(Service service, List<String> flags, Settings settings)
+      throws Exception {
     List<String> offFlags = new ArrayList<>(flags);
     offFlags.addAll(ALL_OFF);
     try (Server on = start(service, flags);

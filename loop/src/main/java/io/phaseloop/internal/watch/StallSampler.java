@@ -32,6 +32,12 @@ final class StallSampler {
 
   private static final int CPU_SHARE = 20;
 
+  /**
+   * The most that a stack is taken to cost, unless the callback held it off until its end. What it
+   * takes beyond that is the watchdog's own wait for a core.
+   */
+  private static final long STACK_NANOS = MILLISECONDS.toNanos(2);
+
   private final List<StackSample> samples = new ArrayList<>();
   private final Watchdog watchdog;
   private final String loopName;
@@ -136,7 +142,8 @@ final class StallSampler {
       return;
     }
     StackSample sample = StackSample.take(loop, own, 1, watchdog::nowNanos, movedOn);
-    watchdog.budget().spend(watchdog.nowNanos() - beforeNanos);
+    long tookNanos = watchdog.nowNanos() - beforeNanos;
+    watchdog.budget().spend(movedOn.getAsBoolean() ? tookNanos : Math.min(tookNanos, STACK_NANOS));
     if (sample != null) {
       samples.add(sample);
       latest = sample.culprit();

@@ -16,7 +16,8 @@ final class LoopsHealth implements HealthIndicator {
   public Health health() {
     List<LoopStatus> loops = LoopStatus.all();
     List<String> stuck = loops.stream().filter(this::isStuck).map(LoopsHealth::describe).toList();
-    Health.Builder health = stuck.isEmpty() ? Health.up() : Health.down().withDetail("stuck", stuck);
+    Health.Builder health =
+        stuck.isEmpty() ? Health.up() : Health.down().withDetail("stuck", stuck);
     return health.withDetail("loops", loops.size()).build();
   }
 

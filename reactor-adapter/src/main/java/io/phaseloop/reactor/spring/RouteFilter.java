@@ -39,7 +39,8 @@ final class RouteFilter implements WebFilter, Ordered {
 
   private static @Nullable String nameOf(ServerWebExchange exchange) {
     Object pattern = exchange.getAttribute(PATTERN);
-    String matched = pattern != null ? pattern.toString() : gatewayPattern(exchange.getAttributes());
+    String matched =
+        pattern != null ? pattern.toString() : gatewayPattern(exchange.getAttributes());
     return matched == null
         ? null
         : Routes.ofPattern(exchange.getRequest().getMethod().name(), matched);

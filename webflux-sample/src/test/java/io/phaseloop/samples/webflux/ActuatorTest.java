@@ -41,13 +41,15 @@ class ActuatorTest {
               .parse(new ByteArrayInputStream(svg.getBytes(StandardCharsets.UTF_8)));
       assertThat(picture.getElementsByTagName("script").getLength()).isZero();
       assertThat(picture.getDocumentElement().getTextContent()).contains("for GET /orders/{id}");
-      assertThat(json(app.get("/actuator/loops/timeline.json?seconds=1")).findValuesAsString("name"))
+      assertThat(
+              json(app.get("/actuator/loops/timeline.json?seconds=1")).findValuesAsString("name"))
           .anyMatch(name -> name.contains(odd.name()));
 
       String text = app.get("/actuator/loops");
       assertThat(text).doesNotContain("secret");
       JsonNode report = json(text);
-      assertThat(report.get("loops").findValuesAsString("name")).contains("http-phaseloop-1", ODD_NAME);
+      assertThat(report.get("loops").findValuesAsString("name"))
+          .contains("http-phaseloop-1", ODD_NAME);
       assertThat(report.get("loops")).anyMatch(loop -> loop.get("maxDelayMillis").asDouble() > 20);
       assertThat(report.get("stalls"))
           .anySatisfy(
@@ -60,13 +62,18 @@ class ActuatorTest {
 
       MeterRegistry registry = app.context().getBean(MeterRegistry.class);
       assertThat(
-              registry.get("phaseloop.stalls").tags("route", "GET /orders/{id}", "cause", "waiting").timer().count())
+              registry
+                  .get("phaseloop.stalls")
+                  .tags("route", "GET /orders/{id}", "cause", "waiting")
+                  .timer()
+                  .count())
           .isPositive();
       assertThat(registry.get("phaseloop.loop.delay").timers())
           .anyMatch(delay -> delay.max(TimeUnit.MILLISECONDS) > 20);
       assertThat(registry.get("phaseloop.requests.shed").functionCounter().count()).isNotNegative();
 
-      assertThat(app.open("/actuator/loops/timeline.svg?seconds=1").getContentType()).isEqualTo("image/svg+xml");
+      assertThat(app.open("/actuator/loops/timeline.svg?seconds=1").getContentType())
+          .isEqualTo("image/svg+xml");
       assertThat(status(app, "/actuator/loops/timeline.svg?seconds=31")).isEqualTo(400);
       assertThat(status(app, "/actuator/loops/timeline.svg?seconds=soon")).isEqualTo(400);
       assertThat(status(app, "/actuator/loops/other")).isEqualTo(404);
