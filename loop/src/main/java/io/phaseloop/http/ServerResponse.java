@@ -49,6 +49,7 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> {
   private long written;
 
   private boolean hasEndCallback;
+  private boolean leftUnflushed;
   private boolean wroteAfterEnd;
 
   ServerResponse(Exchange exchange) {
@@ -261,6 +262,7 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> {
     }
     if (!hasEndCallback && !isObserved()) {
       // Nobody waits for the finish, so the bytes may wait for those of other responses.
+      leftUnflushed = true;
       exchange.answered();
       done.done();
       return;
@@ -271,6 +273,21 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> {
             exchange.answered();
           }
           done.done(error);
+        });
+  }
+
+  @Override
+  protected void beforeFinish(Runnable proceed) {
+    if (!leftUnflushed) {
+      proceed.run();
+      return;
+    }
+    exchange.connection.outbox.flushAll(
+        error -> {
+          if (error != null) {
+            destroy(); // The error is the connection's, and no failure of the handler.
+          }
+          proceed.run();
         });
   }
 
@@ -322,8 +339,20 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> {
     } else if (dropsBody || size == 0) {
       done.done();
     } else {
-      exchange.connection.outbox.write(chunks, size, length == CHUNKED, done);
+      Callback taken = isWriteObserved() ? onceFlushed(done) : done;
+      exchange.connection.outbox.write(chunks, size, length == CHUNKED, taken);
     }
+  }
+
+  /** A small write is only copied into the connection's batch, which its callback must follow. */
+  private Callback onceFlushed(Callback done) {
+    return error -> {
+      if (error == null) {
+        exchange.connection.outbox.flushAll(done);
+      } else {
+        done.done(error);
+      }
+    };
   }
 
   /** Counts bytes of the body, and sends the head before the first if they agree with it. */

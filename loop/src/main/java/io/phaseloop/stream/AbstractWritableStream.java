@@ -84,6 +84,20 @@ public abstract non-sealed class AbstractWritableStream<T> extends AbstractStrea
     return feeders.size() == 1 && !feeders.get(0).awaitsWrites() && !writeSide.hasWaiters();
   }
 
+  /** Whether a write has a callback that has not been called yet. */
+  protected final boolean isWriteObserved() {
+    return writeSide.hasWaiters();
+  }
+
+  /**
+   * Runs a tick after {@link #doFinal} has called back, and only if anything waits for the finish
+   * by then. A sink that left work for later, since nothing waited, does it now. This must not
+   * throw; to fail, destroy the stream and then proceed.
+   */
+  protected void beforeFinish(Runnable proceed) {
+    proceed.run();
+  }
+
   /** Whether the stream has been ended, or will be once the stages before it have run empty. */
   protected final boolean isInputComplete() {
     return writeSide.isInputComplete();

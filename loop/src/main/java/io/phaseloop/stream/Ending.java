@@ -86,9 +86,19 @@ final class Ending {
     } else if (error != null) {
       stream.destroy(error);
     } else {
-      stream.engine.nextTick(this::finish);
+      stream.engine.nextTick(this::finishOnceFlushed);
     }
     finalDone = true;
+  }
+
+  private void finishOnceFlushed() {
+    if (stream instanceof AbstractWritableStream<?> sink
+        && !stream.isDestroyed()
+        && (stream.isObserved() || side.hasWaiters())) {
+      sink.beforeFinish(this::finish);
+    } else {
+      finish();
+    }
   }
 
   private void finish() {

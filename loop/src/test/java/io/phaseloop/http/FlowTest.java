@@ -2,6 +2,7 @@ package io.phaseloop.http;
 
 import static io.phaseloop.http.RawClient.get;
 import static io.phaseloop.http.RawClient.post;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.phaseloop.Transport;
@@ -152,22 +153,41 @@ class FlowTest extends HttpFixture {
           Runnable check =
               () -> {
                 if (request.socket().bytesWritten() < finished.incrementAndGet() * 4L * KIB) {
-                  seen.add("early");
+                  seen.add("early: " + request.url());
                 }
               };
-          response.setHeader("Content-Length", "" + filler.length()).write(filler);
-          if (request.url().equals("/callback")) {
-            response.end(error -> check.run());
-          } else {
-            response.onFinish(check);
-            response.end();
+          response.setHeader("Content-Length", "" + filler.length());
+          switch (request.url()) {
+            case "/write" -> {
+              response.write(filler, error -> check.run());
+              response.end();
+            }
+            case "/callback" -> {
+              response.write(filler);
+              response.end(error -> check.run());
+            }
+            case "/listener" -> {
+              response.onFinish(check);
+              response.end(filler);
+            }
+            case "/late-listener" -> {
+              response.end(filler);
+              response.onFinish(check);
+            }
+            default -> {
+              response.end(filler);
+              response.finished().thenRun(check::run);
+            }
           }
         });
+    List<String> ways = List.of("/write", "/callback", "/listener", "/late-listener", "/promise");
 
-    RawClient client = connect().send(get("/callback") + get("/listener"));
+    RawClient client = connect().send(ways.stream().map(way -> get(way)).collect(joining()));
 
-    assertThat(client.response() + client.response()).isEqualTo(ok(filler) + ok(filler));
-    await(() -> finished.get() == 2);
+    for (String way : ways) {
+      assertThat(client.response()).as(way).isEqualTo(ok(filler));
+    }
+    await(() -> finished.get() == ways.size());
     assertThat(seen).isEmpty();
   }
 
