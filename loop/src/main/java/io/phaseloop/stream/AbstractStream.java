@@ -377,6 +377,14 @@ public abstract sealed class AbstractStream implements LoopStream
     }
   }
 
+  /** If the close event waits for a write, gives that the time which suits a newer reason. */
+  final void restartGrace(Throwable reason) {
+    if (grace != null && !closeQueued && !engine.lifecycle().isClosing()) {
+      Grace.cancel(grace);
+      grace = Grace.start(reason, this::queueClose);
+    }
+  }
+
   private void queueClose() {
     if (!closeQueued) {
       closeQueued = true;

@@ -111,6 +111,13 @@ abstract class Outlet<T> {
     }
   }
 
+  /** See {@link AbstractStream#restartGrace}. It covers the source and the stages before it. */
+  final void restartGraceOfSources(Throwable reason) {
+    for (Outlet<?> link = this; link != null && !link.dismissed; link = link.upstream) {
+      link.source.restartGrace(reason);
+    }
+  }
+
   final boolean hasFailed() {
     return failure != null;
   }

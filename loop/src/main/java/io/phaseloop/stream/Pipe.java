@@ -206,8 +206,11 @@ final class Pipe<T> extends Outlet<T> implements Feeder {
   }
 
   private void aborted(Throwable reason) {
+    // The signal also limits the wait for a last write, where a stage has failed already.
+    restartGraceOfSources(reason);
+    sink.stream.restartGrace(reason);
     if (hasFailed()) {
-      startGrace(reason); // The signal also limits the wait for the last write.
+      startGrace(reason);
     }
     fail(reason);
   }

@@ -13,6 +13,7 @@ import io.phaseloop.TestLoop;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
@@ -120,6 +121,27 @@ class LastWriteTest extends StreamFixture {
       expect("");
       test.advance(ofSeconds(1));
       expect("failed X");
+      assertThat(stuck.isClosed()).isTrue();
+    }
+  }
+
+  @Test
+  void aTimeLimitAlsoClosesAStuckStageOfAPipeThatHasFailed() {
+    try (TestLoop test = TestLoop.create()) {
+      TransformStream<String, String> stuck =
+          TransformStream.ofAsync(a -> Promise.<String>withResolvers().promise());
+      WritableStream<String> sink = WritableStream.of(a -> {});
+      Promise<Void> piped =
+          oneThenFailure().pipeThrough(stuck).pipeTo(sink, AbortSignal.timeout(ofSeconds(10)));
+      List<Throwable> errors = new ArrayList<>();
+      piped.whenSettled(done -> {}, errors::add);
+      outcome(piped);
+      test.advance(ofSeconds(11));
+      expect("failed ABORT_ERR");
+      assertThat(errors)
+          .singleElement()
+          .satisfies(e -> assertThat(e).hasSuppressedException(failure));
+      assertThat(stuck.isClosed()).isTrue();
     }
   }
 
