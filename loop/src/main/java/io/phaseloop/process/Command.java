@@ -11,6 +11,7 @@ import java.io.File;
 import java.lang.ProcessBuilder.Redirect;
 import java.nio.ByteBuffer;
 import java.nio.charset.Charset;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
@@ -87,7 +88,15 @@ public final class Command {
 
   /** The child's working directory. By default it is this process's. */
   public Command directory(Path directory) {
-    File file = requireNonNull(directory, "directory must not be null").toAbsolutePath().toFile();
+    Path path = requireNonNull(directory, "directory must not be null").toAbsolutePath();
+    File file = path.toFile();
+    checkText("The directory " + path, file.getPath());
+    if (!isSame(file, path)) {
+      throw new IllegalArgumentException(
+          ("The name of the directory %s is not text in this locale's charset, and the JDK passes"
+                  + " only text to a child. For a name in UTF-8, run with LC_ALL=C.UTF-8")
+              .formatted(path));
+    }
     return with(copy -> copy.directory = file);
   }
 
@@ -227,6 +236,15 @@ public final class Command {
     copy.maxOutputBytes = maxOutputBytes;
     change.accept(copy);
     return copy;
+  }
+
+  /** A path keeps the bytes of a name that the system gave, and a file only their text. */
+  private static boolean isSame(File file, Path path) {
+    try {
+      return file.toPath().equals(path);
+    } catch (InvalidPathException notInThisLocale) {
+      return false;
+    }
   }
 
   private static void checkText(String what, String text) {

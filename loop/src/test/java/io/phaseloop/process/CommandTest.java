@@ -6,10 +6,12 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.phaseloop.AbortController;
 import io.phaseloop.AbortException;
 import io.phaseloop.Loop;
+import io.phaseloop.fs.Fs;
 import java.io.File;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
@@ -145,6 +147,18 @@ class CommandTest {
     assertThat(run(jvm.env("LC_ALL", "C.UTF-8")).stdoutText()).isEqualTo("caf\u00e9");
     assertThat(failure(jvm.env("LC_ALL", "C")).result().stderrText())
         .contains("An argument has a character", "LC_ALL=C.UTF-8");
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void aDirectoryWhoseNameIsNotTextInTheLocaleIsRefused(@TempDir Path parent) {
+    run(Command.shell("mkdir \"$(printf 'caf\\351')\"").directory(parent));
+    Path latin1 = Loop.runAndGet(loop -> Fs.list(parent)).get(0);
+    assumeTrue(latin1.toString().contains("\uFFFD"), "The name is text in this locale");
+
+    assertThatThrownBy(() -> Command.of("pwd").directory(latin1))
+        .isInstanceOf(IllegalArgumentException.class)
+        .hasMessageContainingAll("directory", "LC_ALL=C.UTF-8");
   }
 
   static final class Echo {
