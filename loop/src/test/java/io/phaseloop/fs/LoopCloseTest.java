@@ -10,6 +10,7 @@ import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
 import io.phaseloop.Loop;
 import io.phaseloop.Promise;
+import io.phaseloop.TestLoop;
 import io.phaseloop.ThrowingFunction;
 import io.phaseloop.WorkerPool;
 import io.phaseloop.crypto.Crypto;
@@ -82,6 +83,20 @@ class LoopCloseTest {
 
     assertThat(written).isCompleted();
     assertThat(file).hasBinaryContent(CONTENT);
+  }
+
+  @Test
+  void aTestLoopWaitsForStagesToo() throws IOException {
+    TestLoop test = TestLoop.create();
+    try (test) {
+      DuplexStream<ByteBuffer, ByteBuffer> gzip = Zlib.createGzip();
+      gzip.pipeTo(Fs.createWriteStream(file));
+      fill(gzip).end();
+    }
+
+    try (InputStream in = new GZIPInputStream(Files.newInputStream(file))) {
+      assertThat(in).hasBinaryContent(CONTENT);
+    }
   }
 
   @ParameterizedTest

@@ -94,7 +94,6 @@ public final class Lifecycle {
   void finishHere() {
     try {
       requestEnd(0, 0);
-      gate.shut();
       windDown();
     } finally {
       end();
