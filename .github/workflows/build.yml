@@ -42,7 +42,7 @@ jobs:
           cache: maven
       - run: mvn --batch-mode --no-transfer-progress -Dquick -pl loop test-compile
       - name: What we check ourselves because the oldest Netty does not
-        run: mvn --batch-mode --no-transfer-progress -Dquick -pl loop surefire:test -Dnetty.version=4.2.7.Final -Dtest='RefusalTest,RequestDecoderTest,UnixSocketTest'
+        run: mvn --batch-mode --no-transfer-progress -Dquick -pl loop surefire:test -Dnetty.version=4.2.7.Final -Dtest='RefusalTest,RequestDecoderTest,UnixSocketTest,TransportEdgesTest'
       - run: ./stress --short
       - run: .ci/check-kqueue
       - run: .ci/check-consumer

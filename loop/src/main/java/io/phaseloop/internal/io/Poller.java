@@ -165,7 +165,12 @@ public final class Poller {
       return false;
     }
     Channel channel = channelOf(handle);
-    return idle == null || channel == null || !idle.isIdle(channel);
+    if (channel == null) {
+      return true;
+    }
+    // Netty 4.2.7's io_uring keeps the handle of a channel that has been deregistered.
+    boolean hasLeft = !channel.isRegistered() && channel.isOpen();
+    return !hasLeft && (idle == null || !idle.isIdle(channel));
   }
 
   private List<IoHandle> handles() {
