@@ -29,6 +29,7 @@ import reactor.netty.http.server.HttpServer;
 import reactor.netty.resources.LoopResources;
 
 /** Reactor Netty and Lettuce, with no Spring. */
+@SuppressWarnings("deprecation") // What replaces reactive() looks into a map at each call.
 public final class ThinService {
   private ThinService() {}
 
