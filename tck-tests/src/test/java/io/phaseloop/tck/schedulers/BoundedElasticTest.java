@@ -73,7 +73,9 @@ final class BoundedElasticTest {
     Thread home = Waits.threadOf(worker::now);
 
     for (int i = 1; i < CAP; i++) {
-      assertThat(Waits.threadOf(elastic::now)).isNotSameAs(home);
+      Thread other = Waits.threadOf(elastic::now);
+      assertThat(other).isNotSameAs(home);
+      Waits.until("time until it rests", () -> other.getState() == Thread.State.TIMED_WAITING);
       fixture.occupy(elastic);
     }
 
