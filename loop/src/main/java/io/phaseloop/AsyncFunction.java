@@ -12,6 +12,7 @@ import io.phaseloop.internal.util.Throwables;
 import io.phaseloop.internal.util.Trace;
 import io.phaseloop.internal.watch.CallbackNames;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +23,7 @@ final class AsyncFunction extends DetachableReaction implements AsyncFunctions.C
   private final ThrowingSupplier<?> body;
   private final Promise<?> result;
   private final Object continuation;
+  private final long serial;
 
   /** From an await until the body goes on: the promise whose outcome it will get. */
   private @Nullable Promise<?> awaited;
@@ -33,23 +35,27 @@ final class AsyncFunction extends DetachableReaction implements AsyncFunctions.C
   private AsyncFunctions.@Nullable Entry entry;
   private @Nullable Roster<Runnable> endActions;
 
-  /** How many of the library's callbacks were on the stack when the body last went on. */
-  private int callbackDepth;
+  /** Null once {@link AwaitCheck} has seen enough of this function. */
+  private @Nullable AtomicInteger checksLeft;
 
   /** Whether the body runs as a microtask of its own, and not inside its caller. */
   private boolean isMicrotask;
 
-  private AsyncFunction(Promise<?> result, ThrowingSupplier<?> body) {
+  private AsyncFunction(Promise<?> result, ThrowingSupplier<?> body, Object usersBody) {
     super(result.engine);
     this.body = body;
     this.result = result;
+    this.serial = engine.drain().asyncFunctions().nextSerial();
     this.scope = engine.scope();
+    this.checksLeft = AwaitCheck.checksLeftFor(usersBody);
     this.continuation = Continuations.create(this::runBody);
   }
 
-  static <T extends @Nullable Object> Promise<T> start(ThrowingSupplier<? extends T> body) {
+  /** The user's body is the body itself, or what that wraps. */
+  static <T extends @Nullable Object> Promise<T> start(
+      ThrowingSupplier<? extends T> body, Object usersBody) {
     Promise<T> result = new Promise<>(Engine.require("Promise.async"));
-    new AsyncFunction(result, body).proceed();
+    new AsyncFunction(result, body, usersBody).proceed();
     return result;
   }
 
@@ -57,17 +63,23 @@ final class AsyncFunction extends DetachableReaction implements AsyncFunctions.C
   static @Nullable Object await(Promise<?> promise) throws Exception {
     Drain drain = promise.engine.drain();
     AsyncFunction self = (AsyncFunction) drain.asyncFunctions().require("await");
-    // If the function would be the very next microtask, nobody can tell that it never stopped.
-    if (self.isMicrotask && promise.isFulfilled() && drain.mayRunSuccessor()) {
+    if (self.checksLeft != null) {
+      AwaitCheck.run();
+      if (self.checksLeft.decrementAndGet() <= 0) {
+        self.checksLeft = null;
+      }
+    } else if (self.isMicrotask && promise.isFulfilled() && drain.mayRunSuccessor()) {
+      // The function would be the very next microtask, so nobody can tell that it never stopped.
       return promise.value();
     }
+    drain.asyncFunctions().prepareToSuspend();
     self.awaited = promise;
     self.trace = Trace.current();
     try {
       Continuations.suspend();
     } catch (IllegalStateException pinned) {
       self.awaited = null;
-      throw cannotSuspend(pinned);
+      throw AwaitCheck.cannotSuspend(pinned);
     } catch (Error noRoom) {
       self.awaited = null;
       throw noRoom;
@@ -78,13 +90,6 @@ final class AsyncFunction extends DetachableReaction implements AsyncFunctions.C
       Throwables.<Exception>rethrow(AwaitFrames.addTo(settled.reason()));
     }
     return settled.value();
-  }
-
-  private static IllegalStateException cannotSuspend(IllegalStateException pinned) {
-    return new IllegalStateException(
-        "await cannot suspend the function here, because it is inside synchronized, a static"
-            + " initializer or a call from native code. Await before or after that",
-        pinned);
   }
 
   @Override
@@ -149,13 +154,21 @@ final class AsyncFunction extends DetachableReaction implements AsyncFunctions.C
   }
 
   @Override
-  public void checkMayAwait() {}
+  public long serial() {
+    return serial;
+  }
 
   @Override
-  public void cancel() {
-    if (awaited == null || !awaited.isPending()) {
-      return;
-    }
+  public Runnable canceller() {
+    Promise<?> stuck = awaited;
+    return () -> {
+      if (stuck != null && stuck.isPending()) {
+        cancel();
+      }
+    };
+  }
+
+  private void cancel() {
     detach();
     Throwable closed =
         new IllegalStateException(engine + " closed before the awaited promise was settled");
@@ -170,9 +183,12 @@ final class AsyncFunction extends DetachableReaction implements AsyncFunctions.C
   }
 
   @Override
+  public boolean isSuspended() {
+    return awaited != null;
+  }
+
+  @Override
   public Optional<StackTraceElement> suspendedAt() {
-    return awaited == null
-        ? Optional.empty()
-        : AwaitFrames.usersLine(Continuations.stackOf(continuation));
+    return AwaitFrames.usersLine(Continuations.stackOf(continuation));
   }
 }

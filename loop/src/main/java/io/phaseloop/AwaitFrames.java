@@ -27,7 +27,7 @@ final class AwaitFrames {
   static Throwable addTo(Throwable error) {
     List<StackTraceElement> trace = new ArrayList<>(Arrays.asList(error.getStackTrace()));
     if (Collections.frequency(trace, SEPARATOR) < MOST_AWAITS) {
-      List<StackTraceElement> frames = framesOfBody();
+      List<StackTraceElement> frames = ofBody();
       if (Collections.indexOfSubList(trace, frames) < 0) {
         trace.add(SEPARATOR);
         trace.addAll(frames);
@@ -44,10 +44,12 @@ final class AwaitFrames {
         .findFirst();
   }
 
-  private static List<StackTraceElement> framesOfBody() {
+  /** The frames between the running function's start and its await. */
+  static List<StackTraceElement> ofBody() {
     return Arrays.stream(new Throwable().getStackTrace())
         .dropWhile(AwaitFrames::isPartOfAwait)
-        .takeWhile(frame -> !isPartOfAwait(frame))
+        .takeWhile(frame -> !frame.getClassName().equals(FUNCTION))
+        .filter(frame -> !isPartOfAwait(frame))
         .toList();
   }
 
@@ -55,6 +57,7 @@ final class AwaitFrames {
     String type = frame.getClassName();
     return type.equals(FUNCTION)
         || type.equals(AwaitFrames.class.getName())
+        || type.equals(AwaitCheck.class.getName())
         || type.equals(Promise.class.getName());
   }
 }

@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.ObjIntConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -30,10 +31,10 @@ final class Combination<T extends @Nullable Object, R extends @Nullable Object> 
     result = new Promise<>(engine);
   }
 
-  static <T extends @Nullable Object> Promise<List<T>> all(
-      Iterable<? extends Promise<? extends T>> promises) {
-    Combination<T, List<T>> all = new Combination<>("Promise.all", promises);
-    Tally<T> values = new Tally<>(all.inputs.size(), all::fulfil);
+  static <T extends @Nullable Object, R> Promise<R> all(
+      Iterable<? extends Promise<? extends T>> promises, Function<List<T>, R> shape) {
+    Combination<T, R> all = new Combination<>("Promise.all", promises);
+    Tally<T> values = new Tally<>(all.inputs.size(), full -> all.fulfil(shape.apply(full)));
     return all.watch(values::set, (reason, index) -> all.fail(reason));
   }
 

@@ -28,11 +28,17 @@ public record KeepAlive(Kind kind, String description, Optional<StackTraceElemen
     /** A wait for what may be another thread: a stage, a publisher, a subscriber or a port. */
     WAIT,
     /** Tasks or callbacks whose turn is about to come. */
-    QUEUED
+    QUEUED,
+    /**
+     * A suspended async function, whose origin is the line that awaits, in any mode. It keeps
+     * nothing alive by itself, and is listed only behind something that does.
+     */
+    ASYNC_FUNCTION
   }
 
   @Override
   public String toString() {
-    return description + origin.map(frame -> ", created at " + frame).orElse("");
+    String link = kind == Kind.ASYNC_FUNCTION ? ", awaiting at " : ", created at ";
+    return description + origin.map(frame -> link + frame).orElse("");
   }
 }

@@ -5,6 +5,7 @@ import io.netty.channel.IoHandle;
 import io.netty.channel.ServerChannel;
 import io.netty.util.NetUtil;
 import io.phaseloop.KeepAlive.Kind;
+import io.phaseloop.internal.engine.AsyncFunctions;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Handle;
 import io.phaseloop.internal.engine.Holders;
@@ -19,10 +20,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Puts what keeps a loop alive into words. It is made and used on the loop's thread. */
 final class Liveness {
+  private static final int MOST_STUCK_SHOWN = 20;
+
   private final List<KeepAlive> entries = new ArrayList<>();
   private final Holders holders;
   private final @Nullable Origins origins;
@@ -54,7 +59,24 @@ final class Liveness {
   }
 
   static List<KeepAlive> list(Engine engine) {
-    return new Liveness(engine).collect();
+    List<KeepAlive> reasons = new Liveness(engine).collect();
+    return reasons.isEmpty()
+        ? reasons
+        : Stream.concat(reasons.stream(), suspendedFunctions(engine)).toList();
+  }
+
+  /** The end of a message about a loop that nothing keeps alive: which functions are stuck. */
+  static String stuckFunctions(Engine engine) {
+    return suspendedFunctions(engine)
+        .limit(MOST_STUCK_SHOWN)
+        .map(function -> "\n  " + function)
+        .collect(Collectors.joining());
+  }
+
+  private static Stream<KeepAlive> suspendedFunctions(Engine engine) {
+    return engine.drain().asyncFunctions().snapshot().stream()
+        .filter(AsyncFunctions.Call::isSuspended)
+        .map(call -> new KeepAlive(Kind.ASYNC_FUNCTION, call.describe(), call.suspendedAt()));
   }
 
   private List<KeepAlive> collect() {

@@ -140,15 +140,23 @@ public final class LoopBuilder {
       ThrowingFunction<? super Loop, ? extends Promise<T>> main) {
     requireNonNull(main, "main must not be null");
     AtomicReference<@Nullable Outcome<T>> outcome = new AtomicReference<>();
+    StringBuilder stuck = new StringBuilder();
     run(
-        loop ->
-            Promise.attempt(() -> main.apply(loop))
-                .whenSettled(
-                    value -> outcome.set(new Outcome.Fulfilled<>(value)),
-                    error -> {
-                      outcome.set(new Outcome.Rejected<>(error));
-                      loop.engine().report(error);
-                    }));
+        loop -> {
+          Promise.attempt(() -> main.apply(loop))
+              .whenSettled(
+                  value -> outcome.set(new Outcome.Fulfilled<>(value)),
+                  error -> {
+                    outcome.set(new Outcome.Rejected<>(error));
+                    loop.engine().report(error);
+                  });
+          loop.onExit(
+              code -> {
+                if (outcome.get() == null) {
+                  stuck.append(Liveness.stuckFunctions(loop.engine()));
+                }
+              });
+        });
     if (outcome.get() instanceof Outcome.Fulfilled<T> fulfilled) {
       return fulfilled.value();
     }
@@ -157,7 +165,8 @@ public final class LoopBuilder {
     }
     throw new IllegalStateException(
         "The loop ended with the promise still pending: nothing was left that could settle it. To"
-            + " wait for another thread, use Promise.from(CompletionStage)");
+            + " wait for another thread, use Promise.from(CompletionStage)"
+            + stuck);
   }
 
   /** {@link Loop#start} with these options. */

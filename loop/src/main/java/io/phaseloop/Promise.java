@@ -7,6 +7,7 @@ import io.phaseloop.internal.engine.Rejection;
 import io.phaseloop.internal.util.Continuations;
 import io.phaseloop.internal.util.Scope;
 import io.phaseloop.internal.util.Throwables;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -99,17 +100,19 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
    * @throws UnsupportedOperationException unless {@link #isAsyncSupported()}
    */
   public static <T extends @Nullable Object> Promise<T> async(ThrowingSupplier<? extends T> body) {
-    return AsyncFunction.start(Scoped.checked(body));
+    return AsyncFunction.start(Scoped.checked(body), body);
   }
 
   /** {@link #async(ThrowingSupplier)} for a body with no value. */
+  @SuppressWarnings("NullAway") // Null is the value of a Promise<Void>.
   public static Promise<Void> async(ThrowingRunnable body) {
     Scoped.checked(body);
     return AsyncFunction.start(
         () -> {
           body.run();
           return null;
-        });
+        },
+        body);
   }
 
   /** Whether this JVM can run {@link #async(ThrowingSupplier) async} functions. Any thread. */
@@ -136,7 +139,19 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
   /** A stage's outcome, delivered in the poll phase. The wait keeps {@link Loop#run} alive. */
   public static <T extends @Nullable Object> Promise<T> from(CompletionStage<? extends T> stage) {
     return StageWait.start(
-        Engine.require("Promise.from"), requireNonNull(stage, "stage must not be null"));
+        Engine.require("Promise.from"), requireNonNull(stage, "stage must not be null"), null);
+  }
+
+  /**
+   * Like {@link #from(CompletionStage)}; the signal ends the wait, and rejects with its reason. The
+   * stage is left as it is, since others may share it.
+   */
+  public static <T extends @Nullable Object> Promise<T> from(
+      CompletionStage<? extends T> stage, AbortSignal signal) {
+    return StageWait.start(
+        Engine.require("Promise.from"),
+        requireNonNull(stage, "stage must not be null"),
+        requireNonNull(signal, "signal must not be null"));
   }
 
   /**
@@ -145,7 +160,50 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
    */
   public static <T extends @Nullable Object> Promise<List<T>> all(
       Iterable<? extends Promise<? extends T>> promises) {
-    return Combination.all(promises);
+    return Combination.<T, List<T>>all(promises, values -> values);
+  }
+
+  /** {@link #all(Iterable)} for two promises of different types. */
+  public static <A extends @Nullable Object, B extends @Nullable Object> Promise<Pair<A, B>> all(
+      Promise<A> first, Promise<B> second) {
+    return Combination.all(
+        List.<Promise<?>>of(
+            requireNonNull(first, "first must not be null"),
+            requireNonNull(second, "second must not be null")),
+        values -> new Pair<>(first.result(), second.result()));
+  }
+
+  /** {@link #all(Iterable)} for three promises of different types. */
+  public static <A extends @Nullable Object, B extends @Nullable Object, C extends @Nullable Object>
+      Promise<Triple<A, B, C>> all(Promise<A> first, Promise<B> second, Promise<C> third) {
+    return Combination.all(
+        List.<Promise<?>>of(
+            requireNonNull(first, "first must not be null"),
+            requireNonNull(second, "second must not be null"),
+            requireNonNull(third, "third must not be null")),
+        values -> new Triple<>(first.result(), second.result(), third.result()));
+  }
+
+  /**
+   * Runs a step for each item, with at most so many pending at a time, and gives their values in
+   * the items' order. Items are taken only as steps start. The first failure rejects the result,
+   * and no further step starts; to stop those under way too, use {@link #mapAbortable}.
+   */
+  public static <T extends @Nullable Object, R extends @Nullable Object> Promise<List<R>> map(
+      Iterable<? extends T> items,
+      int concurrency,
+      ThrowingFunction<? super T, ? extends Promise<? extends R>> step) {
+    Scoped.checked(step);
+    return LimitedMap.<T, R>start(items, concurrency, (item, signal) -> step.apply(item));
+  }
+
+  /** Like {@link #map}, and each step gets a signal that the first failure aborts. */
+  public static <T extends @Nullable Object, R extends @Nullable Object>
+      Promise<List<R>> mapAbortable(
+          Iterable<? extends T> items,
+          int concurrency,
+          ThrowingBiFunction<? super T, AbortSignal, ? extends Promise<? extends R>> step) {
+    return LimitedMap.<T, R>start(items, concurrency, Scoped.checked(step));
   }
 
   /** The outcomes of all the promises, in their order. It is never rejected. */
@@ -160,10 +218,24 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
     return Combination.race(promises);
   }
 
+  /** {@link #race(Iterable)} for promises named one by one. */
+  @SafeVarargs
+  @SuppressWarnings("varargs") // The array is only read.
+  public static <T extends @Nullable Object> Promise<T> race(Promise<? extends T>... promises) {
+    return race(Arrays.asList(requireNonNull(promises, "promises must not be null")));
+  }
+
   /** The first value, or an {@link AggregateException} if every promise is rejected. */
   public static <T extends @Nullable Object> Promise<T> any(
       Iterable<? extends Promise<? extends T>> promises) {
     return Combination.any(promises);
+  }
+
+  /** {@link #any(Iterable)} for promises named one by one. */
+  @SafeVarargs
+  @SuppressWarnings("varargs") // The array is only read.
+  public static <T extends @Nullable Object> Promise<T> any(Promise<? extends T>... promises) {
+    return any(Arrays.asList(requireNonNull(promises, "promises must not be null")));
   }
 
   /**
@@ -178,8 +250,9 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
   }
 
   /**
-   * Maps the value. Java's types cannot flatten, so a function that returns a promise or a {@link
-   * CompletableFuture} rejects the result with an error that names {@link #thenCompose}.
+   * Maps the value. Java's types cannot flatten, so a function that returns a promise, a {@link
+   * CompletableFuture}, a {@code Mono} or a {@code Single} rejects the result with an error that
+   * names {@link #thenCompose}.
    */
   public <R extends @Nullable Object> Promise<R> then(
       ThrowingFunction<? super T, ? extends R> function) {
@@ -239,11 +312,30 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
     return catchError(onlyFor(code, function));
   }
 
+  /** Uses the reason of a rejection, and drops the value: a {@code catch} that ends a chain. */
+  public Promise<Void> catchAccept(ThrowingConsumer<? super Throwable> action) {
+    return whenSettled(value -> {}, action);
+  }
+
   /** After a rejection, continues with the promise that the function returns. */
   public Promise<T> catchCompose(
       ThrowingFunction<? super Throwable, ? extends Promise<? extends T>> function) {
     return chain(
         "Promise.catchCompose", new Reaction.CatchCompose<>(engine, Scoped.function(function)));
+  }
+
+  /** Like {@link #catchCompose(ThrowingFunction)} for one type, and passes other rejections on. */
+  public <E> Promise<T> catchCompose(
+      Class<E> type, ThrowingFunction<? super E, ? extends Promise<? extends T>> function) {
+    requireNonNull(type, "type must not be null");
+    Scoped.checked(function);
+    return catchCompose(
+        error -> {
+          if (!type.isInstance(error)) {
+            Throwables.rethrow(error);
+          }
+          return function.apply(type.cast(error));
+        });
   }
 
   /** Like {@link #catchCompose(ThrowingFunction)} for one code, and passes other rejections on. */
@@ -389,6 +481,11 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
 
   final @Nullable Object value() {
     return content;
+  }
+
+  @SuppressWarnings({"unchecked", "NullAway"}) // The promise is fulfilled.
+  private T result() {
+    return (T) content;
   }
 
   final Throwable reason() {

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.util.Throwables;
 import io.phaseloop.internal.watch.CallbackNames;
-import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,16 +54,10 @@ abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullab
 
   final @Nullable Object plain(
       @Nullable Object result, Object callback, String method, String composing) {
-    if (result instanceof Promise<?> || result instanceof CompletableFuture<?>) {
+    if (Deferred.is(result)) {
       throw misuse(
           new IllegalStateException(
-              "A %s callback returned a %s, which nothing would wait for. Use %s%s%s"
-                  .formatted(
-                      method,
-                      result instanceof Promise<?> ? "promise" : "future",
-                      composing,
-                      result instanceof Promise<?> ? "" : " with Promise.from",
-                      naming(callback))));
+              Deferred.explain(result, method, composing) + naming(callback)));
     }
     return result;
   }

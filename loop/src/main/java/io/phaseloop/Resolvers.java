@@ -2,6 +2,7 @@ package io.phaseloop;
 
 import static java.util.Objects.requireNonNull;
 
+import java.lang.System.Logger.Level;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,7 +48,17 @@ public final class Resolvers<T extends @Nullable Object> {
   }
 
   private boolean decide(String operation) {
-    promise.engine.checkThread(operation);
+    try {
+      promise.engine.checkThread(operation);
+    } catch (IllegalStateException wrongThread) {
+      // The usual caller is a future's callback, whose exception nobody sees.
+      System.getLogger("io.phaseloop")
+          .log(
+              Level.WARNING,
+              "A promise was left pending. For a result from another thread, use Promise.from",
+              wrongThread);
+      throw wrongThread;
+    }
     boolean first = !decided;
     decided = true;
     return first;

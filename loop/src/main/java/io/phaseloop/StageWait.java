@@ -14,13 +14,18 @@ final class StageWait extends Handle {
   /** All that the stage holds. It is emptied when the loop ends, which the stage may outlive. */
   private final AtomicReference<@Nullable StageWait> link = new AtomicReference<>(this);
 
+  private @Nullable Registration abort;
+
   private StageWait(Promise<?> promise) {
     super(promise.engine);
     this.promise = promise;
   }
 
   static <T extends @Nullable Object> Promise<T> start(
-      Engine engine, CompletionStage<? extends T> stage) {
+      Engine engine, CompletionStage<? extends T> stage, @Nullable AbortSignal signal) {
+    if (signal != null && signal.isAborted()) {
+      return Promise.reject(signal.reason());
+    }
     Promise<T> promise = new Promise<>(engine);
     StageWait wait = new StageWait(promise);
     AtomicReference<@Nullable StageWait> link = wait.link;
@@ -32,6 +37,9 @@ final class StageWait extends Handle {
           }
         });
     wait.open();
+    if (signal != null) {
+      wait.abort = signal.onAbort(reason -> wait.finish(null, reason));
+    }
     return promise;
   }
 
@@ -48,7 +56,14 @@ final class StageWait extends Handle {
   }
 
   private void finish(@Nullable Object value, @Nullable Throwable error) {
+    if (!promise.isPending()) {
+      return;
+    }
     release();
+    link.set(null);
+    if (abort != null) {
+      abort.remove();
+    }
     if (error == null) {
       promise.fulfil(value);
     } else if (error instanceof CompletionException && error.getCause() != null) {

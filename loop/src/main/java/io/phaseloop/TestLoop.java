@@ -304,7 +304,7 @@ public final class TestLoop implements AutoCloseable {
 
   private void checkMayRun(String operation) {
     engine.checkThread("TestLoop." + operation);
-    if (running.isHeldByCurrentThread()) {
+    if (running.isHeldByCurrentThread() || engine.drain().asyncFunctions().running() != null) {
       throw new IllegalStateException(
           "TestLoop.%s was called from one of the loop's callbacks. Call it from the test itself"
               .formatted(operation));
@@ -342,7 +342,7 @@ public final class TestLoop implements AutoCloseable {
   private String reasons() {
     List<KeepAlive> reasons = Liveness.list(engine);
     if (reasons.isEmpty()) {
-      return ", and nothing keeps the loop alive";
+      return ", and nothing keeps the loop alive" + Liveness.stuckFunctions(engine);
     }
     int more = reasons.size() - MOST_REASONS_SHOWN;
     return reasons.stream()

@@ -18,9 +18,11 @@ import org.openjdk.jmh.runner.options.VerboseMode;
 
 /** One JMH benchmark in one fork. */
 public final class JmhRun implements Contender {
+  public static final String ASYNC_FLAG = "--add-exports=java.base/jdk.internal.vm=ALL-UNNAMED";
+
   /** Without pre-touching, page faults swamp everything else on a virtual machine. */
   private static final String[] JVM_FLAGS = {
-    "-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch", "--enable-native-access=ALL-UNNAMED"
+    "-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch", "--enable-native-access=ALL-UNNAMED", ASYNC_FLAG
   };
 
   private final String benchmark;

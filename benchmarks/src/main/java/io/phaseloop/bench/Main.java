@@ -1,5 +1,6 @@
 package io.phaseloop.bench;
 
+import io.phaseloop.bench.async.AsyncSuites;
 import io.phaseloop.bench.http.ServiceSuite;
 import io.phaseloop.bench.http.ShortTaskSuite;
 import io.phaseloop.bench.http.StallSuite;
@@ -45,6 +46,9 @@ public final class Main {
         SchedulingSuites.rxJava(),
         SchedulingSuites.netty(),
         SchedulingSuites.nodeStyle(),
+        AsyncSuites.awaits(),
+        AsyncSuites.handlers(),
+        AsyncSuites.memory(),
         ShapeSuite.onThisJdk(),
         ShapeSuite.onJdk25(),
         SchedulingSuites.monitoring(),

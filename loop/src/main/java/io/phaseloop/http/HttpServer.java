@@ -127,6 +127,30 @@ public final class HttpServer extends Server {
   }
 
   @Override
+  public HttpServer setMaxConnections(int limit) {
+    super.setMaxConnections(limit);
+    return this;
+  }
+
+  @Override
+  public HttpServer setBacklog(int connections) {
+    super.setBacklog(connections);
+    return this;
+  }
+
+  @Override
+  public HttpServer ref() {
+    super.ref();
+    return this;
+  }
+
+  @Override
+  public HttpServer unref() {
+    super.unref();
+    return this;
+  }
+
+  @Override
   public String toString() {
     return "Http" + super.toString();
   }

@@ -14,7 +14,24 @@ import org.jspecify.annotations.Nullable;
  * Makes servers and clients on the loop that this thread is running, and throws {@link
  * IllegalStateException} if there is none.
  */
+@SuppressWarnings("overloads") // A lambda that fits both kinds of handler is a Handler.
 public final class Net {
+  /**
+   * Takes a connection, and returns nothing. The failure of a promise that it makes closes the
+   * connection, unless that promise has a handler.
+   */
+  @FunctionalInterface
+  public interface Handler extends ThrowingFunction<Socket, @Nullable Promise<?>> {
+    void handle(Socket socket) throws Exception;
+
+    @Override
+    @SuppressWarnings({"FunctionalInterfaceMethodChanged", "NullAway"}) // Null means no promise.
+    default @Nullable Promise<?> apply(Socket socket) throws Exception {
+      handle(socket);
+      return null;
+    }
+  }
+
   private Net() {}
 
   /** A server that gives its connections to {@link Server#onConnection} listeners. */
@@ -25,6 +42,17 @@ public final class Net {
   /** Like {@link #createServer()}, with options for each accepted socket. */
   public static Server createServer(SocketOptions options) {
     return new Server(Engine.require("Net.createServer"), checked(options));
+  }
+
+  /** A server that calls a handler with each connection. */
+  public static Server createServer(Handler handler) {
+    return createServer(SocketOptions.defaults(), handler);
+  }
+
+  /** Like {@link #createServer(Handler)}, with options for each accepted socket. */
+  public static Server createServer(SocketOptions options, Handler handler) {
+    ThrowingFunction<Socket, @Nullable Promise<?>> function = handler;
+    return createServer(options, function);
   }
 
   /**

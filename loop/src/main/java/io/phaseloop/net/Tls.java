@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  * Node's {@code tls}: like {@link Net}, with every byte encrypted. Each method is short for that of
  * {@code Net} with {@link SocketOptions#tls}, which is the way to set other options too.
  */
+@SuppressWarnings("overloads") // As in Net.
 public final class Tls {
   private Tls() {}
 
@@ -20,7 +21,14 @@ public final class Tls {
     return Net.createServer(SocketOptions.defaults().tls(options));
   }
 
-  /** Like {@link #createServer(TlsOptions)}, with a handler as in {@link Net#createServer}. */
+  /** Like {@link #createServer(TlsOptions)}, with a handler for each connection. */
+  public static Server createServer(TlsOptions options, Net.Handler handler) {
+    return Net.createServer(SocketOptions.defaults().tls(options), handler);
+  }
+
+  /**
+   * Like {@link #createServer(TlsOptions)}, with a handler that returns the promise of its work.
+   */
   public static Server createServer(
       TlsOptions options,
       ThrowingFunction<? super Socket, ? extends @Nullable Promise<?>> handler) {

@@ -191,6 +191,12 @@ public final class ChildProcess {
     return this;
   }
 
+  /** Whether the child keeps the loop alive while it runs. */
+  public boolean hasRef() {
+    engine.checkThread("ChildProcess.hasRef");
+    return hold.isReferenced();
+  }
+
   /** Undoes {@link #unref()}. */
   public ChildProcess ref() {
     engine.checkThread("ChildProcess.ref");

@@ -232,6 +232,16 @@ public abstract non-sealed class ReadableStream<T> extends AbstractStream {
   }
 
   /**
+   * A {@link #pipeThrough} of one function. Unlike with {@link TransformStream#of}, Java infers the
+   * type of the result.
+   */
+  public final <R> ReadableStream<R> map(ThrowingFunction<? super T, ? extends R> function) {
+    requireNonNull(function, "function must not be null");
+    return pipeThrough(
+        TransformStream.<T, R>of((chunk, push) -> push.accept(function.apply(chunk))));
+  }
+
+  /**
    * Stops writing to a sink, and fulfils the promise of its pipe. Both streams stay open. With no
    * other consumer, this one pauses.
    */

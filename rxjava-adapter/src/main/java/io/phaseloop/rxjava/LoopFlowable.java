@@ -14,13 +14,16 @@ import io.phaseloop.adapter.StreamOutput;
 import io.phaseloop.stream.Buffers;
 import io.phaseloop.stream.DuplexStream;
 import io.phaseloop.stream.HighWaterMark;
+import io.phaseloop.stream.Publishers;
 import io.phaseloop.stream.ReadableStream;
 import io.phaseloop.stream.WritableStream;
 import io.reactivex.rxjava3.core.Completable;
 import io.reactivex.rxjava3.core.Flowable;
 import io.reactivex.rxjava3.core.FlowableSubscriber;
 import io.reactivex.rxjava3.core.FlowableTransformer;
+import io.reactivex.rxjava3.core.Maybe;
 import io.reactivex.rxjava3.core.Single;
+import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscriber;
 
@@ -85,6 +88,22 @@ public final class LoopFlowable {
   public static <T> Single<T> single(
       Loop loop, ThrowingFunction<? super AbortSignal, ? extends Promise<? extends T>> work) {
     return Single.fromPublisher(on(loop).<T>value(requireNonNull(work, "work must not be null")));
+  }
+
+  /** Subscribes now, and promises the value. Call it on a loop, which it keeps alive. */
+  public static <T> Promise<T> toPromise(Single<T> single) {
+    return Promise.from(requireNonNull(single, "single must not be null").toCompletionStage());
+  }
+
+  /** Like {@link #toPromise(Single)}; the value of an empty one is null. */
+  public static <T> Promise<@Nullable T> toPromise(Maybe<T> maybe) {
+    return Publishers.toPromise(requireNonNull(maybe, "maybe must not be null").toFlowable());
+  }
+
+  /** Like {@link #toPromise(Single)}, with no value. */
+  public static Promise<Void> toPromise(Completable completable) {
+    requireNonNull(completable, "completable must not be null");
+    return Publishers.toPromise(completable.toFlowable()).thenRun(() -> {});
   }
 
   /** {@link #single(Loop, ThrowingSupplier)} for a promise whose value does not matter. */

@@ -2,11 +2,10 @@ package io.phaseloop.samples;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.phaseloop.AbortException;
 import io.phaseloop.AbortSignal;
 import io.phaseloop.Loop;
-import io.phaseloop.LoopGroup;
 import io.phaseloop.Promise;
-import io.phaseloop.Registration;
 import io.phaseloop.crypto.Crypto;
 import io.phaseloop.fs.Fs;
 import io.phaseloop.http.Http;
@@ -15,12 +14,12 @@ import io.phaseloop.http.IncomingMessage;
 import io.phaseloop.http.ServerResponse;
 import io.phaseloop.reactor.LoopNetty;
 import io.phaseloop.reactor.LoopSchedulers;
+import io.phaseloop.stream.Publishers;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
@@ -28,13 +27,14 @@ import reactor.netty.http.client.HttpClient;
 
 /**
  * {@code ./demo http [ADDRESS [FILE]]}: a small service. Its server, its backend, Reactor Netty's
- * client and the timers of a {@code Flux} all share one thread.
+ * client and the timers of a {@code Flux} all share one thread. On a JDK with no async functions,
+ * {@link ChainedHttpService} runs in its place.
  */
 public final class HttpService {
   private static final Duration TICK = Duration.ofMillis(500);
-  private static final Duration PATIENCE = Duration.ofSeconds(20);
-  private static final Duration IMPATIENCE = Duration.ofSeconds(1);
-  private static final String TRY =
+  static final Duration PATIENCE = Duration.ofSeconds(20);
+  static final Duration IMPATIENCE = Duration.ofSeconds(1);
+  static final String TRY =
       """
       Listening on %1$s. Try:
         curl http://%1$s/                   # JSON
@@ -46,7 +46,6 @@ public final class HttpService {
       Ctrl-C or SIGTERM stops it.
       """;
 
-  private final Loop loop = Loop.current();
   private final Sinks.Empty<Void> stopping = Sinks.empty();
   private final HttpClient backend;
   private final Path file;
@@ -58,113 +57,106 @@ public final class HttpService {
   }
 
   public static void main(String[] args) {
-    Serving.run("http [ADDRESS [FILE]]", loops -> start(loops, List.of(args)));
+    Serving.run(
+        "http [ADDRESS [FILE]]",
+        loops -> {
+          InetSocketAddress address = Serving.addressIn(List.of(args), 2);
+          Path file =
+              args.length == 2
+                  ? Path.of(args[1])
+                  : Path.of(System.getProperty("java.home"), "lib", "modules");
+          HttpClient client = HttpClient.create().runOn(LoopNetty.resources(loops));
+          return Promise.isAsyncSupported()
+              ? Promise.async(() -> serve(address, file, client))
+              : ChainedHttpService.serve(address, file, client);
+        });
   }
 
-  private static Promise<Void> start(LoopGroup loops, List<String> args) {
-    InetSocketAddress address = Serving.addressIn(args, 2);
-    Path file =
-        args.size() == 2
-            ? Path.of(args.get(1))
-            : Path.of(System.getProperty("java.home"), "lib", "modules");
-    HttpClient client = HttpClient.create().runOn(LoopNetty.resources(loops));
-    return Fs.stat(file)
-        .thenCompose(
-            stats -> {
-              if (!stats.isFile()) {
-                throw new Serving.UsageException(file + " is not a regular file");
-              }
-              return Http.createAsyncServer(HttpService::playBackend).listen(0, Serving.LOOPBACK);
-            })
-        .thenCompose(at -> new HttpService(client.remoteAddress(() -> at), file).serve(address));
-  }
-
-  private Promise<Void> serve(InetSocketAddress address) {
+  private static void serve(InetSocketAddress address, Path file, HttpClient client)
+      throws Exception {
+    if (!Fs.stat(file).await().isFile()) {
+      throw new Serving.UsageException(file + " is not a regular file");
+    }
+    InetSocketAddress backend =
+        Http.createServer(HttpService::playBackend).listen(0, Serving.LOOPBACK).await();
+    HttpService service = new HttpService(client.remoteAddress(() -> backend), file);
+    HttpServer server =
+        Http.createAsyncServer(
+            (request, response) -> Promise.async(() -> service.route(request, response)));
     Promise<Void> stop = Serving.stopSignal();
-    HttpServer server = Http.createAsyncServer(this::route);
-    return server
-        .listen(address)
-        .thenAccept(bound -> System.out.print(TRY.formatted(Serving.text(bound))))
-        .thenCompose(listening -> stop)
-        .thenCompose(
-            stopped -> {
-              // Other responses end by themselves.
-              stopping.tryEmitEmpty();
-              return Serving.close(server);
-            });
+    System.out.print(TRY.formatted(Serving.text(server.listen(address).await())));
+    stop.await();
+    service.stopping.tryEmitEmpty(); // Other responses end by themselves.
+    Serving.close(server).await();
   }
 
-  private Promise<?> route(IncomingMessage request, ServerResponse response) {
+  private void route(IncomingMessage request, ServerResponse response) throws Exception {
     requests++;
-    return switch (request.method() + " " + request.path()) {
-      case "GET /" ->
-          json(response, "{\"loop\":\"" + loop.name() + "\",\"requests\":" + requests + "}");
-      case "GET /file" -> download(response);
-      case "PUT /hash", "POST /hash" ->
-          Crypto.hash("SHA-256", request)
-              .then(HexFormat.of()::formatHex)
-              .thenCompose(hex -> json(response, "{\"sha256\":\"" + hex + "\"}"));
-      case "GET /events" -> events(response);
+    switch (request.method() + " " + request.path()) {
+      case "GET /" -> status(response, requests);
+      case "GET /file" -> {
+        response.setHeader("Content-Length", Long.toString(Fs.stat(file).await().size()));
+        response.setHeader("Content-Type", "application/octet-stream");
+        Fs.createReadStream(file).pipeTo(response).await();
+      }
+      case "PUT /hash", "POST /hash" -> digest(response, Crypto.hash("SHA-256", request).await());
+      case "GET /events" -> events(response, stopping.asMono()).await();
       case "GET /outbound" -> outbound("/", PATIENCE, request, response);
       case "GET /outbound/hang" -> outbound("/hang", IMPATIENCE, request, response);
       default -> json(response.setStatus(404), "{\"error\":\"no such route\"}");
-    };
-  }
-
-  private Promise<Void> download(ServerResponse response) {
-    return Fs.stat(file)
-        .thenCompose(
-            stats -> {
-              response.setHeader("Content-Type", "application/octet-stream");
-              response.setHeader("Content-Length", Long.toString(stats.size()));
-              return Fs.createReadStream(file).pipeTo(response);
-            });
-  }
-
-  /** A client that reads slowly misses ticks, and one that leaves cancels the Flux. */
-  private Promise<Void> events(ServerResponse response) {
-    response.setHeader("Content-Type", "text/event-stream").setHeader("Cache-Control", "no-store");
-    return response.pipeFrom(
-        Flux.interval(Duration.ZERO, TICK, LoopSchedulers.from(loop))
-            .onBackpressureDrop()
-            .doOnCancel(() -> System.out.println("A stream of events has stopped."))
-            .takeUntilOther(stopping.asMono())
-            .map(tick -> UTF_8.encode("data: " + tick + "\n\n")));
+    }
   }
 
   /** The call is given up when time runs out, or when our own client leaves. */
-  private Promise<Void> outbound(
-      String path, Duration limit, IncomingMessage request, ServerResponse response) {
+  private void outbound(
+      String path, Duration limit, IncomingMessage request, ServerResponse response)
+      throws Exception {
     AbortSignal timeout = AbortSignal.timeout(limit);
-    Mono<String> call = backend.get().uri(path).responseContent().aggregate().asString();
-    return promiseOf(call, AbortSignal.any(request.signal(), timeout))
-        .thenCompose(reply -> json(response, "{\"backend\":" + reply.strip() + "}"))
-        .catchCompose(
-            error ->
-                timeout.isAborted()
-                    ? json(response.setStatus(504), "{\"error\":\"the backend took too long\"}")
-                    : Promise.reject(error));
-  }
-
-  /**
-   * Aborting cancels the subscription, which closes the connection, and rejects with its reason.
-   */
-  private static <T> Promise<T> promiseOf(Mono<T> mono, AbortSignal signal) {
-    CompletableFuture<T> outcome = mono.toFuture();
-    Registration cancelling = signal.onAbort(reason -> outcome.cancel(false));
-    return Promise.from(outcome).andFinally(cancelling::remove).andFinally(signal::throwIfAborted);
-  }
-
-  private static Promise<Void> playBackend(IncomingMessage request, ServerResponse response) {
-    if (!request.path().equals("/hang")) {
-      return json(response, "{\"answer\":42}");
+    try {
+      String reply = get(backend, path, AbortSignal.any(request.signal(), timeout)).await();
+      json(response, "{\"backend\":" + reply + "}");
+    } catch (AbortException e) {
+      if (!timeout.isAborted()) {
+        throw e;
+      }
+      json(response.setStatus(504), "{\"error\":\"the backend took too long\"}");
     }
-    request.signal().onAbort(reason -> System.out.println("The backend's caller has hung up."));
-    return Promise.resolve();
   }
 
-  private static Promise<Void> json(ServerResponse response, String json) {
+  /** Aborting cancels the subscription, which closes the connection. */
+  static Promise<String> get(HttpClient client, String path, AbortSignal signal) {
+    Mono<String> reply = client.get().uri(path).responseContent().aggregate().asString();
+    return Publishers.toPromise(reply, signal).then(text -> text == null ? "null" : text.strip());
+  }
+
+  /** A client that reads slowly misses ticks, and one that leaves cancels the Flux. */
+  static Promise<Void> events(ServerResponse response, Mono<Void> stopping) {
+    response.setHeader("Content-Type", "text/event-stream").setHeader("Cache-Control", "no-store");
+    return response.pipeFrom(
+        Flux.interval(Duration.ZERO, TICK, LoopSchedulers.from(Loop.current()))
+            .onBackpressureDrop()
+            .doOnCancel(() -> System.out.println("A stream of events has stopped."))
+            .takeUntilOther(stopping)
+            .map(tick -> UTF_8.encode("data: " + tick + "\n\n")));
+  }
+
+  static void playBackend(IncomingMessage request, ServerResponse response) {
+    if (request.path().equals("/hang")) {
+      request.signal().onAbort(reason -> System.out.println("The backend's caller has hung up."));
+    } else {
+      json(response, "{\"answer\":42}");
+    }
+  }
+
+  static void status(ServerResponse response, long requests) {
+    json(response, "{\"loop\":\"" + Loop.current().name() + "\",\"requests\":" + requests + "}");
+  }
+
+  static void digest(ServerResponse response, byte[] sha256) {
+    json(response, "{\"sha256\":\"" + HexFormat.of().formatHex(sha256) + "\"}");
+  }
+
+  static void json(ServerResponse response, String json) {
     response.setHeader("Content-Type", "application/json").end(json + "\n");
-    return Promise.resolve();
   }
 }

@@ -2,7 +2,9 @@ package io.phaseloop.samples;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.phaseloop.Promise;
 import io.phaseloop.internal.engine.NettyVersion;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -60,6 +62,9 @@ class DocExamplesTest {
   @MethodSource("examples")
   void exampleRunsAndPrintsWhatTheDocsShow(String example, @TempDir Path directory)
       throws Exception {
+    assumeTrue(
+        Promise.isAsyncSupported() || !source(example).contains("Promise.async("),
+        "This JDK has no async functions. .ci/check-await runs the example on one that has");
     String printed = run(example, directory);
 
     for (Quote quote : quotes()) {

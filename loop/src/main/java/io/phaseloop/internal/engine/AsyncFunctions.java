@@ -1,10 +1,12 @@
 package io.phaseloop.internal.engine;
 
+import io.phaseloop.internal.util.HeldMonitors;
 import io.phaseloop.internal.util.Roster;
 import java.lang.ref.Reference;
 import java.lang.ref.ReferenceQueue;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -16,16 +18,18 @@ public final class AsyncFunctions {
     /** Has an action run when the body ends, and returns what takes that back. */
     Runnable atEnd(Runnable action);
 
-    /** Throws unless the body, which is running, may await at this point. */
-    void checkMayAwait();
+    /** Grows with each call, so a function's is greater than its caller's. */
+    long serial();
 
-    /** If the body is suspended, makes its await throw because the loop is closing. */
-    void cancel();
+    /** What makes the body's present await throw because the loop is closing, if it still waits. */
+    Runnable canceller();
 
     /** What the body is, for people. */
     String describe();
 
-    /** Where the body is suspended. Empty while it runs. */
+    boolean isSuspended();
+
+    /** The line of users' code at which the body, which must be suspended, awaits. */
     Optional<StackTraceElement> suspendedAt();
   }
 
@@ -36,7 +40,13 @@ public final class AsyncFunctions {
   private final Roster<Entry> waiting = new Roster<>();
 
   private final ReferenceQueue<Call> collected = new ReferenceQueue<>();
+  private @Nullable HeldMonitors monitors;
   private @Nullable Call running;
+  private long started;
+
+  public long nextSerial() {
+    return started++;
+  }
 
   /** The innermost function on the stack. */
   public @Nullable Call running() {
@@ -52,7 +62,6 @@ public final class AsyncFunctions {
                   + " a callback, such as a timer's or then's, needs one of its own")
               .formatted(operation));
     }
-    call.checkMayAwait();
     return call;
   }
 
@@ -61,6 +70,16 @@ public final class AsyncFunctions {
     Call outer = running;
     running = call;
     return outer;
+  }
+
+  /** Comes just before the running function is suspended. */
+  public void prepareToSuspend() {
+    if (HeldMonitors.MOVE_WITH_CONTINUATION) {
+      if (monitors == null) {
+        monitors = new HeldMonitors();
+      }
+      monitors.tieToThread();
+    }
   }
 
   /** Lists a call until its entry is removed. */
@@ -90,9 +109,12 @@ public final class AsyncFunctions {
    */
   void cancelAll(Drain drain, Runnable finishWork) {
     for (int round = 0; round < MOST_CANCEL_ROUNDS && !waiting.isEmpty(); round++) {
-      for (Call call : snapshot()) {
-        drain.call(call::cancel);
-      }
+      // Innermost first, as a stack unwinds.
+      snapshot().stream()
+          .sorted(Comparator.comparingLong(Call::serial).reversed())
+          .map(Call::canceller)
+          .toList()
+          .forEach(drain::call);
       finishWork.run();
     }
   }

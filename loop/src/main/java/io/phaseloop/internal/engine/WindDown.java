@@ -43,14 +43,14 @@ final class WindDown {
       tasks.abandonQueued();
       emitExit();
       engine.callbacks().discard();
-      finishTasks();
+      finishTasks(false);
     } else {
       // Writes that were queued before the request still find their channels open.
       tasks.runQueued();
       new Linger(engine, gate).run(this::nap);
       awaitQuiet(request);
       shutGate();
-      finishTasks();
+      finishTasks(true);
       emitExit();
     }
     release();
@@ -96,8 +96,19 @@ final class WindDown {
     engine.jobs().abandonFinished();
   }
 
-  private void finishTasks() {
+  private void finishTasks(boolean unwindsFunctions) {
     tasks.runQueued();
+    closeWhatIsOpen();
+    if (unwindsFunctions) {
+      // Only now, since a closed socket gives the function that awaits it a better reason.
+      drain.asyncFunctions().cancelAll(drain, this::closeWhatIsOpen);
+    }
+    tasks.refuse();
+    tasks.runQueued();
+    drain.call(engine.jobs()::leave);
+  }
+
+  private void closeWhatIsOpen() {
     int round = 0;
     do {
       engine.handles().abandonAll(drain::call);
@@ -112,9 +123,6 @@ final class WindDown {
       engine.callbacks().runPending();
       engine.callbacks().runClosing();
     } while (++round < MOST_ROUNDS && hasWorkLeft());
-    tasks.refuse();
-    tasks.runQueued();
-    drain.call(engine.jobs()::leave);
   }
 
   /** Handles count, since the subscriber of one that was abandoned may have retried. */

@@ -142,6 +142,7 @@ final class Interpreter {
       case "reject" -> resolversOf(op).reject(new Thrown(op.text(1)));
       case "resolveWith" -> resolversOf(op).resolveWith(promise(op, op.text(2)));
       case "then", "catch", "finally" -> bind(op, react(op));
+      case "async" -> bind(op, Promise.async(() -> runAsync(op)));
       case "all" -> bind(op, Promise.all(inputs(op)));
       case "race" -> bind(op, Promise.race(inputs(op)));
       case "any" -> bind(op, Promise.any(inputs(op)));
@@ -167,6 +168,32 @@ final class Interpreter {
       }
       default -> throw op.malformed("unknown op");
     }
+  }
+
+  /**
+   * The body of {@code ["async", out, ops]}, which returns {@code out}. Among its ops, {@code
+   * ["await", label, p]} logs {@code label=value} or throws the reason, and {@code tryAwait} logs a
+   * reason as {@code label!reason}.
+   */
+  private String runAsync(Op function) throws Exception {
+    for (Op op : function.ops(2)) {
+      boolean catches = op.name().equals("tryAwait");
+      if (!catches && !op.name().equals("await")) {
+        run(List.of(op), null);
+        continue;
+      }
+      Promise<Object> awaited = promise(op, op.text(2));
+      try {
+        Object value = awaited.await();
+        trace.add(op.text(1) + "=" + show(value));
+      } catch (Exception reason) {
+        if (!catches) {
+          throw reason;
+        }
+        trace.add(op.text(1) + "!" + show(reason));
+      }
+    }
+    return function.text(1);
   }
 
   private Runnable task(List<Op> ops) {

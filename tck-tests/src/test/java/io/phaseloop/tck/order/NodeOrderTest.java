@@ -41,7 +41,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  */
 class NodeOrderTest {
   private static final ObjectMapper JSON = new ObjectMapper();
-  private static final Duration LIMIT = Duration.ofSeconds(20);
+  static final Duration LIMIT = Duration.ofSeconds(20);
 
   /**
    * The system's own transport is always listed, so that the test fails if it does not load. With
@@ -84,7 +84,7 @@ class NodeOrderTest {
     assertNodesTraces(new Replayer(Loop.builder(), LIMIT, loop -> {}, NodeOrderTest::maybeStall));
   }
 
-  private static void maybeStall() {
+  static void maybeStall() {
     int draw = ThreadLocalRandom.current().nextInt(400);
     if (draw < 30) {
       LockSupport.parkNanos(draw == 0 ? 20_000_000 : draw * 70_000L);
@@ -116,9 +116,13 @@ class NodeOrderTest {
     assertThat(poller.isNeeded() && channel.isActive()).isTrue();
   }
 
-  /** Scenarios mostly sleep, so several run at a time. */
   private static void assertNodesTraces(Replayer replayer) throws IOException {
-    List<JsonNode> scenarios = scenarios();
+    assertNodesTraces(replayer, "named.jsonl", "corners.jsonl", "random.jsonl");
+  }
+
+  /** Scenarios mostly sleep, so several run at a time. */
+  static void assertNodesTraces(Replayer replayer, String... files) throws IOException {
+    List<JsonNode> scenarios = scenarios(files);
     assertThat(scenarios).isNotEmpty();
     ExecutorService threads = Executors.newFixedThreadPool(8);
     try {
@@ -148,14 +152,14 @@ class NodeOrderTest {
         : "%n%s%n  Node: %s%n  ours: %s".formatted(scenario.get("id"), nodes, ours);
   }
 
-  private static List<JsonNode> scenarios() throws IOException {
+  private static List<JsonNode> scenarios(String... files) throws IOException {
     var reader = JSON.readerFor(JsonNode.class);
     String others = System.getProperty("scenarios");
     if (others != null) {
       return reader.<JsonNode>readValues(Files.readAllBytes(Path.of(others))).readAll();
     }
     List<JsonNode> scenarios = new ArrayList<>();
-    for (String name : List.of("named.jsonl", "corners.jsonl", "random.jsonl")) {
+    for (String name : files) {
       try (InputStream lines = NodeOrderTest.class.getResourceAsStream(name)) {
         reader.<JsonNode>readValues(lines).readAll(scenarios);
       }

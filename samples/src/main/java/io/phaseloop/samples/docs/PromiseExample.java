@@ -8,13 +8,13 @@ import io.phaseloop.Promise;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** What takes the place of async and await, of AbortSignal and of AsyncLocalStorage. */
-public final class AwaitExample {
-  private AwaitExample() {}
+/** Promises without async functions, abort signals and async locals. */
+public final class PromiseExample {
+  private PromiseExample() {}
 
   public static void main(String[] args) {
     chunks();
-    await();
+    abort();
     locals();
   }
 
@@ -30,17 +30,14 @@ public final class AwaitExample {
     System.out.println(done + " chunks");
   }
 
-  private static void await() {
-    try (Loop loop = Loop.start("api")) {
-      String outcome =
-          loop.call(
-                  () ->
-                      loop.delay(Duration.ofHours(1), AbortSignal.timeout(Duration.ofMillis(5)))
-                          .then(elapsed -> "waited")
-                          .catchError(AbortException.class, AbortException::code))
-              .join();
-      System.out.println(outcome);
-    }
+  private static void abort() {
+    String outcome =
+        Loop.runAndGet(
+            loop ->
+                loop.delay(Duration.ofHours(1), AbortSignal.timeout(Duration.ofMillis(5)))
+                    .then(elapsed -> "waited")
+                    .catchError(AbortException.class, AbortException::code));
+    System.out.println(outcome);
   }
 
   private static void locals() {

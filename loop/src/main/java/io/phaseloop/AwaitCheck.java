@@ -1,0 +1,63 @@
+package io.phaseloop;
+
+import io.phaseloop.internal.util.HeldMonitors;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Refuses an await that the JVM would allow, but that is a mistake. That takes a walk of the stack,
+ * so only the first awaits of each function are checked. Thread-safe.
+ */
+final class AwaitCheck {
+  private static final int CHECKED_AWAITS = 64;
+
+  /** Classes that call a callback in the middle of their own work, which must not be suspended. */
+  private static final List<String> CALLERS_OF_CALLBACKS =
+      List.of(
+          "io.phaseloop.internal.engine.",
+          "io.phaseloop.stream.ReadSide",
+          "io.phaseloop.stream.WriteSide",
+          "reactor.core.publisher.",
+          "io.reactivex.");
+
+  /** A JDK class as the value, so that a user's class does not keep our class loader. */
+  private static final ClassValue<AtomicInteger> CHECKS_LEFT =
+      new ClassValue<>() {
+        @Override
+        protected AtomicInteger computeValue(Class<?> body) {
+          return new AtomicInteger(CHECKED_AWAITS);
+        }
+      };
+
+  private AwaitCheck() {}
+
+  /** The count of checks that all calls of this function share, or null if it is used up. */
+  static @Nullable AtomicInteger checksLeftFor(Object body) {
+    AtomicInteger left = CHECKS_LEFT.get(body.getClass());
+    return left.get() > 0 ? left : null;
+  }
+
+  /** Throws if the running function must not await here. */
+  static void run() {
+    for (StackTraceElement frame : AwaitFrames.ofBody()) {
+      if (CALLERS_OF_CALLBACKS.stream().anyMatch(frame.getClassName()::startsWith)) {
+        throw new IllegalStateException(
+            ("await was called in a callback, and would suspend the %s that is calling it. Give the"
+                    + " callback an async function of its own, with Promise.async(() -> ...)")
+                .formatted(frame.getClassName()));
+      }
+    }
+    if (HeldMonitors.MOVE_WITH_CONTINUATION
+        && HeldMonitors.anyAbove(AsyncFunction.class.getName(), "runBody")) {
+      throw cannotSuspend(null);
+    }
+  }
+
+  static IllegalStateException cannotSuspend(@Nullable Throwable fromJdk) {
+    return new IllegalStateException(
+        "await cannot suspend the function here, because it is inside synchronized, a static"
+            + " initializer or a call from native code. Await before or after that",
+        fromJdk);
+  }
+}
