@@ -13,6 +13,7 @@ import io.phaseloop.fs.Fs;
 import io.phaseloop.fs.ReadOptions;
 import io.phaseloop.http.Http;
 import io.phaseloop.http.HttpOptions;
+import io.phaseloop.http.LoadShedding;
 import io.phaseloop.net.Net;
 import io.phaseloop.net.SocketOptions;
 import io.phaseloop.process.Command;
@@ -240,6 +241,7 @@ class ApiRulesTest {
         case "Hook" -> Loop.current().onPrepare(() -> {});
         case "Event" -> Event.named("event");
         case "Promise" -> Promise.resolve();
+        case "LoadShedding" -> LoadShedding.after(Duration.ofSeconds(1));
         case "Resolvers" -> Promise.withResolvers();
         case "HighWaterMark" -> HighWaterMark.objects();
         case "FileReadStream" -> Fs.createReadStream(file);

@@ -51,9 +51,17 @@ class OverloadTest {
 
   @Test
   void withActuatorAtTheRootTheApplicationIsStillShed() throws IOException {
-    try (App app = App.start(Crowded.class, ON, "management.endpoints.web.base-path=/")) {
+    try (App app =
+        App.start(
+            Crowded.class,
+            ON,
+            "management.endpoints.web.base-path=/",
+            "management.endpoints.web.exposure.include=health,info",
+            "management.endpoints.web.path-mapping.health=alive")) {
       assertThat(servedBeforeShedding(app, "/hello")).isBetween(10, 20);
-      assertThat(app.open("/health").getHeaderField("Retry-After")).isNull();
+      assertThat(app.get("/alive")).contains("UP");
+      assertThat(app.open("/info").getResponseCode()).isEqualTo(200);
+      assertThat(app.open("/hello").getResponseCode()).isEqualTo(503);
     }
   }
 
