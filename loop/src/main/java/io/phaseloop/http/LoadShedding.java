@@ -64,7 +64,7 @@ public final class LoadShedding {
    */
   public LoadShedding exempt(String... paths) {
     List<PathPrefix> all = new ArrayList<>(exempt);
-    for (String path : paths) {
+    for (String path : requireNonNull(paths, "paths must not be null")) {
       all.add(new PathPrefix(requireNonNull(path, "path must not be null")));
     }
     return new LoadShedding(maxDelay, List.copyOf(all));
@@ -80,7 +80,7 @@ public final class LoadShedding {
    * segments, path parameters and the query make no difference, and it may be a whole URL.
    */
   public boolean isExempt(String target) {
-    List<String> segments = PathPrefix.segments(target);
+    List<String> segments = PathPrefix.segments(requireNonNull(target, "target must not be null"));
     for (PathPrefix each : exempt) {
       if (each.matches(segments)) {
         return true;
