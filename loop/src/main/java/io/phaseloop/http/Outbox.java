@@ -170,7 +170,8 @@ final class Outbox implements Callback {
     if (gatheredBytes() >= GATHER_BYTES) {
       flush();
     }
-    return gatheredBytes() < GATHER_BYTES;
+    // A response that is waited for is flushed even behind a batch that is stuck.
+    return gatheredBytes() < GATHER_BYTES && sending <= 1;
   }
 
   boolean isEmpty() {

@@ -88,6 +88,6 @@ final class Takeover extends Line {
     } else {
       wire.failed(error, "write");
     }
-    done.done(error);
+    done.done(error != null && socket.isDestroyed() ? socket.reasonForUnwritten() : error);
   }
 }

@@ -5,6 +5,7 @@ import static io.phaseloop.http.RawClient.post;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.phaseloop.CodedError;
 import io.phaseloop.Transport;
 import io.phaseloop.stream.ReadableStream;
 import io.phaseloop.testing.EachTransport;
@@ -212,6 +213,58 @@ class FlowTest extends HttpFixture {
       client.in.skipNBytes(filler.length());
       assertThat(client.response()).contains("x" + i + "\n");
     }
+  }
+
+  @EachTransport
+  void holdsBackAPipelineOfUnreadAnswersThatAreWaitedForAfterTheirEnd(Transport transport)
+      throws IOException {
+    AtomicInteger served = new AtomicInteger();
+    String filler = "x".repeat(15 * KIB);
+    serve(
+        transport,
+        (request, response) -> {
+          served.incrementAndGet();
+          response.end(filler);
+          response.onFinish(() -> {});
+        });
+    int count = FLOOD / (2 * filler.length());
+
+    RawClient client = connect().send(get("/").repeat(count));
+
+    await(() -> served.get() > 0);
+    assertThat(settled(served::get)).isLessThan(count / 2);
+    for (int i = 0; i < count; i++) {
+      assertThat(client.response()).endsWith(filler);
+    }
+  }
+
+  @EachTransport
+  void aSmallWriteThatTheClientLeavesUnreadFailsWithACode(Transport transport) throws IOException {
+    AtomicInteger served = new AtomicInteger();
+    String filler = "x".repeat(15 * KIB);
+    serve(
+        transport,
+        (request, response) -> {
+          served.incrementAndGet();
+          response.write(
+              filler,
+              error -> {
+                if (error == null) {
+                  response.end();
+                } else {
+                  seen.add("coded: " + (error instanceof CodedError));
+                }
+              });
+        });
+    RawClient client = connect().send(get("/").repeat(FLOOD / (2 * filler.length())));
+    await(() -> served.get() > 0);
+    settled(served::get);
+
+    client.close();
+
+    awaitConnections(0);
+    assertThat(seen).isSubsetOf("coded: true");
+    assertThat(requestErrors).isEmpty();
   }
 
   @EachTransport
