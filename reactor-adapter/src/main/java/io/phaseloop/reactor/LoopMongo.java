@@ -30,7 +30,7 @@ public final class LoopMongo {
       return MongoClients.create(settings);
     }
     NettyVersion.require();
-    LazyGroup loops = MongoLoops.newGroup();
+    LazyGroup loops = MongoLoops.newGroup(true);
     ClusterListener closer =
         new ClusterListener() {
           @Override

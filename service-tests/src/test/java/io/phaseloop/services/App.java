@@ -21,6 +21,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.boot.web.server.context.WebServerApplicationContext;
@@ -72,7 +73,7 @@ record App(ConfigurableApplicationContext context) implements AutoCloseable {
     List<String> excluded = new ArrayList<>();
     CLIENTS.forEach(
         (prefix, configurations) -> {
-          if (List.of(properties).stream().noneMatch(each -> each.startsWith(prefix))) {
+          if (Stream.of(properties).noneMatch(each -> each.startsWith(prefix))) {
             excluded.add(configurations);
           }
         });
@@ -94,9 +95,8 @@ record App(ConfigurableApplicationContext context) implements AutoCloseable {
                   "logging.level.root=error",
                   "spring.autoconfigure.exclude=" + String.join(",", excluded))
               .properties(mode.properties())
-              .properties(properties)
               .registerShutdownHook(false)
-              .run());
+              .run(Stream.of(properties).map(each -> "--" + each).toArray(String[]::new)));
     } finally {
       System.clearProperty(ReactorNetty.IO_WORKER_COUNT);
     }

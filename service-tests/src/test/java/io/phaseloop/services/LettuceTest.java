@@ -5,6 +5,10 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.Logger;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.core.AppenderBase;
 import io.lettuce.core.KillArgs;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisConnectionException;
@@ -19,15 +23,18 @@ import io.phaseloop.reactor.LoopLettuce;
 import io.phaseloop.reactor.PerLoop;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadFactory;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.data.redis.autoconfigure.ClientResourcesBuilderCustomizer;
 import org.springframework.context.annotation.Bean;
@@ -39,6 +46,7 @@ import reactor.core.publisher.Mono;
 
 /** Lettuce without Spring, and with an application's own choices. */
 @SuppressWarnings("deprecation") // Lettuce 6 has only reactive().
+@Tag("oldest-boot")
 class LettuceTest {
   private static Server server;
   private static RedisURI uri;
@@ -133,6 +141,34 @@ class LettuceTest {
     }
   }
 
+  @Test
+  void theWatchdogReportsACallbackThatBlocksAfterAReply() throws Exception {
+    CompletableFuture<String> warning = new CompletableFuture<>();
+    AppenderBase<ILoggingEvent> appender =
+        new AppenderBase<>() {
+          @Override
+          protected void append(ILoggingEvent event) {
+            if (event.getFormattedMessage().contains("lettuce-phaseloop-")) {
+              warning.complete(event.getFormattedMessage());
+            }
+          }
+        };
+    appender.start();
+    try (App app = start(Mode.OWN_LOOPS, App.Routes.class, "phaseloop.stall-limit=500ms")) {
+      ReactiveStringRedisTemplate redis = app.bean(ReactiveStringRedisTemplate.class);
+      Logger log = (Logger) LoggerFactory.getLogger("io.phaseloop");
+      log.setLevel(Level.WARN);
+      log.addAppender(appender);
+
+      Mono<String> blocked =
+          redis.hasKey("key").map(found -> warning.orTimeout(30, SECONDS).join());
+
+      assertThat(blocked.block()).contains("lettuce-phaseloop-");
+    } finally {
+      appender.stop();
+    }
+  }
+
   static class OwnResources {
     @Bean(destroyMethod = "shutdown")
     ClientResources resources() {
@@ -208,12 +244,10 @@ class LettuceTest {
     assertThat(App.threadsLeft(".*-phaseloop-.*")).isEmpty();
   }
 
-  private static App start(Mode mode, Class<?> beans) {
-    return App.start(
-        mode,
-        List.of(beans),
-        "spring.data.redis.host=127.0.0.1",
-        "spring.data.redis.port=" + server.port());
+  private static App start(Mode mode, Class<?> beans, String... properties) {
+    List<String> all = new ArrayList<>(List.of(properties));
+    all.add("spring.data.redis.url=redis://127.0.0.1:" + server.port());
+    return App.start(mode, List.of(beans), all.toArray(String[]::new));
   }
 
   private static List<String> replyThreads(

@@ -23,6 +23,7 @@ import java.util.stream.IntStream;
 import org.bson.Document;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -54,6 +55,8 @@ class MongoTest {
 
       server.start();
       assertThat(app.serve(() -> retrying(replyThread(client)))).matches(threads);
+      assertThat(replyThread(client).map(name -> Thread.currentThread().isDaemon()).block())
+          .isFalse();
       assertEveryReplyReachesItsOwnRequest(app, mode);
 
       server.stop();
@@ -63,6 +66,7 @@ class MongoTest {
     assertThat(App.threadsLeft(threads)).isEmpty();
   }
 
+  @Tag("oldest-boot")
   @ParameterizedTest
   @CsvSource({"ONE_SHARED_LOOP", "SHARED_LOOPS"})
   void theDriverKeepsItsOwnLoopsBesideSharedOnes(Mode mode) throws Exception {
@@ -98,6 +102,7 @@ class MongoTest {
     try (App app =
         App.start(Mode.OWN_LOOPS, List.of(OwnTransport.class), "spring.mongodb.uri=" + uri())) {
       assertThat(retrying(replyThread(app.bean(MongoClient.class))).block()).isEqualTo("chosen-1");
+      assertThat(App.threadsLeft("mongo-phaseloop-.*")).isEmpty();
     }
   }
 

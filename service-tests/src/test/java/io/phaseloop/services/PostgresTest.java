@@ -18,6 +18,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
@@ -32,6 +33,7 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** One application's life in each mode, from a start without PostgreSQL to its shutdown. */
+@Tag("oldest-boot")
 @ParameterizedClass
 @EnumSource(names = {"STOCK", "OWN_LOOPS", "ONE_SHARED_LOOP", "SHARED_LOOPS"})
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)

@@ -15,32 +15,35 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The loops that stand in for one stock group of I/O threads. Like those threads, they are daemons,
- * start at their first use, and take the context class loader of that caller. After {@link
- * #shutDown}, the next use starts new ones. Thread-safe.
+ * The loops that stand in for one stock group of I/O threads. Like those threads, they start at
+ * their first use, and take the context class loader of that caller. After {@link #shutDown}, the
+ * next use starts new ones. Thread-safe.
  */
 public final class LazyGroup {
   private final String name;
   private final int size;
   private final @Nullable Transport required;
   private final StockThread kind;
+  private final boolean daemon;
   private volatile @Nullable LoopGroup running;
 
   /** For Reactor Netty. The threads are named {@code role-phaseloop-1} and so on. */
   public LazyGroup(String role, int size, boolean useNative) {
-    this(role, size, useNative ? null : Transport.NIO, StockThread.REACTOR);
+    this(role, size, useNative ? null : Transport.NIO, StockThread.REACTOR, true);
   }
 
-  private LazyGroup(String role, int size, @Nullable Transport required, StockThread kind) {
+  private LazyGroup(
+      String role, int size, @Nullable Transport required, StockThread kind, boolean daemon) {
     this.name = role + "-phaseloop";
     this.size = size;
     this.required = required;
     this.kind = kind;
+    this.daemon = daemon;
   }
 
   /** For a driver's plain Netty threads, on which Reactor allows {@code block()}. */
-  static LazyGroup forDriver(String role, int size, @Nullable Transport required) {
-    return new LazyGroup(role, size, required, StockThread.NETTY);
+  static LazyGroup forDriver(String role, int size, @Nullable Transport required, boolean daemon) {
+    return new LazyGroup(role, size, required, StockThread.NETTY, daemon);
   }
 
   Optional<LoopGroup> running() {
@@ -87,7 +90,7 @@ public final class LazyGroup {
   private synchronized LoopGroup start() {
     LoopGroup loops = running;
     if (loops == null || loops.asNetty().isShuttingDown()) {
-      loops = Loop.builder().daemon(true).transport(transport()).startGroup(name, size);
+      loops = Loop.builder().daemon(daemon).transport(transport()).startGroup(name, size);
       for (Loop loop : loops.loops()) {
         loop.execute(() -> requireNonNull(Engine.current()).standInFor(kind));
       }

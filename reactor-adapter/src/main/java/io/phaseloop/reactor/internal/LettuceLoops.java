@@ -30,7 +30,7 @@ public final class LettuceLoops extends DefaultEventLoopGroupProvider {
 
   private LettuceLoops(int size, @Nullable LoopGroup shared) {
     super(shared == null ? size : shared.size());
-    this.own = LazyGroup.forDriver("lettuce", size, transport());
+    this.own = LazyGroup.forDriver("lettuce", size, transport(), true);
     this.shared = shared;
   }
 
@@ -54,7 +54,8 @@ public final class LettuceLoops extends DefaultEventLoopGroupProvider {
     }
     if (Fields.read(builder, "eventExecutorGroup") == null) {
       int size = size(builder, "computationThreadPoolSize");
-      builder.eventExecutorGroup(LazyGroup.forDriver("lettuce-events", size, null).get().asNetty());
+      builder.eventExecutorGroup(
+          LazyGroup.forDriver("lettuce-events", size, null, true).get().asNetty());
       Fields.write(builder, "sharedEventExecutor", false);
     }
   }

@@ -10,10 +10,10 @@ public final class MongoLoops {
   private MongoLoops() {}
 
   /** As large as Netty makes a group by default. */
-  public static LazyGroup newGroup() {
+  public static LazyGroup newGroup(boolean daemon) {
     int size =
         Integer.getInteger("io.netty.eventLoopThreads", 2 * NettyRuntime.availableProcessors());
-    return LazyGroup.forDriver("mongo", Math.max(1, size), null);
+    return LazyGroup.forDriver("mongo", Math.max(1, size), null, daemon);
   }
 
   public static TransportSettings transport(LoopGroup loops) {

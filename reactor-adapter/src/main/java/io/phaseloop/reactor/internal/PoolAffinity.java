@@ -260,6 +260,7 @@ public final class PoolAffinity {
       return tickets.size() + earlier.size();
     }
 
+    @SuppressWarnings("ModifyCollectionInEnhancedForLoop") // The queue is a concurrent one.
     private @Nullable Object overtake(Loop loop) {
       long limit = Long.MAX_VALUE;
       for (Ticket ticket : tickets) {

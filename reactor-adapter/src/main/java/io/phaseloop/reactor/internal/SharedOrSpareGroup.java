@@ -21,6 +21,7 @@ import java.util.concurrent.TimeUnit;
  * that is opened on one of them goes to a spare loop. Shutting down ends only the spare loops.
  * Thread-safe.
  */
+@SuppressWarnings("InlineMeSuggester") // The deprecated methods are Netty's.
 final class SharedOrSpareGroup extends AbstractEventLoopGroup {
   private final LoopGroup shared;
   private final LazyGroup spare;

@@ -1,6 +1,7 @@
 package io.phaseloop.reactor.spring;
 
 import com.mongodb.MongoClientSettings;
+import com.mongodb.reactivestreams.client.MongoClient;
 import io.lettuce.core.resource.ClientResources;
 import io.phaseloop.LoopGroup;
 import io.phaseloop.internal.config.Settings;
@@ -34,7 +35,7 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
 
 /**
  * Runs Boot's Redis and MongoDB clients on loops, and adapts R2DBC's pools to shared loops. It
- * comes last, so that its customizer sees what the others have set. Like {@link
+ * comes last, so that its customizers see what the others have set. Like {@link
  * PhaseloopAutoConfiguration}, its beans read the off switch again.
  *
  * <p>The beans that expose loops are injected only by name, so that they do not compete with the
@@ -159,67 +160,73 @@ public final class ClientsAutoConfiguration {
       })
   static final class Mongo {
     @Bean
-    static MongoReplacer phaseloopMongoReplacer(
-        SwapIn swapIn, ObjectProvider<MongoClientSettings> settings) {
-      return new MongoReplacer(swapIn, settings);
+    static MongoReplacer phaseloopMongoReplacer(SwapIn swapIn) {
+      return new MongoReplacer(swapIn);
     }
 
-    /** Null if Boot has no customizer to replace, and so nothing would end the loops. */
+    @Bean
+    MongoCustomizer phaseloopMongoCustomizer(MongoReplacer replacer) {
+      return new MongoCustomizer(replacer);
+    }
+
     @Bean(defaultCandidate = false, destroyMethod = "")
     @Lazy
     @ConditionalOnMissingBean(name = "mongoLoops")
-    @Nullable LoopGroup mongoLoops(ObjectProvider<MongoClientSettingsBuilderCustomizer> all) {
-      return all.stream()
-          .filter(MongoCustomizer.class::isInstance)
-          .map(ours -> ((MongoCustomizer) ours).loops.get())
-          .findFirst()
-          .orElse(null);
+    @Nullable LoopGroup mongoLoops(
+        SwapIn swapIn, MongoCustomizer customizer, ConfigurableListableBeanFactory beans) {
+      boolean hasClient = beans.getBeanNamesForType(MongoClient.class, true, false).length > 0;
+      return swapIn.isEnabled() && hasClient ? customizer.loops.get() : null;
     }
   }
 
-  /** Replaces the customizer with which Boot gives the driver a group of Netty's. */
+  /** Disarms the customizer with which Boot gives the driver a group of Netty's. */
   static final class MongoReplacer extends BeanReplacer {
     private final SwapIn swapIn;
-    private final ObjectProvider<MongoClientSettings> settings;
+    volatile boolean replaced;
 
-    MongoReplacer(SwapIn swapIn, ObjectProvider<MongoClientSettings> settings) {
+    MongoReplacer(SwapIn swapIn) {
       this.swapIn = swapIn;
-      this.settings = settings;
     }
 
     @Override
     @Nullable DisposableBean replacement(Object bean, String name) {
-      return swapIn.isEnabled()
-              && bean.getClass().getName().startsWith("org.springframework.boot.mongodb.")
-              && bean.getClass()
-                  .getName()
-                  .endsWith("NettyDriverMongoClientSettingsBuilderCustomizer")
-          ? new MongoCustomizer(settings)
-          : null;
+      String type = bean.getClass().getName();
+      if (!swapIn.isEnabled()
+          || !type.startsWith("org.springframework.boot.mongodb.")
+          || !type.endsWith("NettyDriverMongoClientSettingsBuilderCustomizer")) {
+        return null;
+      }
+      replaced = true;
+      return new Disarmed();
+    }
+
+    private static final class Disarmed
+        implements MongoClientSettingsBuilderCustomizer, DisposableBean {
+      @Override
+      public void customize(MongoClientSettings.Builder builder) {}
+
+      @Override
+      public void destroy() {}
     }
   }
 
-  /** It runs first, as Boot's does, so the application's customizers have the last word. */
+  /** Gives loops to a client that Boot would have given a group, unless it has another by now. */
   static final class MongoCustomizer
-      implements MongoClientSettingsBuilderCustomizer, DisposableBean, Ordered {
-    final LazyGroup loops = MongoLoops.newGroup();
-    private final ObjectProvider<MongoClientSettings> settings;
+      implements MongoClientSettingsBuilderCustomizer, DisposableBean {
+    /** Boot's threads are no daemons, and may be all that keeps an application running. */
+    final LazyGroup loops = MongoLoops.newGroup(false);
 
-    MongoCustomizer(ObjectProvider<MongoClientSettings> settings) {
-      this.settings = settings;
+    private final MongoReplacer replacer;
+
+    MongoCustomizer(MongoReplacer replacer) {
+      this.replacer = replacer;
     }
 
     @Override
     public void customize(MongoClientSettings.Builder builder) {
-      MongoClientSettings given = settings.getIfAvailable();
-      if (given == null || given.getTransportSettings() == null) {
+      if (replacer.replaced && builder.build().getTransportSettings() == null) {
         builder.transportSettings(MongoLoops.transport(loops.get()));
       }
-    }
-
-    @Override
-    public int getOrder() {
-      return HIGHEST_PRECEDENCE;
     }
 
     @Override

@@ -108,6 +108,7 @@ final class LoopRedisConnectionFactory extends LettuceConnectionFactory {
   }
 
   @Override
+  @SuppressWarnings("FutureReturnValueIgnored") // They own nothing, and so are done at once.
   public void destroy() {
     super.destroy();
     pinned.forEach(ClientResources::shutdown);
