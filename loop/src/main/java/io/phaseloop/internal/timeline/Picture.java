@@ -9,6 +9,7 @@ import java.util.Comparator;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Set;
 
@@ -25,6 +26,9 @@ public final class Picture {
   /** With more jobs, their arrows would hide the rest. */
   private static final int MOST_ARROWS = 12;
 
+  /** The culprits that are listed under the lanes, the costliest first. */
+  private static final int MOST_STALLS = 10;
+
   /** A job or its outcome, with the height at which an arrow meets it. */
   private record End(Span span, int y) {}
 
@@ -33,6 +37,7 @@ public final class Picture {
   private final List<End> jobs = new ArrayList<>();
   private final Map<Long, End> outcomes = new HashMap<>();
   private final List<String> notes = new ArrayList<>();
+  private final Map<String, LongSummaryStatistics> stalls = new HashMap<>();
   private final Recording recording;
   private final Axis axis;
   private boolean hasBars;
@@ -61,6 +66,7 @@ public final class Picture {
     Svg frame = new Svg();
     heading(frame);
     axis.draw(frame, AXIS_Y, y);
+    listStalls(frame);
     legend(frame);
     out.append("<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"" + WIDTH + "\" height=\"" + y);
     out.append("\" viewBox=\"0 0 " + WIDTH + " " + y + "\" font-size=\"12\"");
@@ -94,6 +100,7 @@ public final class Picture {
   private void loop(Strand strand) {
     List<Span> spans = recording.spans(strand);
     title(strand, spans);
+    noteStalls(spans);
     List<Span> phases = spans.stream().filter(span -> span.type.level == Level.PHASE).toList();
     if (!phases.isEmpty()) {
       // Behind the bars, for the waits that are too short for a box.
@@ -113,6 +120,33 @@ public final class Picture {
       }
     }
     y += 12;
+  }
+
+  /** A stall's ticks and microtasks have names of their own, but are part of their callback. */
+  private void noteStalls(List<Span> spans) {
+    for (Span span : spans) {
+      if (span.shortName != null && span.type.level != Level.DRAIN) {
+        stalls.computeIfAbsent(span.name, name -> new LongSummaryStatistics()).accept(span.nanos());
+      }
+    }
+  }
+
+  /** Most boxes are too narrow for a method and a route. */
+  private void listStalls(Svg svg) {
+    if (stalls.isEmpty()) {
+      return;
+    }
+    y += 16;
+    svg.text(MARGIN, y, Svg.DARK, Svg.BOLD, "Stalls");
+    List<Map.Entry<String, LongSummaryStatistics>> ranked = new ArrayList<>(stalls.entrySet());
+    ranked.sort(Comparator.comparingLong(stall -> -stall.getValue().getSum()));
+    for (var stall : ranked.subList(0, Math.min(ranked.size(), MOST_STALLS))) {
+      y += 17;
+      LongSummaryStatistics times = stall.getValue();
+      String size = times.getCount() + " × " + Text.duration(times.getSum() / times.getCount());
+      svg.text(Axis.LEFT - 8, y, Svg.DARK, Svg.RIGHT, size);
+      svg.text(Axis.LEFT, y, Svg.DARK, "", Svg.fit(stall.getKey(), Axis.WIDTH));
+    }
   }
 
   private void poolThread(Strand strand) {

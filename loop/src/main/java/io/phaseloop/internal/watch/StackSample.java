@@ -15,7 +15,7 @@ record StackSample(Culprit culprit, StackTraceElement[] stack, boolean waiting) 
 
   /** A thread in one of their native methods counts as running, yet waits for the system. */
   private static final List<String> BLOCKING_NATIVES =
-      List.of("sun.nio.", "java.io.", "java.net.", "java.lang.Process", "jdk.internal.misc.Unsafe");
+      List.of("sun.nio.", "java.io.", "java.net.", "java.lang.Process");
 
   /**
    * Takes the stack, again if it shows no user's code. Returns null if the loop has moved on, and

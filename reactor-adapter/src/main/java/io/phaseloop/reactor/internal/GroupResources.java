@@ -2,13 +2,11 @@ package io.phaseloop.reactor.internal;
 
 import io.netty.channel.EventLoopGroup;
 import io.phaseloop.LoopGroup;
-import java.util.concurrent.atomic.AtomicBoolean;
 import reactor.netty.resources.LoopResources;
 
 /** Loops that someone else owns, in Reactor Netty's terms. Thread-safe. */
 public final class GroupResources implements LoopResources {
   private final LoopGroup workers;
-  private final AtomicBoolean serves = new AtomicBoolean();
 
   /** Reactor Netty's own wrapper: its pool asks no other class which loop is calling. */
   private final EventLoopGroup clients;
@@ -26,10 +24,7 @@ public final class GroupResources implements LoopResources {
 
   @Override
   public EventLoopGroup onServer(boolean useNative) {
-    if (!serves.get() && serves.compareAndSet(false, true)) {
-      Runnable undo = RouteHook.install();
-      var unused = workers.asNetty().terminationFuture().addListener(ended -> undo.run());
-    }
+    RouteHook.installWhileOpen(workers);
     return workers.asNetty();
   }
 

@@ -52,7 +52,9 @@ public final class OwnedResources implements LoopResources {
 
   @Override
   public EventLoopGroup onServer(boolean useNative) {
-    return groups(useNative).workers.get().asNetty();
+    LoopGroup workers = groups(useNative).workers.get();
+    RouteHook.installWhileOpen(workers);
+    return workers.asNetty();
   }
 
   @Override

@@ -1,6 +1,8 @@
 package io.phaseloop.reactor.internal;
 
+import io.phaseloop.LoopGroup;
 import io.phaseloop.internal.config.Settings;
+import java.util.HashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -63,23 +65,26 @@ final class RouteHook {
 
   private static final Role[] BY_NUMBER = Role.values();
 
-  /** Guarded by the class. */
-  private static int users;
+  /** The open loops that servers run on. Guarded by the class. */
+  private static final Set<LoopGroup> SERVING = new HashSet<>();
 
   private RouteHook() {}
 
-  /** Installs the hook unless it is switched off, and returns what undoes that, to be run once. */
-  static synchronized Runnable install() {
-    if (!Settings.STALL_ROUTES.get()) {
-      return () -> {};
+  /** Unless it is switched off, keeps the hook installed until a server's loops have ended. */
+  static void installWhileOpen(LoopGroup loops) {
+    if (Settings.STALL_ROUTES.get() && add(loops)) {
+      var unused = loops.asNetty().terminationFuture().addListener(ended -> remove(loops));
     }
-    users++;
-    Hooks.onEachOperator(KEY, RouteHook::mark);
-    return RouteHook::uninstall;
   }
 
-  private static synchronized void uninstall() {
-    if (--users == 0) {
+  private static synchronized boolean add(LoopGroup loops) {
+    Hooks.onEachOperator(KEY, RouteHook::mark);
+    return SERVING.add(loops);
+  }
+
+  private static synchronized void remove(LoopGroup loops) {
+    SERVING.remove(loops);
+    if (SERVING.isEmpty()) {
       Hooks.resetOnEachOperator(KEY);
     }
   }

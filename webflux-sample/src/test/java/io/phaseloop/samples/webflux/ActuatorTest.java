@@ -8,6 +8,7 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.HttpURLConnection;
 import java.nio.charset.StandardCharsets;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
@@ -19,6 +20,7 @@ import org.junit.jupiter.api.Timeout;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 import org.w3c.dom.Document;
+import reactor.core.publisher.Mono;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -147,8 +149,13 @@ class ActuatorTest {
   @RestController
   static final class Slow {
     @GetMapping("/orders/{id}")
-    String orders() throws InterruptedException {
-      return "acquired: " + new Semaphore(0).tryAcquire(80, TimeUnit.MILLISECONDS);
+    Mono<Boolean> orders() {
+      // In a later callback, on another loop.
+      return Mono.delay(Duration.ofMillis(1)).flatMap(tick -> Mono.fromCallable(() -> load()));
+    }
+
+    private static boolean load() throws InterruptedException {
+      return new Semaphore(0).tryAcquire(80, TimeUnit.MILLISECONDS);
     }
   }
 }
