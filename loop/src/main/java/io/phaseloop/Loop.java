@@ -196,6 +196,7 @@ public final class Loop implements Executor, AutoCloseable {
   }
 
   /** {@link #setTimeout} as a promise. */
+  @CheckReturnValue
   public Promise<Void> delay(Duration delay) {
     engine.checkThread("delay");
     Promise<Void> elapsed = new Promise<>(engine);
@@ -204,12 +205,14 @@ public final class Loop implements Executor, AutoCloseable {
   }
 
   /** {@link #setTimeout} as a promise, which the signal rejects with its reason. */
+  @CheckReturnValue
   public Promise<Void> delay(Duration delay, AbortSignal signal) {
     engine.checkThread("delay");
     return AbortableDelay.start(engine, delay, requireNonNull(signal, "signal must not be null"));
   }
 
   /** {@link #setImmediate} as a promise. Long work waits for one between chunks to let I/O in. */
+  @CheckReturnValue
   public Promise<Void> immediate() {
     engine.checkThread("immediate");
     Promise<Void> turned = new Promise<>(engine);

@@ -2,6 +2,7 @@ package io.phaseloop.crypto;
 
 import static java.util.Objects.requireNonNull;
 
+import io.phaseloop.CheckReturnValue;
 import io.phaseloop.Lane;
 import io.phaseloop.Promise;
 import io.phaseloop.WorkerPool;
@@ -21,6 +22,7 @@ import javax.crypto.Mac;
  * passwords and salts are copied inside the call. Data keeps its position, and its bytes must not
  * change until the promise settles.
  */
+@CheckReturnValue
 public final class Crypto {
   private Crypto() {}
 

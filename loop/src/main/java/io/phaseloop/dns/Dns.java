@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.util.NetUtil;
 import io.phaseloop.AbortSignal;
+import io.phaseloop.CheckReturnValue;
 import io.phaseloop.Lane;
 import io.phaseloop.Promise;
 import io.phaseloop.Registration;
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * file included, on a thread of the pool. The other methods send DNS queries from the loop, as
  * {@link DnsResolver#system()} does.
  */
+@CheckReturnValue
 public final class Dns {
   private Dns() {}
 

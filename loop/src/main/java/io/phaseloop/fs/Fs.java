@@ -7,6 +7,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.AbortSignal;
+import io.phaseloop.CheckReturnValue;
 import io.phaseloop.Promise;
 import io.phaseloop.SystemException;
 import io.phaseloop.ThrowingConsumer;
@@ -39,6 +40,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A failure is a {@link SystemException} with Node's code, the operation and the path. Data that
  * is to be written keeps its position, and its bytes must not change until the promise settles.
  */
+@CheckReturnValue
 public final class Fs {
   private Fs() {}
 

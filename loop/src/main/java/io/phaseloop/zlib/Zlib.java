@@ -3,6 +3,7 @@ package io.phaseloop.zlib;
 import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.AbortSignal;
+import io.phaseloop.CheckReturnValue;
 import io.phaseloop.Lane;
 import io.phaseloop.Promise;
 import io.phaseloop.ThrowingSupplier;
@@ -24,6 +25,7 @@ import java.util.zip.Deflater;
  * ends the data, and so is anything after deflate data. A stream's output ends there, though its
  * input may stay open.
  */
+@CheckReturnValue
 public final class Zlib {
   private Zlib() {}
 
