@@ -2,9 +2,11 @@ package io.phaseloop.internal.util;
 
 import static java.lang.invoke.MethodType.methodType;
 
+import java.lang.invoke.LambdaMetafactory;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,11 +53,7 @@ public final class Continuations {
    * @throws IllegalStateException if the JVM cannot, with the JDK's word for the reason
    */
   public static void suspend() {
-    try {
-      Jdk.YIELD.invokeExact();
-    } catch (Throwable error) {
-      throw Throwables.unchecked(error);
-    }
+    Jdk.YIELD.accept(Jdk.SCOPE);
   }
 
   /** The frames of a suspended continuation, innermost first. */
@@ -87,38 +85,54 @@ public final class Continuations {
   private static final class Jdk {
     static final MethodHandle CREATE;
     static final MethodHandle RUN;
-    static final MethodHandle YIELD;
     static final MethodHandle STACK;
+    static final Object SCOPE;
+
+    /** A lambda, since a handle's frames would be kept in each suspended stack until compiled. */
+    static final Consumer<Object> YIELD;
 
     static {
       try {
         MethodHandles.Lookup lookup = MethodHandles.lookup();
         Class<?> type = Class.forName(PACKAGE + ".Continuation");
         Class<?> scopeType = Class.forName(PACKAGE + ".ContinuationScope");
-        Object scope = scopeType.getConstructor(String.class).newInstance("phaseloop");
+        SCOPE = scopeType.getConstructor(String.class).newInstance("phaseloop");
         MethodType stack = methodType(StackTraceElement[].class);
         CREATE =
             lookup
                 .findConstructor(type, methodType(void.class, scopeType, Runnable.class))
-                .bindTo(scope)
+                .bindTo(SCOPE)
                 .asType(methodType(Object.class, Runnable.class));
         RUN =
             lookup
                 .findVirtual(type, "run", methodType(void.class))
                 .asType(methodType(void.class, Object.class));
         YIELD =
-            lookup
-                .findStatic(type, "yield", methodType(boolean.class, scopeType))
-                .bindTo(scope)
-                .asType(methodType(void.class));
+            asConsumer(
+                lookup, lookup.findStatic(type, "yield", methodType(boolean.class, scopeType)));
         STACK =
             lookup
                 .findVirtual(type, "getStackTrace", stack)
                 .asType(stack.appendParameterTypes(Object.class));
-      } catch (ReflectiveOperationException e) {
+      } catch (Throwable e) {
         throw new LinkageError(
             "Promise.async does not know the continuations of JDK " + Runtime.version(), e);
       }
+    }
+
+    @SuppressWarnings("unchecked") // The lambda casts its argument.
+    private static Consumer<Object> asConsumer(MethodHandles.Lookup lookup, MethodHandle method)
+        throws Throwable {
+      return (Consumer<Object>)
+          LambdaMetafactory.metafactory(
+                  lookup,
+                  "accept",
+                  methodType(Consumer.class),
+                  methodType(void.class, Object.class),
+                  method,
+                  method.type().changeReturnType(void.class))
+              .getTarget()
+              .invokeExact();
     }
   }
 }
