@@ -25,7 +25,8 @@ import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-@SuppressWarnings("FutureReturnValueIgnored")
+// Some cases drop a promise on purpose.
+@SuppressWarnings({"CheckReturnValue", "FutureReturnValueIgnored"})
 class KeptAliveByTest {
   private static final String LAMBDA = "lambda in " + KeptAliveByTest.class.getName();
 

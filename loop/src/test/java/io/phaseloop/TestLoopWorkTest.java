@@ -51,6 +51,7 @@ import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Work outside a test's loop takes no virtual time. */
+@SuppressWarnings("CheckReturnValue") // Some cases drop a promise on purpose.
 class TestLoopWorkTest {
   private static final InetSocketAddress ANY_PORT =
       new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);

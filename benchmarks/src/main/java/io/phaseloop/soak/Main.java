@@ -47,7 +47,7 @@ public final class Main {
     try {
       run(minutes, seed, ledger, directory);
     } finally {
-      Loop.run(loop -> Fs.removeTree(directory));
+      Loop.runAndGet(loop -> Fs.removeTree(directory));
     }
     System.out.println(ledger.faults() == 0 ? "\nPassed" : "\nFailed: faults: " + ledger.faults());
     System.exit(ledger.faults() == 0 ? 0 : 1);

@@ -21,6 +21,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Apart from localhost and literals, names go to a stub. */
+@SuppressWarnings("CheckReturnValue") // Some cases drop a promise on purpose.
 class LookupTest {
   @Test
   void localhostIsLookedUpInItsOwnLaneAndALiteralInNone() {

@@ -57,6 +57,7 @@ import org.reactivestreams.Subscription;
 
 /** Loops that end with work under way, and very many loops. */
 @Timeout(150) // Leaks.check runs each of these long scenarios at least five times.
+@SuppressWarnings("CheckReturnValue") // Some cases drop a promise on purpose.
 class ShutdownTest {
   private Path file;
 

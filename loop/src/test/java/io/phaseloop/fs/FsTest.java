@@ -35,6 +35,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@SuppressWarnings("CheckReturnValue") // Some cases drop a promise on purpose.
 class FsTest {
   @TempDir Path directory;
   private Path file;

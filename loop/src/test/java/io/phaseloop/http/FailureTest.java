@@ -22,7 +22,11 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Handlers that fail, and clients that leave. */
-@SuppressWarnings("FutureReturnValueIgnored") // As programs do, which must not end the loop.
+// Some cases drop a promise on purpose.
+@SuppressWarnings({
+  "CheckReturnValue",
+  "FutureReturnValueIgnored"
+}) // As programs do, which must not end the loop.
 class FailureTest extends HttpFixture {
   private static final String FAILED = kept("500 Internal Server Error");
 

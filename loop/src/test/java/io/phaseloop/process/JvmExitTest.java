@@ -10,6 +10,7 @@ import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@SuppressWarnings("CheckReturnValue") // Some cases drop a promise on purpose.
 class JvmExitTest {
   private static final int FILES = 64;
   private static final int BYTES = 1 << 20;

@@ -18,6 +18,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Signals go to a JVM that the test starts, never to this one. */
+@SuppressWarnings("CheckReturnValue") // Some cases drop a promise on purpose.
 class SignalsTest {
   @ParameterizedTest
   @EnumSource(names = {"SIGHUP", "SIGINT", "SIGTERM"})

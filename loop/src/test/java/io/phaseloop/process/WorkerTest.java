@@ -26,6 +26,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@SuppressWarnings("CheckReturnValue") // Some cases drop a promise on purpose.
 class WorkerTest {
   private final List<String> events = new ArrayList<>();
 

@@ -114,7 +114,8 @@ final class Inputs {
   private Path directory() throws IOException {
     if (directory == null) {
       Path made = Files.createTempDirectory("phaseloop-bench");
-      Runtime.getRuntime().addShutdownHook(new Thread(() -> Loop.run(loop -> Fs.removeTree(made))));
+      Runtime.getRuntime()
+          .addShutdownHook(new Thread(() -> Loop.runAndGet(loop -> Fs.removeTree(made))));
       directory = made;
     }
     return directory;

@@ -51,6 +51,7 @@ import reactor.netty.tcp.TcpClient;
 import reactor.netty.tcp.TcpServer;
 
 @Timeout(ChildJvm.LIMIT_SECONDS)
+@SuppressWarnings("CheckReturnValue") // Some cases drop a promise on purpose.
 class BlockHoundTest {
   private static final Duration SOON = Duration.ofMillis(5);
 
