@@ -88,6 +88,10 @@ final class Lanes {
   static Scheduler reactor(String engine) {
     return switch (engine) {
       case "phaseloop" -> LoopSchedulers.from(loop());
+      case "installed" -> {
+        var unused = LoopSchedulers.install();
+        yield Schedulers.single();
+      }
       case "stock" -> Schedulers.newParallel("stock", 1, true);
       case "netty" -> Schedulers.fromExecutorService(nettyLoop());
       default -> throw new IllegalArgumentException(engine);
@@ -97,6 +101,10 @@ final class Lanes {
   static io.reactivex.rxjava3.core.Scheduler rxJava(String engine) {
     return switch (engine) {
       case "phaseloop" -> LoopRxSchedulers.from(loop());
+      case "installed" -> {
+        var unused = LoopRxSchedulers.install();
+        yield io.reactivex.rxjava3.schedulers.Schedulers.single();
+      }
       case "stock" -> RxJavaPlugins.createSingleScheduler(DAEMONS);
       case "netty" -> io.reactivex.rxjava3.schedulers.Schedulers.from(nettyLoop());
       default -> throw new IllegalArgumentException(engine);

@@ -57,6 +57,12 @@ public final class SchedulingSuites {
           .against("over Netty", on(api, "netty"));
     }
 
+    /** On the loop that an install starts, where a cancel can interrupt the task. */
+    Comparison interruptible(String api) {
+      return Comparison.of(title + ", interruptible", on(api, "installed"))
+          .against("stock", on(api, "stock"));
+    }
+
     Comparison eventLoop(double target) {
       return Comparison.of(title, on("netty", "phaseloop"))
           .against("Netty", on("netty", "netty"), target)
@@ -84,7 +90,9 @@ public final class SchedulingSuites {
         name,
         List.of(
             FROM_OUTSIDE.scheduler(api, 10),
+            FROM_OUTSIDE.interruptible(api),
             RESCHEDULE.scheduler(api, 15),
+            RESCHEDULE.interruptible(api),
             ROUND_TRIP.scheduler(api, 20),
             EQUAL_TIMERS.scheduler(api, 10),
             JITTERED_TIMERS.scheduler(api, 10),
