@@ -79,7 +79,7 @@ final class Exchange extends Owner implements CurrentRoute.Source, CurrentRoute.
   }
 
   @Override
-  public String name() {
+  public String routeName() {
     String given = pattern;
     return given != null
         ? Routes.ofPattern(request.method(), given)

@@ -17,9 +17,7 @@ final class StallMeters {
   private static final int MOST_ROUTES = 50;
   private static final String NO_ROUTE = "none";
 
-  private record Key(Cause cause, String route) {}
-
-  private final Map<Key, Timer> timers = new HashMap<>();
+  private final Map<String, Timer> timers = new HashMap<>();
   private final Set<String> routes = new HashSet<>();
   private final MeterRegistry registry;
 
@@ -49,7 +47,7 @@ final class StallMeters {
 
   private Timer timer(Cause cause, String route) {
     return timers.computeIfAbsent(
-        new Key(cause, route),
+        cause + " " + route,
         key ->
             Timer.builder("phaseloop.stalls")
                 .description("Callbacks that held a loop past the threshold, and pauses of the JVM")

@@ -11,7 +11,7 @@ public final class CurrentRoute {
   /** One request. */
   public interface Route {
     /** Its method and pattern, or null if they are not known yet. Any thread. */
-    @Nullable String name();
+    @Nullable String routeName();
   }
 
   /** Work that may belong to a request. */
@@ -67,9 +67,9 @@ public final class CurrentRoute {
     }
 
     @Override
-    public @Nullable String name() {
+    public @Nullable String routeName() {
       Route known = route;
-      return known == null ? null : known.name();
+      return known == null ? null : known.routeName();
     }
   }
 }

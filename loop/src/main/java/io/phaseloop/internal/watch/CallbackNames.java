@@ -35,13 +35,7 @@ public final class CallbackNames {
           "io.reactivex.rxjava3.functions.",
           "io.netty.util.concurrent.GenericFutureListener");
 
-  private static final ClassValue<Shape> SHAPES =
-      new ClassValue<>() {
-        @Override
-        protected Shape computeValue(Class<?> type) {
-          return new Shape(type);
-        }
-      };
+  private static final ClassCache<Shape> SHAPES = new ClassCache<>(Shape::new);
 
   private CallbackNames() {}
 

@@ -21,7 +21,7 @@ public final class Culprit {
     this.method = CallbackNames.ofAnyone(stack);
     this.shortMethod = method.replaceFirst("\\(.*", "").replaceFirst("[^ ]*\\.(?=[^.]*\\.)", "");
     this.request = request;
-    this.route = request == null ? null : request.name();
+    this.route = request == null ? null : request.routeName();
   }
 
   public long atNanos() {
@@ -48,7 +48,7 @@ public final class Culprit {
 
   synchronized @Nullable String route() {
     if (route == null && request != null) {
-      route = request.name();
+      route = request.routeName();
     }
     return route;
   }

@@ -23,25 +23,23 @@ final class JobNames {
   /** So that a recording holds each name once. */
   private static final Map<String, String> BY_FILE_OPERATION = new ConcurrentHashMap<>();
 
-  private static final ClassValue<Clue> CLUES =
-      new ClassValue<>() {
-        @Override
-        protected Clue computeValue(Class<?> type) {
-          String name = BY_PACKAGE.get(type.getPackageName());
-          if (name != null) {
-            for (Field field : type.getDeclaredFields()) {
-              if (Operation.class.isAssignableFrom(field.getType()) && field.trySetAccessible()) {
-                return new Clue(name, field);
-              }
-            }
-          }
-          return new Clue(name, null);
-        }
-      };
+  private static final ClassCache<Clue> CLUES = new ClassCache<>(JobNames::clueOf);
 
   private record Clue(@Nullable String name, @Nullable Field operation) {}
 
   private JobNames() {}
+
+  private static Clue clueOf(Class<?> type) {
+    String name = BY_PACKAGE.get(type.getPackageName());
+    if (name != null) {
+      for (Field field : type.getDeclaredFields()) {
+        if (Operation.class.isAssignableFrom(field.getType()) && field.trySetAccessible()) {
+          return new Clue(name, field);
+        }
+      }
+    }
+    return new Clue(name, null);
+  }
 
   /** Null unless this function of a job is from one of the packages that send jobs. */
   static @Nullable String of(Object function) {

@@ -3,7 +3,9 @@ package io.phaseloop.internal.watch;
 import static java.util.Comparator.comparingLong;
 
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,6 +15,8 @@ import org.jspecify.annotations.Nullable;
 public final class StallLog {
   static final int MOST_ROWS = 200;
   private static final int MOST_FRAMES = 128;
+
+  private static final Comparator<Row> BY_TIME = comparingLong(Row::totalNanos);
 
   /** Why a loop was held. */
   public enum Cause {
@@ -48,13 +52,12 @@ public final class StallLog {
     }
   }
 
-  private record Key(Cause cause, @Nullable String site, @Nullable String route) {}
-
-  private final Map<Key, Row> rows = new HashMap<>();
+  /** By cause, site and route. On JDK 17, hashing a record would pin our class loader. */
+  private final Map<List<@Nullable String>, Row> rows = new HashMap<>();
 
   /** The costliest first. */
   public synchronized List<Row> rows() {
-    return rows.values().stream().sorted(comparingLong(Row::totalNanos).reversed()).toList();
+    return rows.values().stream().sorted(BY_TIME.reversed()).toList();
   }
 
   public synchronized void clear() {
@@ -68,13 +71,13 @@ public final class StallLog {
     List<StackTraceElement> stack = sample == null ? List.of() : List.of(sample.stack());
     stack = List.copyOf(stack.subList(0, Math.min(stack.size(), MOST_FRAMES)));
     Row one = new Row(cause, method, route, loop, 1, nanos, nanos, Instant.now(), stack);
-    merge(new Key(cause, sample == null ? null : sample.site(), route), one);
+    merge(Arrays.asList(cause.name(), sample == null ? null : sample.site(), route), one);
     return one;
   }
 
-  private synchronized void merge(Key key, Row one) {
+  private synchronized void merge(List<@Nullable String> key, Row one) {
     if (rows.size() == MOST_ROWS && !rows.containsKey(key)) {
-      rows.values().remove(Collections.min(rows.values(), comparingLong(Row::totalNanos)));
+      rows.remove(Collections.min(rows.entrySet(), Map.Entry.comparingByValue(BY_TIME)).getKey());
     }
     rows.merge(key, one, Row::plus);
   }

@@ -145,7 +145,7 @@ public class RouteMark<T> implements CoreSubscriber<T>, Scannable, CurrentRoute.
     }
 
     @Override
-    public @Nullable String name() {
+    public @Nullable String routeName() {
       Supplier<@Nullable String> given = name;
       return given != null ? given.get() : NettyRoutes.nameOf(actual);
     }
