@@ -51,6 +51,12 @@ module io.phaseloop {
   exports io.phaseloop.adapter to
       io.phaseloop.reactor,
       io.phaseloop.rxjava;
+  exports io.phaseloop.support to
+      io.phaseloop.reactor;
+  exports io.phaseloop.internal.util to
+      io.phaseloop.reactor;
+  exports io.phaseloop.net.internal to
+      io.phaseloop.reactor;
   exports io.phaseloop.internal.config to
       io.phaseloop.reactor;
   exports io.phaseloop.internal.pool to

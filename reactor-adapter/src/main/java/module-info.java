@@ -5,7 +5,10 @@ import org.jspecify.annotations.NullMarked;
 module io.phaseloop.reactor {
   requires transitive io.phaseloop;
   requires transitive reactor.core;
+  requires io.netty.buffer;
+  requires io.netty.codec;
   requires io.netty.codec.http;
+  requires io.netty.resolver;
   requires static lettuce.core;
   requires static com.fasterxml.jackson.annotation;
   requires static micrometer.core;
@@ -32,6 +35,7 @@ module io.phaseloop.reactor {
   requires static spring.web;
 
   exports io.phaseloop.reactor;
+  exports io.phaseloop.reactor.fetch;
 
   opens io.phaseloop.reactor.spring;
 

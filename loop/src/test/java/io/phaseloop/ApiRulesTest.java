@@ -14,6 +14,8 @@ import io.phaseloop.fs.ReadOptions;
 import io.phaseloop.http.Http;
 import io.phaseloop.http.HttpOptions;
 import io.phaseloop.http.LoadShedding;
+import io.phaseloop.http.Url;
+import io.phaseloop.http.UrlSearchParams;
 import io.phaseloop.net.Net;
 import io.phaseloop.net.SocketOptions;
 import io.phaseloop.process.Command;
@@ -188,7 +190,7 @@ class ApiRulesTest {
     /** Users implement these, or get them only in the course of some work. */
     private static final Pattern NO_RECEIVER =
         Pattern.compile(
-            "Throwing.*|.*Handler|Step|Callback|Headers|IncomingMessage|ServerResponse|FileHandle"
+            "Throwing.*|.*Handler|Step|Callback|Headers|IncomingMessage|ServerResponse|FileHandle|Stats"
                 + "|TestLoop|ChildProcess|Worker|PhaseMeter|LoopDelay|Timeline.*");
 
     static boolean hasReceiver(Method method) {
@@ -245,7 +247,9 @@ class ApiRulesTest {
         case "Resolvers" -> Promise.withResolvers();
         case "HighWaterMark" -> HighWaterMark.objects();
         case "FileReadStream" -> Fs.createReadStream(file);
-        case "FileWriteStream" -> Fs.createWriteStream(file);
+        case "Url" -> Url.parse("http://" + HOST);
+        case "UrlSearchParams" -> UrlSearchParams.empty();
+        case "FileWriteStream", "ByteSink" -> Fs.createWriteStream(file);
         case "DnsResolver" -> DnsResolver.of(List.of(address));
         case "Command" -> Command.of(file.toString());
         case "Server" -> Net.createServer();

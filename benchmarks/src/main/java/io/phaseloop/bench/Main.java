@@ -59,6 +59,7 @@ public final class Main {
         NetSuites.speed(),
         NetSuites.memory(),
         NetSuites.timeline(),
+        NetSuites.fetch(),
         new StallSuite(),
         new ShortTaskSuite(),
         new OverloadSuite(),

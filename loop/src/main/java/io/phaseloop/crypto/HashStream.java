@@ -5,6 +5,7 @@ import io.phaseloop.Promise;
 import io.phaseloop.Resolvers;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.util.ReadAhead;
+import io.phaseloop.stream.ByteSink;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.DuplexStream;
 import io.phaseloop.stream.HighWaterMark;
@@ -22,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Like any stage, it stops while nobody takes its output. For the digest alone, use {@link
  * Crypto#hash(String, io.phaseloop.stream.ReadableStream)}.
  */
-public final class HashStream extends DuplexStream<ByteBuffer, ByteBuffer> {
+public final class HashStream extends DuplexStream<ByteBuffer, ByteBuffer> implements ByteSink {
   private static final int WINDOW_BYTES = 1024 * 1024;
   private static final int FIRST_WINDOW_BYTES = 128 * 1024;
 

@@ -23,9 +23,11 @@ public final class FileHandle {
   private static final int SMALL_READ = 64 * 1024;
 
   private final OpenFile file;
+  private final FileIdentity identity;
   private final boolean appends;
 
-  FileHandle(OpenFile file, boolean appends) {
+  FileHandle(OpenFile file, FileIdentity identity, boolean appends) {
+    this.identity = identity;
     this.file = file;
     this.appends = appends;
     CLEANER.register(this, closer(file));
@@ -115,6 +117,15 @@ public final class FileHandle {
   public Promise<Long> size() {
     file.engine.checkThread("FileHandle.size");
     return file.read("fstat", FileChannel::size);
+  }
+
+  /**
+   * Describes the open file, even if it has been renamed or deleted since. Where the JDK gives
+   * files no identity, as on Windows, it fails with {@code ENOTSUP}.
+   */
+  public Promise<Stats> stat() {
+    file.engine.checkThread("FileHandle.stat");
+    return file.read("fstat", channel -> identity.stat());
   }
 
   /** Cuts the file to this size, or fills it up with zeros. */

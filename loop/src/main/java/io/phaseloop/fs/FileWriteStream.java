@@ -4,6 +4,7 @@ import io.phaseloop.Registration;
 import io.phaseloop.internal.engine.Linger;
 import io.phaseloop.internal.util.Throwables;
 import io.phaseloop.stream.AbstractWritableStream;
+import io.phaseloop.stream.ByteSink;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.HighWaterMark;
 import java.nio.ByteBuffer;
@@ -24,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * <p>What has been written reaches the file even if the loop ends first. {@code Loop.close} waits
  * for that, also for the output of stages before this stream whose input has ended.
  */
-public final class FileWriteStream extends AbstractWritableStream<ByteBuffer> {
+public final class FileWriteStream extends AbstractWritableStream<ByteBuffer> implements ByteSink {
   private static final int MOST_BYTES_PER_TRIP = 512 * 1024;
 
   /** What a chunk counts for at least, since a tiny one costs more than its bytes. */

@@ -13,6 +13,7 @@ import io.phaseloop.SystemException;
 import io.phaseloop.ThrowingConsumer;
 import io.phaseloop.ThrowingFunction;
 import io.phaseloop.WorkerPool;
+import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.util.Throwables;
 import io.phaseloop.internal.util.Utf8;
 import io.phaseloop.stream.ReadableStream;
@@ -154,9 +155,10 @@ public final class Fs {
   public static Promise<FileHandle> open(Path path, OpenOption... flags) {
     requireNonNull(flags, "flags must not be null");
     Set<OpenOption> all = Set.copyOf(List.of(flags));
+    FileIdentity identity = new FileIdentity(path);
     return new OpenFile("Fs.open", path)
-        .open(() -> new FileCall("open", path).get(() -> FileChannel.open(path, all)))
-        .then(file -> new FileHandle(file, all.contains(APPEND)));
+        .open(() -> new FileCall("open", path).get(() -> identity.open(all)))
+        .then(file -> new FileHandle(file, identity, all.contains(APPEND)));
   }
 
   /**
@@ -182,13 +184,13 @@ public final class Fs {
 
   /** Describes a file, following links. */
   public static Promise<Stats> stat(Path path) {
-    return FileJobs.get("Fs.stat", new FileCall("stat", path), () -> Stats.of(path));
+    return FileJobs.get("Fs.stat", new FileCall("stat", path), () -> Stats.withNumbers(path));
   }
 
   /** Describes a file or, if it is a symbolic link, the link itself. */
   public static Promise<Stats> lstat(Path path) {
     return FileJobs.get(
-        "Fs.lstat", new FileCall("lstat", path), () -> Stats.of(path, NOFOLLOW_LINKS));
+        "Fs.lstat", new FileCall("lstat", path), () -> Stats.withNumbers(path, NOFOLLOW_LINKS));
   }
 
   /** Whether a file exists, following links. Where that cannot be told, the promise is rejected. */
@@ -224,6 +226,24 @@ public final class Fs {
     requireNonNull(directory, "directory must not be null");
     requireNonNull(onUnreadable, "onUnreadable must not be null");
     return new WalkStream(Pools.current("Fs.walk").files(), directory, onUnreadable);
+  }
+
+  /**
+   * The changes to a directory's entries, or to one file. A file is watched by its name, so the
+   * watch outlasts its being replaced or rotated. The path must exist.
+   *
+   * <p>As in Node, the watch is set up inside this call, on the loop, so no later change is missed.
+   */
+  public static FileWatcher watch(Path path) {
+    return new FileWatcher(Engine.require("Fs.watch"), new FileCall("watch", path), false);
+  }
+
+  /**
+   * Like {@link #watch}, for all that is below a directory, now or later. Links below it are not
+   * followed. The call lists the whole tree, on the loop.
+   */
+  public static FileWatcher watchTree(Path directory) {
+    return new FileWatcher(Engine.require("Fs.watchTree"), new FileCall("watch", directory), true);
   }
 
   /** Creates a directory, whose parent must exist. */

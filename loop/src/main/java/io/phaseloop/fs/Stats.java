@@ -1,5 +1,7 @@
 package io.phaseloop.fs;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -10,6 +12,7 @@ import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.attribute.PosixFilePermission;
 import java.time.Instant;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 
 /** What was known of a file when it was looked at. Immutable; no method touches the disk. */
@@ -28,9 +31,25 @@ public final class Stats {
     return new Stats(path, Files.readAttributes(path, kind, options));
   }
 
-  static Optional<Stats> find(Path path, LinkOption... options) throws IOException {
+  /** Like {@link #of}, with the numbers that only users ask for, and that cost a map to get. */
+  static Stats withNumbers(Path path, LinkOption... options) throws IOException {
+    return path.getFileSystem().supportedFileAttributeViews().contains("unix")
+        ? new Stats(path, UnixAttributes.read(path, options))
+        : of(path, options);
+  }
+
+  static Optional<Stats> find(Path path) throws IOException {
     try {
-      return Optional.of(of(path, options));
+      return Optional.of(of(path));
+    } catch (NoSuchFileException e) {
+      return Optional.empty();
+    }
+  }
+
+  /** An entry of a listing, which is not followed and may have gone since. */
+  static Optional<Stats> findEntry(Path path) throws IOException {
+    try {
+      return Optional.of(withNumbers(path, LinkOption.NOFOLLOW_LINKS));
     } catch (NoSuchFileException e) {
       return Optional.empty();
     }
@@ -47,6 +66,10 @@ public final class Stats {
 
   BasicFileAttributes attributes() {
     return attributes;
+  }
+
+  Stats named(Path other) {
+    return new Stats(other, attributes);
   }
 
   /** The file, by the path that was asked about. */
@@ -93,9 +116,50 @@ public final class Stats {
 
   /** Empty on a file system with no POSIX permissions, such as Windows's. */
   public Optional<Set<PosixFilePermission>> permissions() {
+    if (attributes instanceof UnixAttributes unix) {
+      return Optional.of(unix.permissions());
+    }
     return attributes instanceof PosixFileAttributes posix
         ? Optional.of(posix.permissions())
         : Optional.empty();
+  }
+
+  /** The number of the file's device. Empty on Windows, as are the next two. */
+  public OptionalLong dev() {
+    return number("dev");
+  }
+
+  /**
+   * The file's number on its device, which a rename keeps. Once the file is deleted and closed, a
+   * new one may get it.
+   */
+  public OptionalLong ino() {
+    return number("ino");
+  }
+
+  /** How many names the file has: 0 for one that is deleted and still open. */
+  public OptionalLong nlink() {
+    return number("nlink");
+  }
+
+  /**
+   * Whether both describe one file, by whichever names.
+   *
+   * @throws UnsupportedOperationException on Windows, where the JDK gives files no identity
+   */
+  public boolean isSameFile(Stats other) {
+    requireNonNull(other, "other must not be null");
+    Object key = attributes.fileKey();
+    if (key == null) {
+      throw new UnsupportedOperationException("The file system of " + path + " has no file keys");
+    }
+    return key.equals(other.attributes.fileKey());
+  }
+
+  private OptionalLong number(String name) {
+    return attributes instanceof UnixAttributes unix
+        ? OptionalLong.of(unix.number(name))
+        : OptionalLong.empty();
   }
 
   @Override

@@ -1,7 +1,5 @@
 package io.phaseloop.fs;
 
-import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
-
 import io.phaseloop.SystemException;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
@@ -51,8 +49,7 @@ final class TreeCursor {
     }
     while (!ahead.isEmpty()) {
       Path path = ahead.pop();
-      Stats stats =
-          new FileCall("lstat", path).get(() -> Stats.find(path, NOFOLLOW_LINKS)).orElse(null);
+      Stats stats = new FileCall("lstat", path).get(() -> Stats.findEntry(path)).orElse(null);
       if (stats != null) {
         toEnter = Stats.isPlainDirectory(stats.attributes()) ? path : null;
         return stats;

@@ -1,20 +1,35 @@
 package io.phaseloop.http;
 
+import static java.util.Objects.requireNonNull;
+
+import io.netty.handler.codec.http.DefaultHttpHeadersFactory;
 import io.netty.handler.codec.http.EmptyHttpHeaders;
 import io.netty.handler.codec.http.HttpHeaders;
+import io.netty.handler.codec.http.HttpHeadersFactory;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** The headers or trailers of a message, to read. The case of a name does not matter. */
 public final class Headers {
   static final Headers NONE = new Headers(EmptyHttpHeaders.INSTANCE);
+  private static final HttpHeadersFactory UNCHECKED =
+      DefaultHttpHeadersFactory.headersFactory().withValidation(false);
 
   private final HttpHeaders fields;
 
   Headers(HttpHeaders fields) {
     this.fields = fields;
+  }
+
+  /** A copy of these lines, which are not checked. */
+  public static Headers of(Iterable<? extends Map.Entry<String, String>> lines) {
+    HttpHeaders copy = UNCHECKED.newHeaders();
+    requireNonNull(lines, "lines must not be null")
+        .forEach(line -> copy.add(line.getKey(), line.getValue()));
+    return new Headers(copy);
   }
 
   /** The value, or null. Several are joined with a comma, or for cookies with a semicolon. */

@@ -15,7 +15,9 @@ import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.HighWaterMark;
 import io.phaseloop.stream.ReadableStream;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -69,6 +71,39 @@ public final class IncomingMessage extends ReadableStream<ByteBuffer> {
    */
   public void setRoute(String pattern) {
     exchange.pattern = Objects.requireNonNull(pattern, "pattern must not be null");
+  }
+
+  /**
+   * The path as Node's {@code URL} gives it: still escaped, and with its {@code .} and {@code ..}
+   * segments applied. It begins with a slash, unless the target is {@code *} or that of a {@code
+   * CONNECT}. A target that begins with two slashes is a path too, and names no host.
+   */
+  public String pathname() {
+    String path = path();
+    path = path.substring(0, Url.indexOrEnd(path, '#', 0)).replace('\\', '/');
+    if (!path.startsWith("/")) {
+      int scheme = path.indexOf("://");
+      if (scheme < 0) {
+        return path;
+      }
+      path = path.substring(Url.indexOrEnd(path, '/', scheme + "://".length()));
+    }
+    return Url.normalize(PercentEncoding.ofRawBytes(path));
+  }
+
+  /**
+   * What stands between the slashes of {@link #pathname()}, each part decoded. A part can hold any
+   * text, a slash included, so check it before it names a file.
+   */
+  public List<String> pathSegments() {
+    return Stream.of(pathname().split("/", -1)).skip(1).map(PercentEncoding::decode).toList();
+  }
+
+  /** The query, parsed at each call as {@link UrlSearchParams#parse} does. */
+  public UrlSearchParams searchParams() {
+    int end = Url.indexOrEnd(url(), '#', 0);
+    int start = Math.min(Url.indexOrEnd(url(), '?', 0), end);
+    return UrlSearchParams.parse(PercentEncoding.ofRawBytes(url().substring(start, end)));
   }
 
   /** {@code 1.1} or {@code 1.0}. */

@@ -8,8 +8,8 @@ import io.phaseloop.Loop;
 import io.phaseloop.SystemException;
 import io.phaseloop.fs.FileReadStream;
 import io.phaseloop.fs.internal.Loan;
-import io.phaseloop.internal.util.Utf8;
 import io.phaseloop.stream.AbstractWritableStream;
+import io.phaseloop.stream.ByteSink;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.HighWaterMark;
 import io.phaseloop.stream.ReadableStream;
@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Destroying it with an error before the head has left gives a 500. Otherwise destroying it cuts
  * the connection. If the client leaves, it is destroyed with {@code ECONNRESET}.
  */
-public final class ServerResponse extends AbstractWritableStream<ByteBuffer> {
+public final class ServerResponse extends AbstractWritableStream<ByteBuffer> implements ByteSink {
   private static final byte[] LAST_CHUNK = {'0', '\r', '\n'};
 
   private final Exchange exchange;
@@ -165,21 +165,6 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> {
   @Override
   public boolean write(ByteBuffer chunk, Callback callback) {
     return isEndedIntact() ? refuseLateWrite(callback) : super.write(chunk, callback);
-  }
-
-  /** Writes text as UTF-8. */
-  public boolean write(String text) {
-    return write(Utf8.encode(text));
-  }
-
-  /** Writes text as UTF-8, and reports the outcome. */
-  public boolean write(String text, Callback callback) {
-    return write(Utf8.encode(text), callback);
-  }
-
-  /** Writes text as UTF-8, and ends. */
-  public void end(String text) {
-    end(Utf8.encode(text));
   }
 
   @Override

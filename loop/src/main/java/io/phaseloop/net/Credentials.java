@@ -61,6 +61,10 @@ final class Credentials {
     return new Credentials(keys, authorities, passphrase, rejects);
   }
 
+  Credentials withoutKeys() {
+    return hasKeys() ? new Credentials(List.of(), authorities, null, rejectsUnauthorized) : this;
+  }
+
   boolean hasKeys() {
     return !keys.isEmpty();
   }

@@ -12,7 +12,7 @@ import io.phaseloop.SystemException;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Listener;
 import io.phaseloop.internal.engine.Listeners;
-import io.phaseloop.internal.util.Utf8;
+import io.phaseloop.stream.ByteSink;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.DuplexStream;
 import io.phaseloop.stream.ReadableStream;
@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A failure is a {@link SystemException} with Node's code. The error and close events come in
  * the close phase.
  */
-public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
+public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> implements ByteSink {
   private final Engine engine;
   private final @Nullable Server server;
   private SocketOptions options;
@@ -83,16 +83,6 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
     return socket;
   }
 
-  /** Writes text as UTF-8. */
-  public boolean write(String text) {
-    return write(Utf8.encode(text));
-  }
-
-  /** Writes text as UTF-8, and reports the outcome. */
-  public boolean write(String text, Callback callback) {
-    return write(Utf8.encode(text), callback);
-  }
-
   /** After the socket has ended because its peer did, a write fails with {@code EPIPE}. */
   @Override
   public boolean write(ByteBuffer chunk) {
@@ -112,11 +102,6 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> {
     brokenByPeer |= !isDestroyed();
     destroy(late);
     return super.write(chunk, refused -> callback.done(late));
-  }
-
-  /** Writes text as UTF-8, and ends. */
-  public void end(String text) {
-    end(Utf8.encode(text));
   }
 
   /** Like {@link #destroy()}, but a TCP peer gets {@code ECONNRESET} in place of an end. */

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.phaseloop.Promise;
 import io.phaseloop.ThrowingSupplier;
 import io.phaseloop.WorkerPool;
+import io.phaseloop.net.internal.ClientChannels;
 import io.phaseloop.support.Ranges;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
@@ -36,6 +37,10 @@ public final class TlsOptions {
   private static final List<SNIMatcher> ANY_NAME = List.of(SNIHostName.createSNIMatcher(".*"));
 
   private static final TlsOptions DEFAULTS = new TlsOptions(new Values());
+
+  static {
+    ClientChannels.provide(new ClientTls());
+  }
 
   /** Never changed once it is here. */
   final Values values;
@@ -234,6 +239,13 @@ public final class TlsOptions {
         parameters.setEndpointIdentificationAlgorithm("");
       }
     }
+  }
+
+  /** Without what is meant for one server only: this side's keys, and that server's name. */
+  TlsOptions forAnotherServer() {
+    return values.credentials.hasKeys() || values.servername != null
+        ? with(values.credentials.withoutKeys()).with(copy -> copy.servername = null)
+        : this;
   }
 
   private TlsOptions identity(ThrowingSupplier<Pem> chain, ThrowingSupplier<Pem> key) {

@@ -14,6 +14,7 @@ import io.phaseloop.internal.engine.Handle.Role;
 import io.phaseloop.internal.engine.Listener;
 import io.phaseloop.internal.engine.Listeners;
 import io.phaseloop.internal.util.Throwables;
+import io.phaseloop.stream.ByteSink;
 import io.phaseloop.stream.ReadableStream;
 import io.phaseloop.stream.WritableStream;
 import java.nio.ByteBuffer;
@@ -46,7 +47,7 @@ public final class ChildProcess {
 
   private final Command command;
   private final Hold hold;
-  private final @Nullable WritableStream<ByteBuffer> stdin;
+  private final @Nullable ByteSink stdin;
   private final @Nullable ChildOutput stdout;
   private final @Nullable ChildOutput stderr;
   private final List<ChildOutput> outputs = new ArrayList<>();
@@ -100,7 +101,7 @@ public final class ChildProcess {
    *
    * @throws IllegalStateException if it was redirected
    */
-  public WritableStream<ByteBuffer> stdin() {
+  public ByteSink stdin() {
     return piped(stdin, "stdin");
   }
 

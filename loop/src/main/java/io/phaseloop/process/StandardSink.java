@@ -3,6 +3,7 @@ package io.phaseloop.process;
 import io.phaseloop.Promise;
 import io.phaseloop.SystemException;
 import io.phaseloop.stream.AbstractWritableStream;
+import io.phaseloop.stream.ByteSink;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.HighWaterMark;
 import java.io.IOException;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * keeps its place whatever becomes of the stream or the loop. The stream's own buffer only gives
  * the backpressure and times the callbacks. The loop's thread owns it.
  */
-final class StandardSink extends AbstractWritableStream<ByteBuffer> {
+final class StandardSink extends AbstractWritableStream<ByteBuffer> implements ByteSink {
   private final StandardOutput output;
 
   /** Holds the JVM for the queue when the loop ends. */

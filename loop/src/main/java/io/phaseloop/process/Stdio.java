@@ -2,8 +2,8 @@ package io.phaseloop.process;
 
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Handle.Role;
+import io.phaseloop.stream.ByteSink;
 import io.phaseloop.stream.ReadableStream;
-import io.phaseloop.stream.WritableStream;
 import java.io.FilterInputStream;
 import java.nio.ByteBuffer;
 import java.util.Map;
@@ -21,8 +21,8 @@ public final class Stdio {
 
   private final Hold hold;
   private @Nullable ReadableStream<ByteBuffer> in;
-  private @Nullable WritableStream<ByteBuffer> out;
-  private @Nullable WritableStream<ByteBuffer> err;
+  private @Nullable ByteSink out;
+  private @Nullable ByteSink err;
 
   private Stdio(Engine engine) {
     hold = new Hold(engine, Role.WAIT, "standard streams", () -> loopEnded(engine));
@@ -56,14 +56,14 @@ public final class Stdio {
    * ends first: the JVM stays alive for them, short of {@link System#exit} or a signal. A cork
    * delays only their callbacks.
    */
-  public static WritableStream<ByteBuffer> stdout() {
+  public static ByteSink stdout() {
     Stdio own = current("Stdio.stdout");
     own.out = own.usable(own.out, StandardOutput.OUT);
     return own.out;
   }
 
   /** Like {@link #stdout()}, for the standard error. */
-  public static WritableStream<ByteBuffer> stderr() {
+  public static ByteSink stderr() {
     Stdio own = current("Stdio.stderr");
     own.err = own.usable(own.err, StandardOutput.ERR);
     return own.err;
@@ -79,8 +79,7 @@ public final class Stdio {
     StandardOutput.ERR.holdJvm();
   }
 
-  private WritableStream<ByteBuffer> usable(
-      @Nullable WritableStream<ByteBuffer> stream, StandardOutput output) {
+  private ByteSink usable(@Nullable ByteSink stream, StandardOutput output) {
     return stream != null && stream.isWritable() ? stream : new StandardSink(output, hold);
   }
 }

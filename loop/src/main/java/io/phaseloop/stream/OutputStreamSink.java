@@ -12,7 +12,7 @@ import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** An output stream, written and closed on an executor. */
-final class OutputStreamSink extends AbstractWritableStream<ByteBuffer> {
+final class OutputStreamSink extends AbstractWritableStream<ByteBuffer> implements ByteSink {
   private final OutputStream out;
   private final Executor executor;
 

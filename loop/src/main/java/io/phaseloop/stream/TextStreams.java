@@ -2,7 +2,9 @@ package io.phaseloop.stream;
 
 import static java.nio.charset.CodingErrorAction.REPORT;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
+import io.phaseloop.internal.util.Utf8;
 import java.nio.ByteBuffer;
 import java.nio.charset.Charset;
 import java.nio.charset.CodingErrorAction;
@@ -11,8 +13,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stages that turn bytes into text. A character may be split over chunks. Call the methods on a
- * loop.
+ * Stages between bytes and text. A character may be split over chunks. Call the methods on a loop.
  *
  * <p>Bytes that are not text in the charset fail the stream with {@code
  * ERR_ENCODING_INVALID_ENCODED_DATA} and their offset, after the text or the whole lines before
@@ -30,6 +31,44 @@ public final class TextStreams {
   private static final HighWaterMark<Object> BATCHES = HighWaterMark.objects(4);
 
   private TextStreams() {}
+
+  /** Writes text as UTF-8 to any sink of bytes. A {@link ByteSink} has this as a method. */
+  public static boolean write(WritableStream<? super ByteBuffer> sink, String text) {
+    return requireNonNull(sink, "sink must not be null").write(Utf8.encode(text));
+  }
+
+  /**
+   * Encodes text as UTF-8. A surrogate pair may be split over chunks, and half of one becomes
+   * U+FFFD.
+   */
+  public static TransformStream<String, ByteBuffer> encode() {
+    return new TransformStream<String, ByteBuffer>(CHARS, HighWaterMark.bytes()) {
+      private String firstHalf = "";
+
+      @Override
+      protected void doTransform(String chunk, Callback done) {
+        String text = firstHalf.concat(chunk);
+        int end = text.length();
+        if (end > 0 && Character.isHighSurrogate(text.charAt(end - 1))) {
+          end--;
+        }
+        firstHalf = text.substring(end);
+        emit(text.substring(0, end), done);
+      }
+
+      @Override
+      protected void doFlush(Callback done) {
+        emit(firstHalf, done);
+      }
+
+      private void emit(String text, Callback done) {
+        if (!text.isEmpty()) {
+          push(Utf8.encode(text));
+        }
+        done.done();
+      }
+    };
+  }
 
   /** Decodes UTF-8. */
   public static TransformStream<ByteBuffer, String> decode() {

@@ -9,7 +9,6 @@ import io.phaseloop.ThrowingConsumer;
 import io.phaseloop.ThrowingFunction;
 import io.phaseloop.support.Pools;
 import java.io.OutputStream;
-import java.nio.ByteBuffer;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Flow;
 import org.reactivestreams.FlowAdapters;
@@ -22,7 +21,7 @@ import org.reactivestreams.Subscriber;
  * LoopStream} says.
  */
 public sealed interface WritableStream<T> extends LoopStream
-    permits AbstractWritableStream, DuplexStream {
+    permits AbstractWritableStream, DuplexStream, ByteSink {
   /** A sink that is done with each chunk when the action returns. What that throws fails it. */
   static <T> WritableStream<T> of(ThrowingConsumer<? super T> action) {
     requireNonNull(action, "action must not be null");
@@ -65,7 +64,7 @@ public sealed interface WritableStream<T> extends LoopStream
    * A sink that writes to an output stream, and flushes it, in the pool's lane for blocking calls.
    * It closes the output stream when it closes itself.
    */
-  static WritableStream<ByteBuffer> from(OutputStream out) {
+  static ByteSink from(OutputStream out) {
     return from(out, Pools.current("WritableStream.from").blocking());
   }
 
@@ -73,7 +72,7 @@ public sealed interface WritableStream<T> extends LoopStream
    * Like {@link #from(OutputStream)}, on an executor's threads. It needs two: one to close the
    * output stream while another waits in a write.
    */
-  static WritableStream<ByteBuffer> from(OutputStream out, Executor executor) {
+  static ByteSink from(OutputStream out, Executor executor) {
     return new OutputStreamSink(
         requireNonNull(out, "out must not be null"),
         requireNonNull(executor, "executor must not be null"));

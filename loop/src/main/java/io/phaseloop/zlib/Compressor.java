@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.phaseloop.Lane;
 import io.phaseloop.WorkerPool;
 import io.phaseloop.internal.util.ReadAhead;
+import io.phaseloop.stream.ByteSink;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.DuplexStream;
 import io.phaseloop.stream.HighWaterMark;
@@ -26,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Nothing comes out before a block is full, the input ends, or it is {@linkplain #flush()
  * flushed}. The loop's thread owns it.
  */
-public final class Compressor extends DuplexStream<ByteBuffer, ByteBuffer> {
+public final class Compressor extends DuplexStream<ByteBuffer, ByteBuffer> implements ByteSink {
   /**
    * Large enough that setting up a deflater for each costs a few percent, and small enough that a
    * stream whose consumer has stopped holds little.

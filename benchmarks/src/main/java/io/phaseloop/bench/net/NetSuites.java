@@ -14,6 +14,10 @@ public final class NetSuites {
     return new TimelineTable();
   }
 
+  public static Suite fetch() {
+    return new FetchTable();
+  }
+
   public static Suite memory() {
     return new ConnectionMemoryTable();
   }

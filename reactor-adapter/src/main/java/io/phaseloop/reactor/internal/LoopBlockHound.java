@@ -27,6 +27,9 @@ public final class LoopBlockHound implements BlockHoundIntegration {
           "internal.util.Logging#prepare",
           "crypto.Algorithms#digest",
           "crypto.Algorithms#hmac",
+          // As in Node, a watch begins and ends inside the call.
+          "fs.ChangeQueue#start",
+          "fs.ChangeQueue#stop",
           // Logging.
           "net.Server#log",
           "reactor.MetricsBinding#log",
