@@ -29,7 +29,7 @@ public final class Routes {
       Pattern.compile(
           "reactor\\.core\\.publisher\\.(Sink|\\w*Processor|FluxPublish\\b|FluxReplay|MonoCache"
               + "|FluxRefCount|MonoCreate\\$|FluxCreate\\$)"
-              + "|reactor\\.(netty\\.internal\\.shaded\\.reactor\\.)?pool\\."
+              + "|reactor\\.(netty\\.internal\\.shaded\\.reactor\\.)?pool\\.AbstractPool\\$Borrower"
               + "|io\\.reactivex\\.rxjava3\\.(subjects|processors)\\."
               + "|io\\.netty\\.util\\.concurrent\\.DefaultPromise"
               + "|java\\.util\\.concurrent\\.CompletableFuture\\$");
