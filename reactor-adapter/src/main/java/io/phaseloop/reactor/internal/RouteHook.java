@@ -4,6 +4,7 @@ import io.phaseloop.LoopGroup;
 import io.phaseloop.internal.config.Settings;
 import java.util.HashSet;
 import java.util.Set;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import reactor.core.CoreSubscriber;
@@ -78,7 +79,7 @@ final class RouteHook {
   }
 
   private static synchronized boolean add(LoopGroup loops) {
-    Hooks.onEachOperator(KEY, RouteHook::mark);
+    Hooks.onEachOperator(KEY, hook());
     return SERVING.add(loops);
   }
 
@@ -89,17 +90,29 @@ final class RouteHook {
     }
   }
 
-  private static Publisher<Object> mark(Publisher<Object> operator) {
+  /**
+   * The hook takes plain objects. Before JDK 23, a cast of each operator to {@code Publisher}
+   * evicts the interface that Reactor tests next from its class's cache, which costs more than all
+   * the rest.
+   */
+  @SuppressWarnings("unchecked") // It gives a publisher for a publisher.
+  private static Function<Publisher<Object>, Publisher<Object>> hook() {
+    Function<Object, Object> hook = RouteHook::mark;
+    return (Function<Publisher<Object>, Publisher<Object>>) (Function<?, ?>) hook;
+  }
+
+  @SuppressWarnings("unchecked") // Reactor's hooks see every operator as one of objects.
+  private static Object mark(Object operator) {
     Role role = role(operator);
     if (role == Role.NONE || (role == Role.MAP && !mapsInbound(operator))) {
       return operator;
     }
-    return operator instanceof Mono<Object> mono
-        ? new MarkedMono(mono, role == Role.DEFER)
+    return operator instanceof Mono
+        ? new MarkedMono((Mono<Object>) operator, role == Role.DEFER)
         : new MarkedFlux((Flux<Object>) operator);
   }
 
-  private static boolean mapsInbound(Publisher<Object> map) {
+  private static boolean mapsInbound(Object map) {
     Object source = ((Scannable) map).scanUnsafe(Scannable.Attr.PARENT);
     return source != null && role(source) == Role.INBOUND;
   }
