@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.phaseloop.stream.ReadableStream;
+import io.phaseloop.testing.LogCapture;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -133,6 +134,19 @@ class PromiseHelpersTest {
         });
     assertThat(events).singleElement().isInstanceOf(AbortException.class);
     assertThat(stage).isNotDone();
+  }
+
+  @Test
+  void resolvingInAFuturesCallbackOnAnotherThreadIsLogged() {
+    try (LogCapture log = new LogCapture();
+        TestLoop test = TestLoop.create()) {
+      Resolvers<String> result = Promise.withResolvers();
+      assertThatThrownBy(
+              CompletableFuture.completedFuture("v").thenAcceptAsync(result::resolve)::join)
+          .hasCauseInstanceOf(IllegalStateException.class);
+      test.runUntilIdle();
+      assertThat(log.records()).anyMatch(record -> record.getMessage().contains("Promise.from"));
+    }
   }
 
   @Test

@@ -22,11 +22,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Handlers that fail, and clients that leave. */
-// Some cases drop a promise on purpose.
-@SuppressWarnings({
-  "CheckReturnValue",
-  "FutureReturnValueIgnored"
-}) // As programs do, which must not end the loop.
+// Results are dropped as programs drop them, which must not end the loop.
+@SuppressWarnings({"CheckReturnValue", "FutureReturnValueIgnored"})
 class FailureTest extends HttpFixture {
   private static final String FAILED = kept("500 Internal Server Error");
 

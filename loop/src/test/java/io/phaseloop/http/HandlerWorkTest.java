@@ -37,7 +37,6 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Work that a handler begins and forgets fails its request or connection, and never the loop. */
-// Some cases drop a promise on purpose.
 @SuppressWarnings({"CheckReturnValue", "FutureReturnValueIgnored"}) // Dropping them is the point.
 class HandlerWorkTest extends HttpFixture {
   private static final String FAILED = kept("500 Internal Server Error");

@@ -5,12 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.phaseloop.Loop;
 import io.phaseloop.Promise;
 import io.phaseloop.ThrowingSupplier;
+import io.phaseloop.testing.LogCapture;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.concurrent.CompletableFuture;
-import java.util.logging.Handler;
-import java.util.logging.LogRecord;
-import java.util.logging.Logger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIf;
 
@@ -40,37 +37,18 @@ class AwaitMonitoringTest {
 
   @Test
   void watchdogNamesTheFunctionThatBlocksAfterAnAwait() {
-    CompletableFuture<String> warning = new CompletableFuture<>();
-    Logger log = Logger.getLogger("io.phaseloop");
-    Handler capture =
-        new Handler() {
-          @Override
-          public void publish(LogRecord record) {
-            if (record.getMessage().contains("waitForWarning")) {
-              warning.complete(record.getMessage());
-            }
-          }
-
-          @Override
-          public void flush() {}
-
-          @Override
-          public void close() {}
-        };
-    log.addHandler(capture);
-    try (Loop loop = Loop.builder().stallLimit(Duration.ofMillis(300)).start("api")) {
-      assertThat(loop.call(() -> waitForWarning(warning)).join())
+    try (LogCapture log = new LogCapture();
+        Loop loop = Loop.builder().stallLimit(Duration.ofMillis(300)).start("api")) {
+      assertThat(loop.call(() -> waitForWarning(log)).join())
           .contains("blocked", "AwaitMonitoringTest.waitForWarning(AwaitMonitoringTest.java:");
-    } finally {
-      log.removeHandler(capture);
     }
   }
 
-  private static Promise<String> waitForWarning(CompletableFuture<String> warning) {
+  private static Promise<String> waitForWarning(LogCapture log) {
     return Promise.async(
         () -> {
           Loop.current().immediate().await();
-          return warning.join();
+          return log.await(record -> record.getMessage().contains("waitForWarning")).getMessage();
         });
   }
 }

@@ -368,7 +368,8 @@ class ChildProcessTest {
     Loop.run(
         loop -> {
           ChildProcess child = SLEEPER.spawn();
-          child.unref();
+          assertThat(child.hasRef()).isTrue();
+          assertThat(child.unref().hasRef()).isFalse();
           child
               .stdout()
               .onData(
