@@ -31,6 +31,10 @@ final class FetchTable implements Suite {
   private static final String ROW = "GET of a short text, 64 at a time";
   private static final String TEXT = "Hello, world";
   private static final int AT_A_TIME = 64;
+
+  /** The compiler needs over 4 CPU seconds, which must not fall into the measurement. */
+  private static final int WARM_UP_SECONDS = 18;
+
   private static final int MEASURED_SECONDS = 4;
   private static final double TARGET = 2;
 
@@ -47,9 +51,9 @@ final class FetchTable implements Suite {
         InputStream script = requireNonNull(getClass().getResourceAsStream("/node/fetch.js"))) {
       List<String> node = List.of(NodeRun.PROGRAM, "-e", new String(script.readAllBytes(), UTF_8));
       List<String> ours = Server.java(Entrant.FLAGS, Client.class);
-      int warmUp = settings.quick() ? 12 : 18;
       List<String> arguments =
-          List.of(server.url("/"), TEXT, "" + AT_A_TIME, "" + warmUp, "" + MEASURED_SECONDS);
+          List.of(
+              server.url("/"), TEXT, "" + AT_A_TIME, "" + WARM_UP_SECONDS, "" + MEASURED_SECONDS);
       for (int round = 0; round < settings.rounds(); round++) {
         rounds.add(new double[] {rate(ours, arguments), rate(node, arguments)});
       }
