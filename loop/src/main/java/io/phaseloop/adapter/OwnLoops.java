@@ -7,6 +7,8 @@ import io.phaseloop.internal.engine.SharedQueue;
 import io.phaseloop.internal.engine.StockThread;
 import io.phaseloop.internal.netty.NettyLoop;
 import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +26,8 @@ public final class OwnLoops {
   private static final Duration LINGER = Duration.ofSeconds(1);
 
   private static final Duration CHECK_PERIOD = Duration.ofMillis(200);
+
+  private static final AtomicBoolean WARM = new AtomicBoolean();
 
   /** Null for a single loop, whose tasks keep their order. */
   final @Nullable SpareLoops spares;
@@ -52,6 +56,21 @@ public final class OwnLoops {
     this.queues = new SharedQueue[helpers == null ? 0 : engines.length()];
     for (int i = 0; helpers != null && i < queues.length; i++) {
       queues[i] = new SharedQueue(helpers);
+    }
+  }
+
+  /**
+   * Runs a loop through one timer on this thread, once in a JVM. Otherwise the first task would
+   * wait some tens of milliseconds for the engine's classes, which a stock scheduler's does not.
+   */
+  public static void warmUp() {
+    if (Engine.current() == null && WARM.compareAndSet(false, true)) {
+      Loop.run(
+          loop -> {
+            TaskGroup group =
+                new TaskPool(List.of(loop), new FailureRule(error -> {}, false)).place(true);
+            group.submit(new TimedTask(group, () -> {}, TimedTask.ONCE) {}, 1);
+          });
     }
   }
 

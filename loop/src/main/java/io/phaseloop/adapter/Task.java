@@ -2,8 +2,6 @@ package io.phaseloop.adapter;
 
 import io.phaseloop.internal.engine.Interrupts;
 import io.phaseloop.internal.engine.LoopTask;
-import io.phaseloop.internal.util.Fields;
-import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
@@ -12,9 +10,6 @@ import org.jspecify.annotations.Nullable;
  * lose either way, so neither needs an atomic operation, unless the task can be interrupted.
  */
 public abstract class Task extends LoopTask {
-  private static final VarHandle BODY =
-      Fields.handle(MethodHandles.lookup(), "body", Runnable.class);
-
   final TaskGroup group;
 
   /**
@@ -23,21 +18,41 @@ public abstract class Task extends LoopTask {
    */
   @Nullable Task earlier;
 
-  /** Null once the task has run or been cancelled. */
-  private volatile @Nullable Runnable body;
+  /**
+   * Null once the task has run or been cancelled. Not volatile, since a volatile field's handle
+   * checks the type of each value, and that shows in a task's few nanoseconds.
+   */
+  private @Nullable Runnable body;
 
   protected Task(TaskGroup group, Runnable body) {
     this.group = group;
-    BODY.set(this, body);
+    this.body = body;
   }
 
   @Override
   public final void run() {
+    if (!group.isPlain) {
+      runWithCare();
+      return;
+    }
+    Runnable action = group.isDisposed() ? null : body;
+    try {
+      if (action != null) {
+        action.run();
+      }
+    } catch (Throwable error) {
+      group.pool.onFailure.report(error);
+    } finally {
+      forgetBody();
+    }
+  }
+
+  private void runWithCare() {
     earlier = null;
     Interrupts interrupts = group.pool.announce(this);
     Runnable action = group.isDisposed() ? null : body;
+    LongTasks learner = group.pool.longTasks;
     try {
-      LongTasks learner = group.pool.longTasks;
       if (action != null && learner != null) {
         learner.run(action);
       } else if (action != null) {
@@ -79,7 +94,9 @@ public abstract class Task extends LoopTask {
   }
 
   public final boolean isDisposed() {
-    return body == null || group.isDisposed();
+    boolean over = body == null;
+    VarHandle.acquireFence();
+    return over || group.isDisposed();
   }
 
   final boolean hasProvedLong(LongTasks learner) {
@@ -91,6 +108,7 @@ public abstract class Task extends LoopTask {
   }
 
   final void forgetBody() {
-    BODY.setRelease(this, (Runnable) null);
+    VarHandle.releaseFence(); // Whoever sees the task over also sees what it did.
+    body = null;
   }
 }

@@ -28,6 +28,9 @@ public class TaskGroup {
   final TaskPool pool;
   final boolean isWorker;
 
+  /** Whether its tasks are only queued and run: not listed, interrupted, timed or moved. */
+  final boolean isPlain;
+
   /** The index of the loop whose turn it was when the group was made. */
   private final int place;
 
@@ -49,6 +52,7 @@ public class TaskGroup {
     this.pool = pool;
     this.place = pool.nextTurn();
     this.isWorker = true;
+    this.isPlain = false;
     pool.countResident(1);
   }
 
@@ -57,13 +61,16 @@ public class TaskGroup {
     this.pool = pool;
     this.place = place;
     this.isWorker = false;
+    this.isPlain = !pool.interrupts && pool.longTasks == null;
   }
 
   /** Queues a task of this group, and returns false if it is refused. */
   public final boolean submit(Task task) {
-    if (!isOpen()) {
-      return false;
-    }
+    Engine engine = home;
+    return isOpen() && (isPlain && engine != null ? engine.trySchedule(task) : route(task));
+  }
+
+  private boolean route(Task task) {
     if (!isWorker && pool.sharesWork()) {
       pool.share(place, task);
       return true;

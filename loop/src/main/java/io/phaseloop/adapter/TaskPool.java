@@ -92,7 +92,7 @@ public final class TaskPool {
       return direct[callers];
     }
     // Loops that are idle and empty are all alike, so the turn may as well be at one that is awake.
-    if (own != null && !delayed && residents.get() == 0) {
+    if (own != null && !delayed && !own.isCurrent() && residents.get() == 0) {
       turn[TURN] = own.awakeOr(turn[TURN]);
     }
     return direct[nextTurn()];

@@ -57,6 +57,7 @@ final class SharedSchedulers implements Schedulers.Factory {
   }
 
   static Disposable install() {
+    OwnLoops.warmUp();
     return install(new Choice(PARALLEL, SINGLE, null));
   }
 

@@ -96,6 +96,7 @@ final class SharedRxSchedulers {
 
   /** With no loops, {@code computation()} gets its own. Nested installs share those. */
   static Disposable install(@Nullable List<Loop> loops) {
+    OwnLoops.warmUp();
     synchronized (INSTALLS) {
       Installed computation =
           loops == null

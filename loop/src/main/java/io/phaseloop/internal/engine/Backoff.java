@@ -1,18 +1,29 @@
 package io.phaseloop.internal.engine;
 
+import java.util.concurrent.locks.LockSupport;
+
 /** Waits for another thread's next few instructions. */
 final class Backoff {
   /** A thread that takes longer than this many looks has been descheduled, and needs a core. */
   private static final int SPINS = 128;
 
+  /** A yield would not do: the system gives the core to any thread, and the yielder's turn away. */
+  private static final long NAP_NANOS = 50_000;
+
+  private static final long LONG_NAP_NANOS = 1_000_000;
+
   private Backoff() {}
 
-  @SuppressWarnings("ThreadPriorityCheck") // Yielding only shortens the wait.
+  /** For a thread that is part of a flood: leaves the cores to the others for a while. */
+  static void standBack() {
+    LockSupport.parkNanos(LONG_NAP_NANOS);
+  }
+
   static void pause(int tries) {
     if (tries < SPINS) {
       Thread.onSpinWait();
     } else {
-      Thread.yield();
+      LockSupport.parkNanos(NAP_NANOS);
     }
   }
 }

@@ -17,6 +17,7 @@ final class Doorbell {
   private static final int PARKED = 1;
   private static final int POLLING = 2;
   private static final long IDLE = Long.MIN_VALUE;
+  private static final long BUSY_STEP_NANOS = 50_000;
 
   private static final AtomicLongFieldUpdater<Doorbell> BUSY_SINCE =
       AtomicLongFieldUpdater.newUpdater(Doorbell.class, "busySinceNanos");
@@ -40,8 +41,8 @@ final class Doorbell {
   private volatile long wakeUps;
 
   /**
-   * For a loop with siblings: when its present task began, or {@link #IDLE}. It is here because a
-   * submitter reads this object anyway. Written by the loop.
+   * For a loop with siblings: about when its present task began, or {@link #IDLE}. It is here
+   * because a submitter reads this object anyway. Written by the loop.
    */
   private volatile long busySinceNanos = IDLE;
 
@@ -60,16 +61,16 @@ final class Doorbell {
     state = AWAKE;
   }
 
-  void announceBusy() {
-    BUSY_SINCE.lazySet(this, System.nanoTime());
+  /** A small step is left out, so that submitters can mostly keep this object in their caches. */
+  void announceBusy(long nowNanos) {
+    long sinceNanos = busySinceNanos;
+    if (sinceNanos == IDLE || nowNanos - sinceNanos > BUSY_STEP_NANOS) {
+      BUSY_SINCE.lazySet(this, nowNanos);
+    }
   }
 
   void announceIdle() {
     BUSY_SINCE.lazySet(this, IDLE);
-  }
-
-  boolean isIdle() {
-    return busySinceNanos == IDLE;
   }
 
   long busyNanos(long nowNanos) {

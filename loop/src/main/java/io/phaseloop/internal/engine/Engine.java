@@ -59,6 +59,9 @@ public final class Engine implements ThreadAwareExecutor {
   /** Whether the loop ends once nothing keeps it alive. It never goes back to false. */
   private volatile boolean endsWhenIdle;
 
+  /** Whether schedulers' tasks need their time: the loop has shared timers, or siblings. */
+  volatile boolean stampsTasks;
+
   private volatile StockThread standsInFor = StockThread.NONE;
 
   // Set before the loop runs or is shared: the first for a test's loop, the second in debug mode.
@@ -280,7 +283,9 @@ public final class Engine implements ThreadAwareExecutor {
    * timers, and may be dropped from the queue once it is obsolete.
    */
   public boolean trySchedule(LoopTask task) {
-    timers.stamp(task);
+    if (stampsTasks) {
+      task.deadlineNanos = timers.nowNanos();
+    }
     return offerCancellable(task);
   }
 
@@ -314,6 +319,7 @@ public final class Engine implements ThreadAwareExecutor {
    */
   public void join(SharedQueue queue) {
     tasks.join(queue);
+    stampsTasks = true;
   }
 
   public boolean hasSiblings() {
@@ -327,7 +333,7 @@ public final class Engine implements ThreadAwareExecutor {
 
   /** For a loop with siblings: whether it is waiting for work. Any thread. */
   public boolean isIdle() {
-    return doorbell.isIdle();
+    return poll.isIdle();
   }
 
   public boolean isAsleep() {

@@ -8,6 +8,7 @@ import io.phaseloop.internal.io.FlushBatch;
 import io.phaseloop.internal.io.Poller;
 import io.phaseloop.internal.util.Nanos;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -46,6 +47,9 @@ final class PollPhase implements IoHandlerContext {
   private final Backlog backlog;
   private final FlushBatch flushes;
   private final Runnable flushNext;
+
+  /** For a loop with siblings: whether it is waiting for work. Any thread may ask. */
+  private final AtomicBoolean idle = new AtomicBoolean();
 
   private long napUntilNanos;
   private long sleepUntilNanos;
@@ -169,7 +173,8 @@ final class PollPhase implements IoHandlerContext {
     if (following != null) {
       drain.prober().sleep(following);
     }
-    boolean polled = tasks.hasSiblings() ? waitAmongSiblings() : spinOrSleep();
+    long nowNanos = System.nanoTime();
+    boolean polled = tasks.hasSiblings() ? waitAmongSiblings(nowNanos) : spinOrSleep(nowNanos);
     following = drain.probes;
     if (following != null) {
       drain.prober().wake(following);
@@ -177,17 +182,21 @@ final class PollPhase implements IoHandlerContext {
     return polled;
   }
 
-  private boolean waitAmongSiblings() {
-    doorbell.announceIdle();
+  boolean isIdle() {
+    return idle.get();
+  }
+
+  private boolean waitAmongSiblings(long idleSinceNanos) {
+    doorbell.announceBusy(idleSinceNanos); // A spin is too short to pass for a long task.
+    idle.setRelease(true);
     try {
-      return spinOrSleep();
+      return spinOrSleep(idleSinceNanos);
     } finally {
-      doorbell.announceBusy();
+      idle.setRelease(false);
     }
   }
 
-  private boolean spinOrSleep() {
-    long idleSinceNanos = System.nanoTime();
+  private boolean spinOrSleep(long idleSinceNanos) {
     long allowanceNanos = credit.allowanceNanos();
     if (allowanceNanos > 0 && SpinCredit.hasSpareCore()) {
       long deadlineNanos = timers.earliestDeadlineNanos();
@@ -248,11 +257,16 @@ final class PollPhase implements IoHandlerContext {
     drain.clearInterrupt();
     doorbell.announceSleep(inPoller, untilNanos, napping);
     // What came before the announcement is seen here; what comes after it rings if it must.
-    if (!timers.admit() || timers.earliestDeadlineNanos() < untilNanos || !engine.mayWait()) {
+    // Taking in timers may have napped, and so used up a ring's permit.
+    if (!timers.admit()
+        || timers.earliestDeadlineNanos() < untilNanos
+        || !engine.mayWait()
+        || !doorbell.isAsleep()) {
       doorbell.announceAwake();
       return false;
     }
     sleeping = true;
+    doorbell.announceIdle();
     idleTime.sleep(idleSinceNanos);
     SpinCredit.loopSleeps();
     try {
@@ -278,6 +292,9 @@ final class PollPhase implements IoHandlerContext {
       sleeping = false;
       idleTime.wake();
       doorbell.announceAwake();
+      if (tasks.hasSiblings()) {
+        doorbell.announceBusy(System.nanoTime());
+      }
       SpinCredit.loopWoke();
     }
   }

@@ -24,10 +24,10 @@ public final class SharedTimers {
     void run(SharedTimers timers);
   }
 
-  private static final int FLOODED_BACKLOG = 2048;
+  private static final int FLOODED_BACKLOG = 512;
 
   /** Measuring the backlog reads what the holder writes, so one offer in this many does it. */
-  private static final int OFFERS_PER_LOOK = 256;
+  private static final int OFFERS_PER_LOOK = 32;
 
   private static final VarHandle LOCKED =
       Fields.handle(MethodHandles.lookup(), "locked", int.class);
@@ -128,13 +128,13 @@ public final class SharedTimers {
   /** Has tasks stamped from now on, for a periodic timer whose first run is queued as a task. */
   void expect(long deadlineNanos) {
     if (earliestNanos == Nanos.NEVER) {
-      submit(self -> earliestNanos = Math.min(earliestNanos, deadlineNanos));
+      submit(self -> setEarliest(Math.min(earliestNanos, deadlineNanos)));
     }
   }
 
   /** Raises {@link #earliestNanos()} past the timers that were cancelled. */
   void refresh() {
-    runNow(self -> earliestNanos = store.earliestDeadlineNanos());
+    runNow(self -> setEarliest(store.earliestDeadlineNanos()));
   }
 
   /** Exact on the loop's thread, unless another is changing it. */
@@ -152,14 +152,12 @@ public final class SharedTimers {
     return earliestNanos != Nanos.NEVER || !inbox.isEmpty();
   }
 
-  /** Takes in what waits in the inbox, and returns whether the loop may sleep on it. */
-  boolean admit() {
-    if (inboxCollected || inbox.isEmpty()) {
-      return true;
+  /** Takes in what waits in the inbox. Whoever posts a timer after this wakes the loop for it. */
+  void admit() {
+    if (!inboxCollected && !inbox.isEmpty()) {
+      lock();
+      unlock();
     }
-    lock();
-    unlock();
-    return inbox.isEmpty();
   }
 
   boolean mayBeDue(long nanos) {
@@ -241,15 +239,23 @@ public final class SharedTimers {
   private @Nullable TimerNode firstDue(long byNanos) {
     TimerNode first = store.firstDue(byNanos);
     if (first == null && earliestNanos <= byNanos) {
-      earliestNanos = store.earliestDeadlineNanos();
+      setEarliest(store.earliestDeadlineNanos());
     }
     return first;
+  }
+
+  private void setEarliest(long nanos) {
+    earliestNanos = nanos;
+    boolean stamps = nanos != Nanos.NEVER || engine.hasSiblings();
+    if (engine.stampsTasks != stamps) {
+      engine.stampsTasks = stamps;
+    }
   }
 
   /** Leaves a request for the next holder, and returns false if the loop has closed. */
   private boolean post(Object request) {
     if (!inbox.offer(request)) {
-      if (!engine.inLoop()) {
+      if (!engine.inLoop() || closed) {
         return false;
       }
       runNow(self -> apply(request)); // A loop that is closing still takes its own.
@@ -257,12 +263,12 @@ public final class SharedTimers {
     }
     boolean flooded =
         (inbox.offers() & (OFFERS_PER_LOOK - 1)) == 0 && inbox.size() > FLOODED_BACKLOG;
-    for (int tries = 0; !tryLock(); tries++) {
+    while (!tryLock()) {
       if (!flooded || gate.looksShut()) {
-        doorbell.ring(); // The holder may have looked at the inbox already.
+        wakeIfNeeded(request);
         return true;
       }
-      Backoff.pause(tries);
+      Backoff.standBack();
     }
     try {
       applyInbox(flooded);
@@ -270,6 +276,16 @@ public final class SharedTimers {
       unlockAfterRemoval();
     }
     return true;
+  }
+
+  /** The holder may have looked at the inbox already, so the loop must see to what is urgent. */
+  private void wakeIfNeeded(Object request) {
+    if (doorbell.isAsleep()
+        && (engine.endsWhenIdle()
+            || (request instanceof TimerNode timer
+                && timer.deadlineNanos < doorbell.sleepUntilNanos()))) {
+      doorbell.ring();
+    }
   }
 
   /** Once the gate is shut, only the loop gets the flag: the inbox decides who was in time. */
@@ -305,6 +321,11 @@ public final class SharedTimers {
   private void unlockAfterRemoval() {
     boolean emptied = store.size() == 0;
     unlock();
+    if (!inbox.isEmpty() && tryLock()) {
+      // A cancel that came meanwhile would otherwise wait for the next request.
+      emptied = store.size() == 0;
+      unlock();
+    }
     if (emptied && engine.endsWhenIdle()) {
       VarHandle.fullFence();
       doorbell.ring();
@@ -359,7 +380,7 @@ public final class SharedTimers {
       store.remove(timer);
       timer.retire();
     } else if (timer.deadlineNanos < earliestNanos) {
-      earliestNanos = timer.deadlineNanos;
+      setEarliest(timer.deadlineNanos);
       if (doorbell.isAsleep() && timer.deadlineNanos < doorbell.sleepUntilNanos()) {
         doorbell.ring();
       }

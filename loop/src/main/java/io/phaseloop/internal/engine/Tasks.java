@@ -260,7 +260,7 @@ final class Tasks {
     int ran = 0;
     for (Runnable task; ran < limit && (task = oldest(queue)) != null; ran++) {
       if (queue != null) {
-        doorbell.announceBusy();
+        doorbell.announceBusy(System.nanoTime());
       }
       drain.call(Probe.Kind.TASK, task);
     }

@@ -24,8 +24,8 @@ final class TimerWheel {
   /** 1 ms, 67 ms, 4 s, 5 min, 5 h, 13 days, 2 years and 146 years a bucket: all of a long. */
   private static final int LEVELS = 8;
 
-  /** Bounds the work that one question to the store may find left over. */
-  private static final int MOST_UNSORTED = 1024;
+  /** Bounds the work that one question to the store may find left over, to about a millisecond. */
+  private static final int MOST_UNSORTED = 1 << 16;
 
   private static final short IN_HEAP = LEVELS * BUCKETS;
   private static final short UNSORTED = IN_HEAP + 1;

@@ -104,13 +104,6 @@ public final class Timers {
     return engine.offerCancellable(timer);
   }
 
-  /** Gives a scheduler's task its place among the timers, before it is queued. Any thread. */
-  void stamp(LoopTask task) {
-    if (shared.earliestNanos() != Nanos.NEVER || engine.tasks().hasSiblings()) {
-      task.deadlineNanos = nowNanos();
-    }
-  }
-
   /** Sets or moves a timer, unless it was cancelled. A shared one must have fired. */
   public void setAt(TimerNode timer, long deadlineNanos) {
     if (timer.shared) {
@@ -208,7 +201,7 @@ public final class Timers {
     boolean tasksWait = !tasks.isEmpty();
     // A timer set during the phase waits for the next, even if it is due: I/O must get its turn.
     long lastInTime = Math.max(lastSequence, shared.lastSequence);
-    for (; ; own = store.firstDue(nowNanos)) {
+    for (; ; own = store.size() == 0 ? null : store.firstDue(nowNanos)) {
       own = own != null && own.sequence <= lastInTime ? own : null;
       TimerNode first =
           tasksWait || !shared.mayBeDue(nowNanos)
@@ -264,8 +257,8 @@ public final class Timers {
 
   /** Takes in what other threads have queued, and returns false if more is on its way. */
   boolean admit() {
-    boolean own = admitOwn();
-    return shared.admit() && own;
+    shared.admit();
+    return admitOwn();
   }
 
   private boolean admitOwn() {

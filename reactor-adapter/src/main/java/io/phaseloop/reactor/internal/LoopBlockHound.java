@@ -17,6 +17,7 @@ public final class LoopBlockHound implements BlockHoundIntegration {
           "internal.engine.WindDown#nap",
           "internal.engine.Stepper#nap",
           "internal.engine.Backoff#pause",
+          "internal.engine.Backoff#standBack",
           "internal.engine.Doorbell#awaitRingers",
           // Once: loading a native library, reading the system's settings.
           "ErrorCode#translated",
