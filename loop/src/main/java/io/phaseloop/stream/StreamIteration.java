@@ -16,8 +16,12 @@ public final class StreamIteration<T> implements Iterable<T>, AutoCloseable {
   private final Runnable forgetAtEnd;
   private boolean iterated;
 
+  /** Whether the function that began it ended first, so that another would miss the rest. */
+  private boolean cutShort;
+
   StreamIteration(ReadableStream<T> stream) {
-    forgetAtEnd = stream.engine.drain().asyncFunctions().require("iterate").atEnd(this::close);
+    forgetAtEnd =
+        stream.engine.drain().asyncFunctions().require("iterate").atEnd(this::functionEnded);
     reader = new Reader(stream);
     reader.attach();
     reader.block();
@@ -45,6 +49,11 @@ public final class StreamIteration<T> implements Iterable<T>, AutoCloseable {
     reader.stop();
   }
 
+  private void functionEnded() {
+    cutShort = reader.hasMoreToTell();
+    close();
+  }
+
   /** Holds the stream back except while the function waits for a chunk. */
   private final class Reader extends Outlet<T> implements Iterator<T> {
     private @Nullable Resolvers<Void> wait;
@@ -64,6 +73,11 @@ public final class StreamIteration<T> implements Iterable<T>, AutoCloseable {
       }
       if (chunk != null) {
         return true;
+      }
+      if (cutShort) {
+        throw new IllegalStateException(
+            "The stream was closed because the async function that called iterate() has ended."
+                + " Call iterate() in the function that has the loop");
       }
       forgetAtEnd.run();
       Throwable failure = error;
@@ -120,6 +134,10 @@ public final class StreamIteration<T> implements Iterable<T>, AutoCloseable {
       over = true;
       error = failure;
       wake();
+    }
+
+    boolean hasMoreToTell() {
+      return chunk != null || !over || error != null;
     }
 
     void stop() {

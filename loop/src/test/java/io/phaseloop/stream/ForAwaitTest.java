@@ -134,6 +134,26 @@ class ForAwaitTest {
   }
 
   @Test
+  void iterationThatOutlivesItsFunctionIsNotTakenForWhole() {
+    run(
+        () -> {
+          StreamIteration<Integer> returned = Promise.async(() -> endless().iterate()).await();
+          assertThatIllegalStateException()
+              .isThrownBy(() -> returned.forEach(events::add))
+              .withMessageContaining("called iterate() has ended");
+        });
+    assertThatIllegalStateException()
+        .isThrownBy(
+            () ->
+                run(
+                    () -> {
+                      StreamIteration<Integer> shared = endless().iterate();
+                      var unused = Promise.async(() -> shared.forEach(events::add));
+                    }))
+        .withMessageContaining("called iterate() has ended");
+  }
+
+  @Test
   void outsideAFunctionItSaysSo() {
     assertThatIllegalStateException()
         .isThrownBy(() -> Loop.run(loop -> endless().iterate()))

@@ -62,6 +62,7 @@ final class Exchange extends BaseSubscriber<ByteBuf> {
   private @Nullable Upload upload;
   private @Nullable Timer deadline;
   private @Nullable Registration aborting;
+  private Cleaner.@Nullable Cleanable whenForgotten;
 
   /** Null once it is settled. */
   private @Nullable Resolvers<Response> outcome = Promise.withResolvers();
@@ -319,7 +320,7 @@ final class Exchange extends BaseSubscriber<ByteBuf> {
     }
     if (weakBody == null) {
       weakBody = new WeakReference<>(full);
-      Forgotten.CLEANER.register(full, () -> engine.tryExecute(this::cancelBody));
+      whenForgotten = Forgotten.CLEANER.register(full, () -> engine.tryExecute(this::cancelBody));
     }
     body = null;
     stopDeadline();
@@ -422,6 +423,9 @@ final class Exchange extends BaseSubscriber<ByteBuf> {
     stopDeadline();
     if (aborting != null) {
       aborting.remove();
+    }
+    if (whenForgotten != null) {
+      whenForgotten.clean(); // Or the cleaner would hold this, and so a resumed body, for ever.
     }
     if (watch != null) {
       watch.exchange = null;

@@ -2,6 +2,7 @@ package io.phaseloop.reactor.fetch;
 
 import static java.util.Objects.requireNonNull;
 
+import io.phaseloop.CheckReturnValue;
 import io.phaseloop.Promise;
 import io.phaseloop.SystemException;
 import io.phaseloop.http.Url;
@@ -16,6 +17,7 @@ import java.util.Set;
  * <p>Call it on a loop. The connection is that loop's, and is kept for its next call. One that is
  * idle does not keep the loop alive.
  */
+@CheckReturnValue
 public final class Fetch {
   private static final int MOST_REDIRECTS = 20;
   private static final Set<Integer> REDIRECTS = Set.of(301, 302, 303, 307, 308);

@@ -12,6 +12,7 @@ import io.phaseloop.net.Socket;
 import io.phaseloop.stream.AtEnd;
 import io.phaseloop.stream.ReadableStream;
 import io.phaseloop.zlib.Zlib;
+import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
@@ -143,6 +144,24 @@ class ResponseTest extends FetchFixture {
       settle();
     }
     assertThat(connections.get(1).isClosed()).isTrue();
+  }
+
+  @Test
+  void bodyThatWasFullAndThenReadIsGarbage() {
+    WeakReference<Object> body = readLate(coded("identity", ByteBuffer.allocate(1 << 20)));
+    test.advance(Duration.ofMinutes(1));
+    for (int i = 0; i < 20 && !body.refersTo(null); i++) {
+      System.gc();
+      settle();
+    }
+    assertThat(body.refersTo(null)).isTrue();
+  }
+
+  private WeakReference<Object> readLate(String url) {
+    Response response = test.await(fetch(url));
+    settle();
+    assertThat(test.await(response.bytes()).remaining()).isEqualTo(1 << 20);
+    return new WeakReference<>(response.body());
   }
 
   @Test
