@@ -67,7 +67,7 @@ public class TaskGroup {
   /** Queues a task of this group, and returns false if it is refused. */
   public final boolean submit(Task task) {
     Engine engine = home;
-    return isOpen() && (isPlain && engine != null ? engine.trySchedule(task) : route(task));
+    return isOpen() && ((isPlain && engine != null) ? engine.trySchedule(task) : route(task));
   }
 
   private boolean route(Task task) {
