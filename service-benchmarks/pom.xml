@@ -12,6 +12,11 @@
   <artifactId>phaseloop-service-benchmarks</artifactId>
   <description>The whole services that the benchmarks load, on a class path of their own</description>
 
+  <properties>
+    <!-- The test needs a real Redis and PostgreSQL. .ci/check-services runs it. -->
+    <no.servers>true</no.servers>
+  </properties>
+
   <dependencyManagement>
     <dependencies>
       <dependency>
@@ -75,6 +80,7 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
+          <skipTests>${no.servers}</skipTests>
           <!-- Where ./servers is. -->
           <workingDirectory>${project.parent.basedir}</workingDirectory>
         </configuration>
