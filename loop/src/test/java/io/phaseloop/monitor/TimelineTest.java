@@ -224,7 +224,11 @@ class TimelineTest {
     TimelineRecorder[] recorder = new TimelineRecorder[1];
     List<WeakReference<Object>> used = useOnce(recorder);
 
-    assertThat(Loops.survivors(used, recorder)).isZero();
+    // A loop's thread holds the loop, and so its pool, for a moment after close() has returned.
+    long endNanos = System.nanoTime() + Duration.ofSeconds(10).toNanos();
+    while (Loops.survivors(used, recorder) > 0) {
+      assertThat(endNanos - System.nanoTime()).as("time left to be collected").isPositive();
+    }
   }
 
   private static List<WeakReference<Object>> useOnce(TimelineRecorder[] recorder) {
