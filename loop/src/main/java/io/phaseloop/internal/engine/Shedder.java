@@ -46,6 +46,7 @@ public final class Shedder {
   private long firstServedNanos;
   private boolean shedding;
   private long lateAtNanos;
+  private long longRoundAtNanos;
 
   // Requests let in during this round, and whether one of them was a new connection's.
   private int admitted;
@@ -100,6 +101,10 @@ public final class Shedder {
 
   void roundEnded(long startNanos, long endNanos) {
     queue.roundEnded(startNanos, endNanos);
+    // A new connection's request may wait for nearly three rounds.
+    if (3 * (endNanos - startNanos) > maxDelayNanos) {
+      longRoundAtNanos = endNanos;
+    }
     busyNanos += (double) (endNanos - startNanos);
     served += admitted;
     if (busyNanos > 2.0 * (double) lastingNanos) {
@@ -116,10 +121,14 @@ public final class Shedder {
         || admitted * busyNanos > (double) maxDelayNanos * Math.max(served, 1);
   }
 
-  /** Asked for each late request. */
+  /**
+   * Asked for each late request. One may be late only by the estimate of its cost, which is too
+   * high on a loop that has much other work. So shedding goes on only while rounds really are long.
+   */
   private boolean isOverloaded(long nowNanos) {
+    long calmNanos = Math.max(nowNanos - lateAtNanos, nowNanos - longRoundAtNanos);
     shedding =
-        (shedding && nowNanos - lateAtNanos < Math.max(CALM_NANOS, lastingNanos))
+        (shedding && calmNanos < Math.max(CALM_NANOS, lastingNanos))
             || (hasServed
                 && nowNanos - firstServedNanos >= COLD_NANOS
                 && queue.stands(backlog.roundStartNanos(), nowNanos));

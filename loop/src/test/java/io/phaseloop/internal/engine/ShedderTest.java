@@ -29,14 +29,12 @@ class ShedderTest {
 
         String row = handlerMillis + " ms at " + load;
         double capacity = (double) (loop.nowNanos - startNanos) / (double) loop.handlerNanos;
-        // With room for only two such tasks, random arrivals sometimes leave the loop idle.
-        double share = shape == Shape.WORK_IN_A_TASK && handlerMillis == 50 ? 0.75 : 0.85;
         softly
             .assertThat((double) loop.servedWithin(SECOND) / capacity)
             .as(row)
-            .isGreaterThan(share);
-        // Work that comes later waits for the loop twice.
-        long bound = shape == Shape.KEPT_ALIVE ? 3 * LIMIT : 5 * LIMIT;
+            .isGreaterThan(0.85);
+        // Work that follows a reply waits for the loop twice.
+        long bound = shape == Shape.WORK_AFTER_A_REPLY ? 4 * LIMIT : 3 * LIMIT;
         softly.assertThat(loop.p99Nanos()).as(row).isLessThan(bound);
       }
     }
@@ -101,6 +99,24 @@ class ShedderTest {
     loop.burst(200);
     loop.offer(0.5, 10 * SECOND);
     assertThat(loop.shed).isZero();
+  }
+
+  @Test
+  void sheddingEndsThoughOtherWorkMakesRequestsLookCostly() {
+    SimulatedLoop loop = warm(Shape.KEPT_ALIVE, 50 * MS, LIMIT);
+    loop.offer(2, 10 * SECOND);
+    assertThat(loop.shed).isPositive();
+
+    loop.handlerNanos = MS;
+    for (int second = 0; second < 30; second++) {
+      if (second == 4) {
+        loop.resetCounts();
+      }
+      loop.burst(10);
+      loop.relay(SECOND);
+    }
+    assertThat(loop.shed).isZero();
+    assertThat(loop.servedWithin(LIMIT)).isEqualTo(260);
   }
 
   @Test

@@ -70,6 +70,16 @@ final class SimulatedLoop {
     }
   }
 
+  /** Spends a fifth of a time on socket events that are no requests, as a WebSocket's are. */
+  void relay(long nanos) {
+    for (long endNanos = nowNanos + nanos; nowNanos < endNanos; ) {
+      if (replies.isEmpty()) {
+        replies.add(new Event(nowNanos + 8 * MS, () -> nowNanos += 2 * MS));
+      }
+      iterate();
+    }
+  }
+
   /** The loop stands still in its next iteration. */
   void pause(long nanos) {
     tasks.add(() -> nowNanos += nanos);
