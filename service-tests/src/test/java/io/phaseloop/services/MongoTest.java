@@ -11,6 +11,8 @@ import com.mongodb.connection.TransportSettings;
 import com.mongodb.reactivestreams.client.MongoClient;
 import com.mongodb.reactivestreams.client.MongoClients;
 import com.mongodb.reactivestreams.client.MongoCollection;
+import io.netty.util.concurrent.EventExecutorGroup;
+import io.netty.util.internal.ThreadExecutorMap;
 import io.phaseloop.Loop;
 import io.phaseloop.LoopGroup;
 import io.phaseloop.Transport;
@@ -28,6 +30,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.mongodb.autoconfigure.MongoClientSettingsBuilderCustomizer;
+import org.springframework.boot.mongodb.autoconfigure.ReactiveMongoClientFactory;
 import org.springframework.context.annotation.Bean;
 import reactor.core.publisher.Mono;
 
@@ -80,6 +83,23 @@ class MongoTest {
       assertEveryReplyReachesItsOwnRequest(app, mode);
       assertThat(app.context().getBean("mongoLoops").toString()).contains("mongo-phaseloop");
     }
+  }
+
+  /** Boot applies its customizers to the blocking client and to the reactive one. */
+  @Test
+  void eachClientHasAGroupOfItsOwnSoThatOneMayWaitForAnother() throws Exception {
+    server.start();
+    try (App app = App.start(Mode.OWN_LOOPS, List.of(), "spring.mongodb.uri=" + uri());
+        MongoClient second =
+            new ReactiveMongoClientFactory(
+                    app.context()
+                        .getBeanProvider(MongoClientSettingsBuilderCustomizer.class)
+                        .orderedStream()
+                        .toList())
+                .createMongoClient(app.bean(MongoClientSettings.class))) {
+      assertThat(replyGroup(second)).isNotSameAs(replyGroup(app.bean(MongoClient.class)));
+    }
+    assertThat(App.threadsLeft("mongo-phaseloop-.*")).isEmpty();
   }
 
   static class OwnTransport {
@@ -155,6 +175,12 @@ class MongoTest {
   private static Mono<String> replyThread(MongoClient client) {
     return Mono.from(client.getDatabase("admin").runCommand(new Document("ping", 1)))
         .map(reply -> thread());
+  }
+
+  private static EventExecutorGroup replyGroup(MongoClient client) {
+    return retrying(replyThread(client))
+        .map(thread -> ThreadExecutorMap.currentExecutor().parent())
+        .block();
   }
 
   private static MongoClientSettings.Builder settings() {

@@ -12,7 +12,8 @@ import org.springframework.core.PriorityOrdered;
  * Replaces a bean of Boot's that has no condition by which to step aside. It goes before other
  * post-processors, so that they see the replacement. Thread-safe.
  */
-abstract class BeanReplacer implements DestructionAwareBeanPostProcessor, PriorityOrdered {
+abstract class BeanReplacer extends SwapInPostProcessor
+    implements DestructionAwareBeanPostProcessor, PriorityOrdered {
   /** Spring would destroy only the bean that it made. */
   private final Map<String, DisposableBean> replacements = new ConcurrentHashMap<>();
 

@@ -13,6 +13,8 @@ import io.phaseloop.reactor.internal.MongoLoops;
 import io.r2dbc.pool.ConnectionPool;
 import io.r2dbc.spi.ConnectionFactory;
 import io.r2dbc.spi.Wrapped;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +24,7 @@ import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfigureOrder;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.data.redis.autoconfigure.ClientResourcesBuilderCustomizer;
@@ -44,6 +47,7 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
 @AutoConfiguration(after = PhaseloopAutoConfiguration.class)
 @AutoConfigureOrder(Ordered.LOWEST_PRECEDENCE)
 @Conditional(PhaseloopAutoConfiguration.Enabled.class)
+@ConditionalOnBean(name = PhaseloopAutoConfiguration.SWAP_IN)
 public final class ClientsAutoConfiguration {
   private static final Log LOG = LogFactory.getLog("io.phaseloop");
 
@@ -79,9 +83,8 @@ public final class ClientsAutoConfiguration {
     }
 
     @Bean
-    static RedisReplacer phaseloopRedisReplacer(
-        SwapIn swapIn, ConfigurableListableBeanFactory beans) {
-      return new RedisReplacer(swapIn, beans);
+    static RedisReplacer phaseloopRedisReplacer() {
+      return new RedisReplacer();
     }
 
     @Bean(defaultCandidate = false, destroyMethod = "")
@@ -97,21 +100,13 @@ public final class ClientsAutoConfiguration {
 
   /** With shared loops, replaces Boot's connection factory. */
   static final class RedisReplacer extends BeanReplacer {
-    private final SwapIn swapIn;
-    private final ConfigurableListableBeanFactory beans;
-
-    RedisReplacer(SwapIn swapIn, ConfigurableListableBeanFactory beans) {
-      this.swapIn = swapIn;
-      this.beans = beans;
-    }
-
     @Override
     @Nullable DisposableBean replacement(Object bean, String name) {
-      if (!(bean instanceof LettuceConnectionFactory factory) || !swapIn.isEnabled()) {
+      if (!(bean instanceof LettuceConnectionFactory factory) || !swapIn().isEnabled()) {
         return null;
       }
       boolean perLoop = Settings.REDIS_CONNECTION_PER_LOOP.get();
-      LoopGroup shared = swapIn.sharedLoops();
+      LoopGroup shared = swapIn().sharedLoops();
       String obstacle =
           shared == null ? "the loops are not shared" : obstacle(factory, name, shared);
       if (shared != null && obstacle == null) {
@@ -144,8 +139,8 @@ public final class ClientsAutoConfiguration {
 
     private boolean isBoots(String name) {
       String maker =
-          beans.containsBeanDefinition(name)
-              ? beans.getBeanDefinition(name).getFactoryBeanName()
+          beans().containsBeanDefinition(name)
+              ? beans().getBeanDefinition(name).getFactoryBeanName()
               : null;
       return maker != null && maker.startsWith("org.springframework.boot.");
     }
@@ -160,8 +155,8 @@ public final class ClientsAutoConfiguration {
       })
   static final class Mongo {
     @Bean
-    static MongoReplacer phaseloopMongoReplacer(SwapIn swapIn) {
-      return new MongoReplacer(swapIn);
+    static MongoReplacer phaseloopMongoReplacer() {
+      return new MongoReplacer();
     }
 
     @Bean
@@ -175,23 +170,18 @@ public final class ClientsAutoConfiguration {
     @Nullable LoopGroup mongoLoops(
         SwapIn swapIn, MongoCustomizer customizer, ConfigurableListableBeanFactory beans) {
       boolean hasClient = beans.getBeanNamesForType(MongoClient.class, true, false).length > 0;
-      return swapIn.isEnabled() && hasClient ? customizer.loops.get() : null;
+      return swapIn.isEnabled() && hasClient ? customizer.first.get() : null;
     }
   }
 
   /** Disarms the customizer with which Boot gives the driver a group of Netty's. */
   static final class MongoReplacer extends BeanReplacer {
-    private final SwapIn swapIn;
     volatile boolean replaced;
-
-    MongoReplacer(SwapIn swapIn) {
-      this.swapIn = swapIn;
-    }
 
     @Override
     @Nullable DisposableBean replacement(Object bean, String name) {
       String type = bean.getClass().getName();
-      if (!swapIn.isEnabled()
+      if (!swapIn().isEnabled()
           || !type.startsWith("org.springframework.boot.mongodb.")
           || !type.endsWith("NettyDriverMongoClientSettingsBuilderCustomizer")) {
         return null;
@@ -210,12 +200,16 @@ public final class ClientsAutoConfiguration {
     }
   }
 
-  /** Gives loops to a client that Boot would have given a group, unless it has another by now. */
+  /**
+   * Gives loops to a client that Boot would have given a group, unless it has another by now. Each
+   * client gets its own, as on stock: a reactive one's callback may wait for a blocking one.
+   */
   static final class MongoCustomizer
       implements MongoClientSettingsBuilderCustomizer, DisposableBean {
     /** Boot's threads are no daemons, and may be all that keeps an application running. */
-    final LazyGroup loops = MongoLoops.newGroup(false);
+    final LazyGroup first = MongoLoops.newGroup(false);
 
+    private final List<LazyGroup> given = new CopyOnWriteArrayList<>();
     private final MongoReplacer replacer;
 
     MongoCustomizer(MongoReplacer replacer) {
@@ -225,13 +219,20 @@ public final class ClientsAutoConfiguration {
     @Override
     public void customize(MongoClientSettings.Builder builder) {
       if (replacer.replaced && builder.build().getTransportSettings() == null) {
-        builder.transportSettings(MongoLoops.transport(loops.get()));
+        builder.transportSettings(MongoLoops.transport(nextGroup().get()));
       }
     }
 
     @Override
     public void destroy() {
-      loops.shutDownAndWait();
+      first.shutDownAndWait();
+      given.forEach(LazyGroup::shutDownAndWait);
+    }
+
+    private synchronized LazyGroup nextGroup() {
+      LazyGroup loops = given.isEmpty() ? first : MongoLoops.newGroup(false);
+      given.add(loops);
+      return loops;
     }
   }
 
@@ -240,11 +241,11 @@ public final class ClientsAutoConfiguration {
   @ConditionalOnClass(name = "io.r2dbc.pool.ConnectionPool")
   static final class R2dbc {
     @Bean
-    static BeanPostProcessor phaseloopR2dbcPostProcessor(SwapIn swapIn) {
-      return new BeanPostProcessor() {
+    static BeanPostProcessor phaseloopR2dbcPostProcessor() {
+      return new SwapInPostProcessor() {
         @Override
         public Object postProcessBeforeInitialization(Object bean, String name) {
-          if (bean instanceof ConnectionFactory && swapIn.sharedLoops() != null) {
+          if (bean instanceof ConnectionFactory && swapIn().sharedLoops() != null) {
             preferOwnLoop(bean);
           }
           return bean;

@@ -2,7 +2,6 @@ package io.phaseloop.reactor.spring;
 
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
-import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 
 /**
@@ -15,7 +14,7 @@ public final class OverloadAutoConfiguration {
   OverloadAutoConfiguration() {}
 
   @Bean
-  static WebServerShedding phaseloopWebServerShedding(ApplicationContext context) {
-    return new WebServerShedding(context);
+  static WebServerShedding phaseloopWebServerShedding() {
+    return new WebServerShedding();
   }
 }

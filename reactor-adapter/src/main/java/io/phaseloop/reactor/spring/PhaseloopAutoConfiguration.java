@@ -35,11 +35,12 @@ import org.springframework.http.client.ReactorResourceFactory;
       "org.springframework.boot.autoconfigure.rsocket.RSocketServerAutoConfiguration"
     })
 public final class PhaseloopAutoConfiguration {
+  static final String SWAP_IN = "phaseloopSwapIn";
   static final String RESOURCE_FACTORY = "phaseloopReactorResourceFactory";
 
   PhaseloopAutoConfiguration() {}
 
-  @Bean
+  @Bean(SWAP_IN)
   static SwapIn phaseloopSwapIn() {
     return new SwapIn();
   }

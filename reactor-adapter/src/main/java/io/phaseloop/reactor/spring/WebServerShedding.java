@@ -19,6 +19,7 @@ import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.ApplicationContext;
+import org.springframework.context.ApplicationContextAware;
 import org.springframework.util.ReflectionUtils;
 import reactor.netty.http.server.HttpServer;
 
@@ -27,15 +28,18 @@ import reactor.netty.http.server.HttpServer;
  * another context, and so is left alone. The factory and its customizers are in other packages in
  * Boot 3.5 than in Boot 4, so they are reached by reflection.
  */
-final class WebServerShedding implements BeanPostProcessor, SmartInitializingSingleton {
+final class WebServerShedding
+    implements BeanPostProcessor, ApplicationContextAware, SmartInitializingSingleton {
   private static final String FACTORY = "NettyReactiveWebServerFactory";
 
-  private final ApplicationContext context;
+  private @Nullable ApplicationContext context;
 
   /** Null if off. Actuator's paths are added once its beans exist, before the server listens. */
   private volatile @Nullable LoadShedding policy;
 
-  WebServerShedding(ApplicationContext context) {
+  /** Not a constructor's argument, for the reason that {@link SwapInPostProcessor} gives. */
+  @Override
+  public void setApplicationContext(ApplicationContext context) {
     this.context = context;
     if (SpringSettings.isEnabled(context.getEnvironment())) {
       Binder binder = Binder.get(context.getEnvironment());
@@ -74,7 +78,7 @@ final class WebServerShedding implements BeanPostProcessor, SmartInitializingSin
   public void afterSingletonsInstantiated() {
     LoadShedding given = policy;
     if (given != null) {
-      policy = given.exempt(ActuatorPaths.of(context).toArray(new String[0]));
+      policy = given.exempt(ActuatorPaths.of(requireNonNull(context)).toArray(new String[0]));
     }
   }
 
