@@ -7,6 +7,7 @@ import io.phaseloop.adapter.Installs;
 import io.phaseloop.adapter.OwnLoops;
 import io.phaseloop.adapter.TaskPool;
 import io.phaseloop.internal.config.Settings;
+import io.phaseloop.internal.engine.NettyVersion;
 import io.phaseloop.internal.engine.StockThread;
 import io.phaseloop.reactor.internal.ReactorThreadMarker;
 import java.util.List;
@@ -57,6 +58,7 @@ final class SharedSchedulers implements Schedulers.Factory {
   }
 
   static Disposable install() {
+    NettyVersion.require();
     OwnLoops.warmUp();
     return install(new Choice(PARALLEL, SINGLE, null));
   }
