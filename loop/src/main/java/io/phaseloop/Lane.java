@@ -4,13 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.internal.engine.VirtualTime;
 import io.phaseloop.internal.pool.Crew;
-import io.phaseloop.internal.pool.Job;
+import io.phaseloop.internal.pool.DetachedJob;
 import io.phaseloop.internal.util.JvmHold;
 import io.phaseloop.internal.util.Scope;
 import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -68,9 +67,9 @@ public final class Lane implements Executor {
     Runnable scoped = Scope.bind(requireNonNull(task, "task must not be null"));
     VirtualTime time = VirtualTime.current();
     if (time == null) {
-      crew.submit(new Task(scoped));
+      crew.submit(new DetachedJob(scoped));
     } else {
-      time.send(scoped, errand -> crew.submit(new Task(errand)));
+      time.send(scoped, errand -> crew.submit(new DetachedJob(errand)));
     }
   }
 
@@ -136,25 +135,5 @@ public final class Lane implements Executor {
       job.run();
       return null;
     };
-  }
-
-  /** A job that no loop waits for. */
-  private static final class Task extends Job {
-    private final Runnable task;
-
-    Task(Runnable task) {
-      this.task = task;
-    }
-
-    @Override
-    protected void work() {
-      task.run();
-    }
-
-    @Override
-    protected void handBack(IntSupplier backlog) {}
-
-    @Override
-    public void run() {}
   }
 }

@@ -2,10 +2,10 @@ package io.phaseloop.adapter;
 
 import io.phaseloop.internal.pool.Affinity;
 import io.phaseloop.internal.pool.Crew;
+import io.phaseloop.internal.pool.DetachedJob;
 import io.phaseloop.internal.pool.Job;
 import java.time.Duration;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,7 +47,7 @@ public final class ElasticLane {
   }
 
   Job execute(Runnable task, @Nullable Affinity affinity) {
-    Job job = new Task(task);
+    Job job = new DetachedJob(task);
     crew.submit(job, affinity);
     return job;
   }
@@ -80,24 +80,5 @@ public final class ElasticLane {
   @Override
   public String toString() {
     return name;
-  }
-
-  private static final class Task extends Job {
-    private final Runnable task;
-
-    Task(Runnable task) {
-      this.task = task;
-    }
-
-    @Override
-    protected void work() {
-      task.run();
-    }
-
-    @Override
-    protected void handBack(IntSupplier backlog) {}
-
-    @Override
-    public void run() {}
   }
 }
