@@ -3,7 +3,7 @@ package io.phaseloop.bench;
 import java.util.ArrayList;
 import java.util.List;
 
-/** How much of the machine a service that is under measurement gets. */
+/** How much of the machine a process that is under measurement gets. */
 public enum Host {
   WHOLE(""),
   ONE_CORE(", one core"),
@@ -26,9 +26,12 @@ public enum Host {
     List<String> command = new ArrayList<>(java);
     if (this == ONE_CORE) {
       command.addAll(0, List.of("taskset", "-c", "0"));
-    } else if (this == NO_SPINNING) {
-      command.add(1, "-Dio.phaseloop.internal.noSpin=true");
     }
+    command.addAll(command.indexOf(java.get(0)) + 1, jvmFlags());
     return command;
+  }
+
+  List<String> jvmFlags() {
+    return this == NO_SPINNING ? List.of("-Dio.phaseloop.internal.noSpin=true") : List.of();
   }
 }

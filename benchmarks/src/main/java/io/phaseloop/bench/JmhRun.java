@@ -56,6 +56,7 @@ public final class JmhRun implements Contender {
             .measurementIterations(Settings.MEASURED_ITERATIONS)
             .measurementTime(iteration)
             .jvmArgsPrepend(JVM_FLAGS)
+            .jvmArgsAppend(settings.host().jvmFlags().toArray(String[]::new))
             .addProfiler(GCProfiler.class)
             .shouldFailOnError(true);
     for (String parameter : parameters) {

@@ -6,7 +6,6 @@ import io.phaseloop.bench.http.ShortTaskSuite;
 import io.phaseloop.bench.http.StallSuite;
 import io.phaseloop.bench.net.NetSuites;
 import io.phaseloop.bench.overload.OverloadSuite;
-import io.phaseloop.bench.page.Page;
 import io.phaseloop.bench.page.PageWriter;
 import io.phaseloop.bench.pool.PoolSuite;
 import io.phaseloop.bench.scheduling.IdleCpu;
@@ -17,6 +16,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -26,21 +26,25 @@ import java.util.regex.Pattern;
 public final class Main {
   private static final String USAGE =
       """
-      Usage: ./bench [--quick | --write] [--rounds N] [--peers REGEX] [--one-core | --no-spin] [REGEX]
+      Usage: ./bench [--quick] [--rounds N] [--peers REGEX] [--one-core | --no-spin] [REGEX]
+             ./bench --write [--rounds N | --from FILE] [REGEX]
         REGEX      the rows to measure, matched against "table: work"; all by default
         --quick    one short round, for a rough look
-        --write    puts the tables and the chart into docs/performance.md
         --rounds   how often each contender runs; the median counts (default 3)
         --peers    the peers to measure, by name; all by default
         --one-core holds the services, and the short tasks, to one core
-        --no-spin  switches their spinning off, as a container's CPU quota does
-      NODE names Node's program, and JAVA25_HOME a JDK 25 for the second table of other shapes.
-      Writing every row needs both.
+        --no-spin  switches spinning off, as a container's CPU quota does (not in the network tables)
+        --write    measures the rows of docs/performance.md, and rewrites their figures and the chart.
+                   With REGEX, only those of the tables in which it matches a row
+        --from     takes the figures from the saved output of an earlier run
+      NODE names Node's program, and JAVA25_HOME a JDK 25 for the tables that need one.
       """;
+
+  private static final Path DOCS = Path.of("docs");
 
   private Main() {}
 
-  private static List<Suite> suites() {
+  static List<Suite> suites() {
     return List.of(
         SchedulingSuites.reactor(),
         SchedulingSuites.rxJava(),
@@ -68,47 +72,58 @@ public final class Main {
   }
 
   public static void main(String[] arguments) throws Exception {
-    Deque<String> options = new ArrayDeque<>(List.of(arguments));
+    List<String> options = new ArrayList<>(List.of(arguments));
     boolean writes = options.remove("--write");
+    int from = options.indexOf("--from");
+    Path saved = null;
     Settings settings;
     try {
-      settings = parse(options);
+      if (writes && from >= 0) {
+        saved = Path.of(options.remove(from + 1));
+        options.remove(from);
+      }
+      settings = parse(new ArrayDeque<>(options));
       if (writes && !isFitToPublish(settings)) {
         throw new IllegalArgumentException();
       }
     } catch (RuntimeException e) {
       System.err.print(USAGE);
-      System.exit(2);
+      System.exit(options.contains("--help") ? 0 : 2);
+      return;
+    }
+    if (saved != null) {
+      new PageWriter(DOCS, suites(), settings).copyFrom(Files.readString(saved));
       return;
     }
     String hardware = hardware();
-    System.out.println(hardware);
-    boolean whole = settings.work().pattern().isEmpty();
-    PageWriter page = writes ? new PageWriter(Path.of("docs"), hardware, whole) : null;
-    for (Suite suite : suites()) {
-      if (page == null) {
+    System.out.println(
+        settings.quick()
+            ? "A rough look on " + hardware + "."
+            : PageWriter.runStart(settings.rounds(), hardware));
+    if (writes) {
+      new PageWriter(DOCS, suites(), settings).measure(hardware);
+    } else {
+      for (Suite suite : suites()) {
         suite.run(settings);
-      } else {
-        page.publish(suite, settings);
       }
     }
   }
 
+  /** The page itself says which peers and hosts it wants. */
   private static boolean isFitToPublish(Settings settings) {
     return !settings.quick()
         && settings.peers().pattern().isEmpty()
-        && (!settings.work().pattern().isEmpty() || ShapeSuite.JDK_25 != null);
+        && settings.host() == Host.WHOLE;
   }
 
   private static String hardware() throws IOException, InterruptedException {
-    return Page.hardware(
-        "%d cores of %s, %s, JDK %s and Node %s"
-            .formatted(
-                Runtime.getRuntime().availableProcessors(),
-                processor(),
-                System.getProperty("os.name"),
-                System.getProperty("java.version"),
-                NodeRun.version()));
+    return "%d cores of %s, %s, JDK %s and Node %s"
+        .formatted(
+            Runtime.getRuntime().availableProcessors(),
+            processor(),
+            System.getProperty("os.name"),
+            System.getProperty("java.version"),
+            NodeRun.version());
   }
 
   /** A virtual machine gives processors of many generations one name, but not one number. */
@@ -122,7 +137,7 @@ public final class Main {
         : System.getProperty("os.arch");
   }
 
-  private static Settings parse(Deque<String> arguments) {
+  static Settings parse(Deque<String> arguments) {
     boolean quick = false;
     Host host = Host.WHOLE;
     int rounds = Settings.USUAL_ROUNDS;
@@ -143,19 +158,25 @@ public final class Main {
         case "--one-core" -> host = Host.ONE_CORE;
         case "--no-spin" -> host = Host.NO_SPINNING;
         case "--peers" -> peers = arguments.remove();
-        default -> work = argument;
+        default -> {
+          if (argument.startsWith("-")) {
+            throw new IllegalArgumentException();
+          }
+          work = argument;
+        }
       }
     }
-    if (rounds < 1 || work.startsWith("-")) {
+    if (rounds < 1) {
       throw new IllegalArgumentException();
     }
+    Pattern rows = Pattern.compile(work, Pattern.CASE_INSENSITIVE);
     return new Settings(
         quick,
         rounds,
         iterationMillis,
         serverWarmUpSeconds,
         host,
-        Pattern.compile(work, Pattern.CASE_INSENSITIVE),
+        (table, row) -> rows.matcher(table + ": " + row).find(),
         Pattern.compile(peers, Pattern.CASE_INSENSITIVE));
   }
 }

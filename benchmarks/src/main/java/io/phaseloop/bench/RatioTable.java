@@ -14,9 +14,13 @@ public record RatioTable(String name, List<Comparison> comparisons) implements S
     List<Comparison> chosen =
         comparisons.stream().filter(each -> settings.selects(name, each.work())).toList();
     if (!chosen.isEmpty()) {
+      if (settings.host() == Host.ONE_CORE) {
+        System.err.println("\"" + name + "\" is left out: it cannot be held to one core");
+        return;
+      }
       System.out.printf(
           "%n### %s%n%n| Work | phaseloop | Peer | Its cost | Ratio | Target |%n%s|%n",
-          name, "|---".repeat(6));
+          name + settings.host().suffix(), "|---".repeat(6));
     }
     for (Comparison comparison : chosen) {
       print(comparison, settings);

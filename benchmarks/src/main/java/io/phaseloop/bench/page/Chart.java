@@ -2,109 +2,128 @@ package io.phaseloop.bench.page;
 
 import io.phaseloop.bench.RatioTable;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.springframework.web.util.HtmlUtils;
 
-/** Ranks every row that has peers by its ratio to the best of them, as an SVG picture. */
+/**
+ * Draws the ratios of the page's charted tables as an SVG picture, in the page's order. A row's
+ * solid bar ends at its lowest ratio, and its pale bar at its highest.
+ */
 final class Chart {
-  private static final int WIDTH = 1100;
-  private static final int TOP = 64;
-  private static final int ROW_HEIGHT = 15;
-  private static final int LABELS_END = 480;
-  private static final int EVEN_AT = 600;
-  private static final int PER_DOUBLING = 36;
+  private static final Pattern RATIO = Pattern.compile("([0-9.]+)x( .*)?");
 
-  private record Rival(String name, double ratio) {
-    @Override
-    public String toString() {
-      return RatioTable.digits(ratio) + "x " + name;
-    }
-  }
+  /** This set-up is a peer, and its ratio is not phaseloop's. */
+  private static final String TUNED_STOCK = "Tuned";
 
-  /** The first peer is the one that the row's target is usually about. */
-  private record Bar(String label, Rival best, Rival first) {}
+  private static final int WIDTH = 960;
+  private static final int TOP = 70;
+  private static final int ROW_HEIGHT = 16;
+  private static final int LABELS_END = 360;
+  private static final int EVEN_AT = 460;
+  private static final int PER_DOUBLING = 44;
+  private static final double LEAST = 0.25;
+  private static final double MOST = 32;
 
-  private final StringBuilder svg = new StringBuilder();
+  private final StringBuilder rows = new StringBuilder();
+  private int y = TOP;
 
   private Chart() {}
 
   static String of(Page page) {
-    List<Bar> bars = new ArrayList<>();
-    page.tables().forEach(table -> collect(table, bars));
-    bars.sort(Comparator.comparingDouble((Bar bar) -> bar.best.ratio).reversed());
-    return new Chart().draw(bars);
+    Chart chart = new Chart();
+    String heading = "";
+    for (PublishedTable published : page.published()) {
+      Table table = published.table();
+      if (published.charted()) {
+        if (!table.heading.equals(heading)) {
+          heading = table.heading;
+          chart.addHeading(heading);
+        }
+        table.rows.values().forEach(lines -> chart.addRow(table.columns, lines.get(0)));
+      }
+    }
+    return chart.picture();
   }
 
-  private static void collect(Table table, List<Bar> bars) {
-    int peer = table.columns().indexOf("Peer");
-    int ratio = table.columns().indexOf("Ratio");
-    if (peer < 0 || ratio < 0) {
+  static boolean isRatio(String cell) {
+    return RATIO.matcher(cell).matches();
+  }
+
+  private void addHeading(String heading) {
+    y += ROW_HEIGHT / 2;
+    rows.append(text(LABELS_END, y + 10, "text-anchor='end' font-weight='bold'", heading));
+    y += ROW_HEIGHT;
+  }
+
+  private void addRow(List<String> columns, List<String> cells) {
+    List<String> figures = new ArrayList<>();
+    double lowest = Double.POSITIVE_INFINITY;
+    double highest = 0;
+    for (int i = 1; i < columns.size(); i++) {
+      Matcher ratio = RATIO.matcher(cells.get(i));
+      if (ratio.matches() && !columns.get(i).equals(TUNED_STOCK)) {
+        figures.add(ratio.group(1) + "x " + columns.get(i));
+        lowest = Math.min(lowest, Double.parseDouble(ratio.group(1)));
+        highest = Math.max(highest, Double.parseDouble(ratio.group(1)));
+      }
+    }
+    if (figures.isEmpty()) {
       return;
     }
-    for (List<List<String>> row : table.rows()) {
-      List<Rival> rivals =
-          row.stream()
-              .filter(line -> line.get(ratio).endsWith("x"))
-              .filter(line -> !line.get(peer).startsWith("phaseloop"))
-              .map(
-                  line ->
-                      new Rival(
-                          line.get(peer), Double.parseDouble(line.get(ratio).replace("x", ""))))
-              .toList();
-      String label = table.heading + ": " + row.get(0).get(0);
-      rivals.stream()
-          .min(Comparator.comparingDouble(Rival::ratio))
-          .ifPresent(best -> bars.add(new Bar(label, best, rivals.get(0))));
-    }
+    addBar(highest, 0.3);
+    addBar(lowest, 1);
+    rows.append(text(LABELS_END, y + 10, "text-anchor='end'", cells.get(0)));
+    rows.append(text(Math.max(x(highest), EVEN_AT) + 5, y + 10, "", String.join(", ", figures)));
+    y += ROW_HEIGHT;
   }
 
-  private String draw(List<Bar> bars) {
-    int height = TOP + ROW_HEIGHT * (bars.size() + 1);
-    add(
-        "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 %d %d' font-family='sans-serif'"
-            + " font-size='11'>",
-        WIDTH, height);
-    add("<rect width='100%%' height='100%%' fill='white'/>");
-    add("<g font-size='15'>");
-    text(WIDTH / 2, 24, "middle", "How many times faster phaseloop is than the best peer");
-    add("</g>");
-    for (double ratio = 0.125; ratio <= 128; ratio *= 2) {
-      String colour = ratio == 1 ? "#333" : "#e4e4e4";
-      add("<path d='M%d %dV%d' stroke='%s'/>", x(ratio), TOP - 6, height - 8, colour);
-      text(x(ratio), TOP - 12, "middle", RatioTable.digits(ratio) + "x");
-    }
-    int y = TOP;
-    for (Bar bar : bars) {
-      int end = x(bar.best.ratio);
-      add(
-          "<rect x='%d' y='%d' width='%d' height='11' fill='%s'/>",
-          Math.min(end, EVEN_AT),
-          y,
-          Math.max(1, Math.abs(end - EVEN_AT)),
-          bar.best.ratio < 1 ? "#d55e00" : "#0072b2");
-      text(LABELS_END, y + 9, "end", bar.label);
-      String figures = bar.best + (bar.first.equals(bar.best) ? "" : " (" + bar.first + ")");
-      text(Math.max(end, EVEN_AT) + 5, y + 9, "start", figures);
-      y += ROW_HEIGHT;
-    }
-    add("</svg>");
-    return svg.toString();
+  private void addBar(double ratio, double opacity) {
+    rows.append(
+        String.format(
+            Locale.ROOT,
+            "<rect x='%d' y='%d' width='%d' height='12' fill='%s' opacity='%s'/>\n",
+            Math.min(x(ratio), EVEN_AT),
+            y,
+            Math.max(1, Math.abs(x(ratio) - EVEN_AT)),
+            ratio < 1 ? "#d55e00" : "#0072b2",
+            opacity));
   }
 
+  private String picture() {
+    String centred = "text-anchor='middle'";
+    StringBuilder svg =
+        new StringBuilder("<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 ")
+            .append(WIDTH + " " + (y + ROW_HEIGHT))
+            .append("' font-family='sans-serif' font-size='11'>\n")
+            .append("<rect width='100%' height='100%' fill='white'/>\n")
+            .append(text(WIDTH / 2, 22, centred + " font-size='15'", "How many times as fast"))
+            .append(
+                text(
+                    WIDTH / 2,
+                    40,
+                    centred,
+                    "Services against stock, the rest against the peers named."
+                        + " Solid: the row's lowest ratio. Pale: its highest."));
+    for (double ratio = LEAST; ratio <= MOST; ratio *= 2) {
+      svg.append("<path d='M" + x(ratio) + " " + TOP + "V" + y + "' stroke='")
+          .append(ratio == 1 ? "#333" : "#e4e4e4")
+          .append("'/>\n")
+          .append(text(x(ratio), TOP - 6, centred, RatioTable.digits(ratio) + "x"));
+    }
+    return svg.append(rows).append("</svg>\n").toString();
+  }
+
+  /** A ratio beyond the scale ends just outside it. */
   private static int x(double ratio) {
-    double doublings = Math.log(ratio) / Math.log(2);
-    return Math.max(LABELS_END + 4, EVEN_AT + (int) Math.round(PER_DOUBLING * doublings));
+    double doublings = Math.log(Math.max(0.9 * LEAST, Math.min(ratio, 1.2 * MOST))) / Math.log(2);
+    return EVEN_AT + (int) Math.round(PER_DOUBLING * doublings);
   }
 
-  private void text(int x, int y, String anchor, String words) {
+  private static String text(int x, int y, String style, String words) {
     String plain = HtmlUtils.htmlEscape(words.replace("`", ""), "UTF-8");
-    add("<text x='%d' y='%d' text-anchor='%s'>%s</text>", x, y, anchor, plain);
-  }
-
-  @SuppressWarnings("AnnotateFormatMethod") // The annotation is not on the class path.
-  private void add(String format, Object... values) {
-    svg.append(String.format(Locale.ROOT, format, values)).append('\n');
+    return "<text x='" + x + "' y='" + y + "' " + style + ">" + plain + "</text>\n";
   }
 }

@@ -1,117 +1,84 @@
 package io.phaseloop.bench.page;
 
-import io.phaseloop.bench.Settings;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
-/** Markdown with tables under third-level headings: the performance page, or a run's output. */
-public final class Page {
-  private static final String HEADING = "### ";
-  private static final String HARDWARE = "Measured on ";
-  private static final String NOTE = "These figures are from ";
+/** Markdown, as prose and tables: the performance page, or what a run has printed. */
+final class Page {
+  private static final Pattern MARKER = Pattern.compile("<!-- bench(, charted)?: (.*) -->");
+  private static final List<String> RUN_COLUMNS = List.of("Tables of `./bench`", "Rounds", "On");
+  private static final String SEPARATOR = "; ";
 
   /** Each is a line of prose or a {@link Table}. */
   private final List<Object> blocks = new ArrayList<>();
 
+  private final List<PublishedTable> published = new ArrayList<>();
+
   Page(String markdown) {
     String heading = "";
+    Matcher marker = MARKER.matcher("");
     for (String line : markdown.lines().toList()) {
       if (!line.startsWith("|")) {
-        heading = line.startsWith(HEADING) ? line.substring(HEADING.length()) : heading;
+        heading = line.startsWith("#") ? line.replaceFirst("#+ *", "") : heading;
+        marker = line.isEmpty() ? marker : MARKER.matcher(line);
         blocks.add(line);
       } else if (!blocks.isEmpty() && blocks.get(blocks.size() - 1) instanceof Table table) {
         table.add(line);
       } else {
-        blocks.add(new Table(heading, line));
+        Table table = new Table(heading, line);
+        blocks.add(table);
+        if (marker.matches()) {
+          published.add(new PublishedTable(table, names(marker.group(2)), marker.group(1) != null));
+          marker = MARKER.matcher("");
+        }
       }
     }
   }
 
-  /** The line that says where a run was made. */
-  public static String hardware(String description) {
-    return HARDWARE + description + ".";
-  }
-
-  /**
-   * Takes in a run's tables, and leaves the prose. A table under a new heading goes to the end. A
-   * run on other hardware than the page's, or with an unusual number of rounds, is noted under each
-   * of its headings.
-   *
-   * @param whole whether the run had every row, so that those it lacks are gone and its hardware is
-   *     the page's
-   * @throws IllegalStateException if one heading would have figures that were measured differently
-   */
-  void update(Page run, boolean whole, int rounds) {
-    String hardware =
-        run.blocks.stream().filter(Page::isHardware).findFirst().orElseThrow().toString();
-    if (whole) {
-      blocks.replaceAll(old -> isHardware(old) ? hardware : old);
-    }
-    String where =
-        blocks.contains(hardware)
-            ? ""
-            : " on " + hardware.substring(HARDWARE.length(), hardware.length() - 1);
-    String note =
-        where.isEmpty() && rounds == Settings.USUAL_ROUNDS
-            ? ""
-            : "%s%d %s%s.".formatted(NOTE, rounds, rounds == 1 ? "round" : "rounds", where);
-    for (String heading : run.tables().stream().map(table -> table.heading).distinct().toList()) {
-      List<Table> measured = run.tablesUnder(heading);
-      if (!blocks.contains(HEADING + heading)) {
-        blocks.addAll(List.of("", HEADING + heading));
-      }
-      if (replaceNote(heading, note)
-          && !whole
-          && !tablesUnder(heading).stream()
-              .allMatch(old -> measured.stream().anyMatch(old::isReplacedBy))) {
-        throw new IllegalStateException(
-            "\"" + heading + "\" has figures from another set-up. Write all of its rows");
-      }
-      measured.forEach(table -> put(table, whole));
-    }
-  }
-
-  /** Returns whether the heading had another note. An empty one stands for none. */
-  private boolean replaceNote(String heading, String note) {
-    int blank = blocks.indexOf(HEADING + heading) + 1;
-    String old = "";
-    if (blank + 1 < blocks.size()
-        && blocks.get(blank + 1) instanceof String line
-        && line.startsWith(NOTE)) {
-      old = line;
-      blocks.subList(blank, blank + 2).clear();
-    }
-    if (!note.isEmpty()) {
-      blocks.addAll(blank, List.of("", note));
-    }
-    return !old.equals(note);
-  }
-
-  /** A new table goes to the end of its heading's section. */
-  private void put(Table measured, boolean whole) {
-    for (Table table : tables()) {
-      if (table.identity().equals(measured.identity())) {
-        table.update(measured, whole);
-        return;
-      }
-    }
-    int end = blocks.indexOf(HEADING + measured.heading) + 1;
-    for (int i = end; i < blocks.size() && !blocks.get(i).toString().startsWith("#"); i++) {
-      end = blocks.get(i).equals("") ? end : i + 1;
-    }
-    blocks.addAll(end, List.of("", measured));
-  }
-
-  private List<Table> tablesUnder(String heading) {
-    return tables().stream().filter(table -> table.heading.equals(heading)).toList();
+  /** The tables that stand under a {@code <!-- bench: ... -->} comment. */
+  List<PublishedTable> published() {
+    return published;
   }
 
   List<Table> tables() {
     return blocks.stream().filter(Table.class::isInstance).map(Table.class::cast).toList();
   }
 
-  private static boolean isHardware(Object block) {
-    return block instanceof String line && line.startsWith(HARDWARE);
+  /**
+   * Records how a table of {@code ./bench} was measured. The page lists this once, with a line for
+   * each machine and number of rounds.
+   */
+  void recordRun(String source, int rounds, String hardware) {
+    Table runs =
+        tables().stream()
+            .filter(table -> table.columns.equals(RUN_COLUMNS))
+            .findFirst()
+            .orElseThrow(() -> new IllegalStateException("The page needs a table " + RUN_COLUMNS));
+    List<String> how = List.of(Integer.toString(rounds), hardware);
+    List<List<String>> lines = new ArrayList<>();
+    runs.rows.values().forEach(lines::addAll);
+    if (lines.stream().noneMatch(line -> line.subList(1, 3).equals(how))) {
+      lines.add(List.of("", how.get(0), how.get(1)));
+    }
+    runs.rows.clear();
+    for (List<String> line : lines) {
+      boolean isThisRun = line.subList(1, 3).equals(how);
+      List<String> sources =
+          published.stream()
+              .flatMap(table -> table.sources().stream())
+              .distinct()
+              .filter(each -> each.equals(source) ? isThisRun : names(line.get(0)).contains(each))
+              .toList();
+      if (!sources.isEmpty()) {
+        runs.add("|%s|%s|%s|".formatted(String.join(SEPARATOR, sources), line.get(1), line.get(2)));
+      }
+    }
+  }
+
+  private static List<String> names(String list) {
+    return List.of(list.split(SEPARATOR));
   }
 
   @Override

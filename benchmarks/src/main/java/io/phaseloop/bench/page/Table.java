@@ -5,65 +5,59 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 
-/** A Markdown table. A row is named by its first cell, and takes in the lines that have none. */
+/**
+ * A Markdown table. A row is named by its first cell, and includes the lines below it whose first
+ * cell is empty.
+ */
 final class Table {
+  /** The nearest heading above the table. */
   final String heading;
-  private final String header;
-  private final Map<String, List<String>> rows = new LinkedHashMap<>();
-  private List<String> latest = new ArrayList<>();
+
+  final List<String> columns;
+
+  /** The cells of each line of each row. Every line has a cell for each column. */
+  final Map<String, List<List<String>>> rows = new LinkedHashMap<>();
+
+  private List<List<String>> lastRow = new ArrayList<>();
 
   Table(String heading, String header) {
     this.heading = heading;
-    this.header = header;
+    this.columns = cells(header);
   }
 
   void add(String line) {
     if (line.startsWith("|-")) {
       return;
     }
-    String name = cells(line).get(0);
-    if (!name.isEmpty()) {
-      latest = rows.computeIfAbsent(name, key -> new ArrayList<>());
+    List<String> cells = cells(line);
+    while (cells.size() < columns.size()) {
+      cells.add("");
     }
-    latest.add(line);
-  }
-
-  List<String> identity() {
-    return List.of(heading, header);
-  }
-
-  List<String> columns() {
-    return cells(header);
-  }
-
-  /** The cells of each line of each row. */
-  List<List<List<String>>> rows() {
-    return rows.values().stream().map(lines -> lines.stream().map(Table::cells).toList()).toList();
-  }
-
-  boolean isReplacedBy(Table measured) {
-    return identity().equals(measured.identity())
-        && measured.rows.keySet().containsAll(rows.keySet());
-  }
-
-  void update(Table measured, boolean whole) {
-    if (whole) {
-      rows.clear();
+    if (!cells.get(0).isEmpty()) {
+      lastRow = rows.computeIfAbsent(cells.get(0), name -> new ArrayList<>());
     }
-    rows.putAll(measured.rows);
+    lastRow.add(cells);
   }
 
   private static List<String> cells(String line) {
-    return Arrays.stream(line.substring(1, line.length() - 1).split("\\|", -1))
+    return Arrays.stream(line.strip().substring(1).split("\\|"))
         .map(String::strip)
-        .toList();
+        .collect(Collectors.toCollection(ArrayList::new));
+  }
+
+  private static String line(List<String> cells) {
+    return cells.stream()
+        .map(cell -> cell.isEmpty() ? " " : " " + cell + " ")
+        .collect(Collectors.joining("|", "|", "|"));
   }
 
   @Override
   public String toString() {
-    List<String> lines = new ArrayList<>(List.of(header, "|---".repeat(columns().size()) + "|"));
-    rows.values().forEach(lines::addAll);
+    List<String> lines =
+        new ArrayList<>(List.of(line(columns), "|---".repeat(columns.size()) + "|"));
+    rows.values().forEach(row -> row.forEach(cells -> lines.add(line(cells))));
     return String.join("\n", lines);
   }
 }

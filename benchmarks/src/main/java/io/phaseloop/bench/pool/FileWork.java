@@ -81,7 +81,9 @@ final class FileWork {
     command.add(Integer.toString(Settings.MEASURED_ITERATIONS * settings.iterationMillis()));
     command.addAll(arguments);
     Process child =
-        new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
+        new ProcessBuilder(settings.host().confine(command))
+            .redirectError(ProcessBuilder.Redirect.INHERIT)
+            .start();
     String nanos = new String(child.getInputStream().readAllBytes(), UTF_8);
     if (child.waitFor() != 0) {
       throw new IOException(work + " by " + engine + " exited with status " + child.exitValue());
