@@ -1,5 +1,6 @@
 package io.phaseloop;
 
+import io.phaseloop.internal.util.EngineFrames;
 import io.phaseloop.internal.util.HeldMonitors;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -12,10 +13,9 @@ import org.jspecify.annotations.Nullable;
 final class AwaitCheck {
   private static final int CHECKED_AWAITS = 64;
 
-  /** Classes that call a callback in the middle of their own work, which must not be suspended. */
+  /** Like the engine, these call callbacks amid their own work, which must not be suspended. */
   private static final List<String> CALLERS_OF_CALLBACKS =
       List.of(
-          "io.phaseloop.internal.engine.",
           "io.phaseloop.stream.ReadSide",
           "io.phaseloop.stream.WriteSide",
           "reactor.core.publisher.",
@@ -41,7 +41,7 @@ final class AwaitCheck {
   /** Throws if the running function must not await here. */
   static void run() {
     for (StackTraceElement frame : AwaitFrames.ofBody()) {
-      if (CALLERS_OF_CALLBACKS.stream().anyMatch(frame.getClassName()::startsWith)) {
+      if (EngineFrames.includes(frame) || CALLERS_OF_CALLBACKS.stream().anyMatch(frame.getClassName()::startsWith)) {
         throw new IllegalStateException(
             ("await was called in a callback, and would suspend the %s that is calling it. Give the"
                     + " callback an async function of its own, with Promise.async(() -> ...)")

@@ -100,7 +100,7 @@ public final class TaskPool {
 
   /** The clock of a test's loop, if the pool is on one. */
   public @Nullable VirtualTime virtualTime() {
-    return own == null ? borrowed[0].virtualTime() : null;
+    return own == null ? VirtualTime.of(borrowed[0]) : null;
   }
 
   public int size() {

@@ -1,5 +1,8 @@
 package io.phaseloop.net;
 
+import javax.net.ssl.ExtendedSSLSession;
+import javax.net.ssl.SNIHostName;
+import javax.net.ssl.SSLSession;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.stream.Collectors.toUnmodifiableSet;
 
@@ -130,5 +133,14 @@ final class HostNames {
         ? host.matches(
             Pattern.quote(wildcard.group(1)) + "[^.]*" + Pattern.quote(wildcard.group(2)))
         : name.equals(host);
+  }
+
+  /** The name that the client asked for (SNI). */
+  static Optional<String> requestedIn(SSLSession session) {
+    return ((ExtendedSSLSession) session)
+        .getRequestedServerNames().stream()
+            .filter(SNIHostName.class::isInstance)
+            .map(name -> ((SNIHostName) name).getAsciiName())
+            .findFirst();
   }
 }

@@ -40,7 +40,7 @@ public final class TlsSession {
 
   /** The name that the client asked for. It asks for none when it connects to an IP address. */
   public Optional<String> servername() {
-    return servernameOf(session);
+    return HostNames.requestedIn(session);
   }
 
   /** What the peer showed, its own certificate first. Empty for a client that showed none. */
@@ -69,13 +69,5 @@ public final class TlsSession {
   @Override
   public String toString() {
     return "TlsSession[" + protocol() + ", " + cipher() + "]";
-  }
-
-  static Optional<String> servernameOf(SSLSession session) {
-    return ((ExtendedSSLSession) session)
-        .getRequestedServerNames().stream()
-            .filter(SNIHostName.class::isInstance)
-            .map(name -> ((SNIHostName) name).getAsciiName())
-            .findFirst();
   }
 }

@@ -16,7 +16,10 @@ import org.reactivestreams.Subscription;
 final class Credit {
   static final int BATCH = 8;
 
-  private final HighWaterMark<?> mark;
+  // The stream's high-water mark. The limit on weight counts only if it weighs.
+  private final int mostChunks;
+  private final boolean weighs;
+  private final int mostWeight;
 
   /** The least that is worth a request while earlier ones are unanswered. */
   private final int step;
@@ -38,9 +41,15 @@ final class Credit {
   /** What a {@code read(size)} waits for, which may be more than the mark. */
   private volatile int wantedWeight;
 
-  Credit(HighWaterMark<?> mark) {
-    this.mark = mark;
-    this.step = Math.max(1, (mark.weighs() ? BATCH : mark.mostChunks()) / 2);
+  Credit(int mostChunks, boolean weighs, int mostWeight) {
+    this.mostChunks = mostChunks;
+    this.weighs = weighs;
+    this.mostWeight = mostWeight;
+    this.step = Math.max(1, (weighs ? BATCH : mostChunks) / 2);
+  }
+
+  boolean weighs() {
+    return weighs;
   }
 
   int step() {
@@ -55,7 +64,7 @@ final class Credit {
   /** Counts an element. The publisher's thread only. */
   void receive(int weight) {
     received.setRelease(received.getPlain() + 1);
-    if (mark.weighs()) {
+    if (weighs) {
       receivedWeight.setRelease(receivedWeight.getPlain() + weight);
     }
   }
@@ -97,12 +106,12 @@ final class Credit {
   private long room() {
     long asked = requested.get();
     long unanswered = asked - received.get();
-    long room = mark.mostChunks() - (asked - consumed.get());
-    if (mark.weighs()) {
+    long room = mostChunks - (asked - consumed.get());
+    if (weighs) {
       long held = receivedWeight.get() - consumedWeight.get();
       if (held < wantedWeight) {
         room = BATCH;
-      } else if (held >= Math.max(1, mark.limit())) {
+      } else if (held >= Math.max(1, mostWeight)) {
         return 0;
       }
       room = Math.min(room, BATCH - unanswered);

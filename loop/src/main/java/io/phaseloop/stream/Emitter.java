@@ -35,7 +35,11 @@ final class Emitter<T> extends Handle implements Subscription {
   private volatile @Nullable Throwable misuse;
 
   private final Runnable review = this::review;
-  private @Nullable Feed feed;
+  private @Nullable Source<T> source;
+  private long emitted;
+
+  /** The last value seen in {@link #requested}. */
+  private long allowed;
 
   private Emitter(Engine engine, Subscriber<? super T> subscriber) {
     super(engine);
@@ -43,8 +47,25 @@ final class Emitter<T> extends Handle implements Subscription {
     this.subscriber = requireNonNull(subscriber, "subscriber must not be null (rule 1.9)");
   }
 
+  /** A readable stream, as its subscription controls it. The loop's thread only. */
+  public interface Source<T> {
+    /** Starts the flow of chunks to {@link Emitter#accept}. */
+    void attach();
+
+    void block();
+
+    void unblock();
+
+    /** Closes the stream and the stages before it. */
+    void cancel();
+
+    void discard(T chunk);
+  }
+
   /** Where a subscription gets its stream. Both methods run on the loop, and only one of them. */
-  interface Opener<T> extends ThrowingSupplier<ReadableStream<? extends T>> {
+  interface Opener<T> {
+    Source<T> open(Emitter<T> subscription) throws Exception;
+
     /** The subscriber has cancelled before the stream was needed. */
     default void skip() {}
   }
@@ -124,22 +145,17 @@ final class Emitter<T> extends Handle implements Subscription {
       opener.skip();
       return;
     }
+    Source<T> opened;
     try {
-      ReadableStream<T> source = widen(opener.get());
-      source.engine.checkThread("Subscribing to a stream");
-      feed = new Feed(source);
+      opened = opener.open(this);
     } catch (Throwable thrown) {
       terminate(thrown);
       return;
     }
+    source = opened;
     open();
-    feed.attach();
+    opened.attach();
     review();
-  }
-
-  @SuppressWarnings("unchecked") // The feed only takes chunks out.
-  private static <T> ReadableStream<T> widen(ReadableStream<? extends T> stream) {
-    return (ReadableStream<T>) requireNonNull(stream, "The function returned null, not a stream");
   }
 
   private void reviewOnLoop() {
@@ -153,17 +169,17 @@ final class Emitter<T> extends Handle implements Subscription {
 
   /** Acts on whatever the subscriber has done. */
   private void review() {
-    Feed current = feed;
+    Source<T> current = source;
     if (current == null) {
       return;
     }
     Throwable error = misuse;
     if (subscriber == null || error != null) {
-      feed = null;
+      source = null;
       release();
       current.cancel();
       terminate(error);
-    } else if (current.hasDemand()) {
+    } else if (hasDemand()) {
       current.unblock();
     } else {
       current.block();
@@ -179,61 +195,50 @@ final class Emitter<T> extends Handle implements Subscription {
     Scope.run(scope, error == null ? last::onComplete : () -> last.onError(error));
   }
 
-  private final class Feed extends Outlet<T> {
-    private long emitted;
-
-    /** The last value seen in {@link #requested}. */
-    private long allowed;
-
-    Feed(ReadableStream<T> source) {
-      super(source);
+  /** Sends a chunk. The source calls it, but not while it is blocked. */
+  void accept(Source<T> from, T chunk) {
+    Subscriber<? super T> target = subscriber;
+    if (target == null) {
+      from.discard(chunk);
+      review();
+      return;
     }
-
-    @Override
-    void accept(T chunk) {
-      Subscriber<? super T> target = subscriber;
-      if (target == null) {
-        source.discard(chunk);
-        review();
-        return;
-      }
-      emitted++;
-      Scope outer = Scope.enter(scope);
-      try {
-        target.onNext(chunk);
-      } catch (Throwable thrown) {
-        // Rule 2.13: a subscriber that throws has cancelled.
-        Emitter.this.cancel();
-        engine.report(thrown, scope);
-      } finally {
-        Scope.enter(outer);
-      }
-      if (emitted == allowed && !hasDemand()) {
-        block();
-      } else if (emitted % Inlet.SLICE == 0 && engine.tryExecute(review)) {
-        block();
-      }
+    emitted++;
+    Scope outer = Scope.enter(scope);
+    try {
+      target.onNext(chunk);
+    } catch (Throwable thrown) {
+      // Rule 2.13: a subscriber that throws has cancelled.
+      cancel();
+      engine.report(thrown, scope);
+    } finally {
+      Scope.enter(outer);
     }
+    if (emitted == allowed && !hasDemand()) {
+      from.block();
+    } else if (emitted % StreamSubscriber.SLICE == 0 && engine.tryExecute(review)) {
+      from.block();
+    }
+  }
 
-    /** If there is none, the next request will call for a review. */
-    boolean hasDemand() {
+  /** The source has ended, or with an error, failed. */
+  void settle(@Nullable Throwable error) {
+    source = null;
+    release();
+    try {
+      terminate(misuse != null ? misuse : error);
+    } catch (Throwable thrown) {
+      engine.report(thrown, scope);
+    }
+  }
+
+  /** If there is none, the next request will call for a review. */
+  private boolean hasDemand() {
+    allowed = requested.get();
+    if (allowed == emitted) {
+      parked.set(true);
       allowed = requested.get();
-      if (allowed == emitted) {
-        parked.set(true);
-        allowed = requested.get();
-      }
-      return allowed > emitted;
     }
-
-    @Override
-    void settle(@Nullable Throwable error) {
-      feed = null;
-      release();
-      try {
-        terminate(misuse != null ? misuse : error);
-      } catch (Throwable thrown) {
-        engine.report(thrown, scope);
-      }
-    }
+    return allowed > emitted;
   }
 }

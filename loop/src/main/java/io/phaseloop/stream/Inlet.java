@@ -2,348 +2,50 @@ package io.phaseloop.stream;
 
 import static java.util.Objects.requireNonNull;
 
-import io.phaseloop.internal.engine.Handle;
-import io.phaseloop.internal.engine.LoopTask;
-import java.lang.invoke.VarHandle;
-import java.util.Queue;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicReference;
-import org.jctools.queues.varhandle.SpscUnboundedVarHandleArrayQueue;
-import org.jspecify.annotations.Nullable;
-import org.reactivestreams.Publisher;
-import org.reactivestreams.Subscriber;
-import org.reactivestreams.Subscription;
-
-/**
- * The way from a publisher into a stream. The subscriber's methods are for the publisher, on any
- * thread; the rest belongs to the loop.
- *
- * <p>An element that is signalled on the loop goes straight into the stream. From another thread it
- * is queued, and one task moves all that has gathered. The queue is only a hand-off: elements wait
- * for the consumer in the stream's own buffer, and {@link Credit} bounds the two together.
- */
-abstract class Inlet<T> extends Handle implements Subscriber<T> {
-  /** After this many elements the loop gets a turn, or an eager publisher would starve it. */
-  static final int SLICE = 1024;
-
-  private static final int QUEUE_SEGMENT = 512;
-  private static final Object COMPLETE = new Object();
-
-  /** Takes the place of a subscription that is over. */
-  private static final Subscription NONE =
-      new Subscription() {
-        @Override
-        public void request(long n) {}
-
-        @Override
-        public void cancel() {}
-      };
-
+/** Joins a {@link StreamSubscriber} to the stream that it feeds. */
+abstract class Inlet<T> extends StreamSubscriber<T> {
   private final AbstractStream stream;
   private final HighWaterMark<? super T> mark;
   private final boolean copies;
-  private final Credit credit;
-  private final Mover mover = new Mover();
-
-  private final AtomicReference<@Nullable Subscription> subscription = new AtomicReference<>();
-
-  /** {@link #COMPLETE} or an error. It is set after the last element is queued. */
-  private final AtomicReference<@Nullable Object> terminal = new AtomicReference<>();
-
-  /** Whoever sets it may take from the queue, and passes that right to {@link #mover}. */
-  private final AtomicBoolean moving = new AtomicBoolean();
-
-  /** Made by the publisher's thread on first need. */
-  private volatile @Nullable Queue<T> queue;
 
   Inlet(AbstractStream stream, HighWaterMark<? super T> mark, Buffers buffers) {
-    super(stream.engine);
+    super(stream.engine, new Credit(mark.mostChunks(), mark.weighs(), mark.limit()));
     this.stream = stream;
     this.mark = mark;
     this.copies = requireNonNull(buffers, "buffers must not be null") == Buffers.COPY;
-    this.credit = new Credit(mark);
-  }
-
-  /** Gives the stream a chunk, or discards it if the stream takes no more. */
-  abstract void deliver(T chunk);
-
-  /** Ends the stream; with an error, fails it. */
-  abstract void terminate(@Nullable Throwable error);
-
-  /** How many chunks the stream holds. */
-  abstract int heldChunks();
-
-  abstract long heldWeight();
-
-  /** The weight that the stream must be allowed to hold, even above its mark. */
-  int wantedWeight() {
-    return 0;
   }
 
   @Override
-  public final void onSubscribe(Subscription given) {
-    requireNonNull(given, "subscription must not be null (rule 2.13)");
-    if (!subscription.compareAndSet(null, given)) {
-      given.cancel();
-    } else if (stream.engine.inLoop()) {
-      mover.refill();
-    } else {
-      wake();
-    }
+  protected final T keep(T element) {
+    return copies ? Chunks.copy(element) : element;
   }
 
   @Override
-  public final void onNext(T element) {
-    requireNonNull(element, "element must not be null (rule 2.13)");
-    long outstanding = credit.outstanding();
-    if (outstanding <= 0 || terminal.getPlain() != null) {
-      refuse(element);
-      return;
-    }
-    T chunk = copies ? Chunks.copy(element) : element;
-    int weight;
-    try {
-      weight = mark.weigh(chunk);
-    } catch (Throwable thrown) {
-      abort(thrown);
-      refuse(element);
-      return;
-    }
-    if (stream.engine.inLoop() && mover.isCaughtUp()) {
-      credit.receive(weight);
-      mover.moveDirectly(chunk, weight, outstanding - 1);
-      return;
-    }
-    queue().offer(chunk);
-    credit.receive(weight);
-    wake();
-    if (mark.weighs() && outstanding - 1 <= credit.step() && !stream.engine.inLoop()) {
-      topUp();
-    }
+  protected final int weigh(T chunk) {
+    return mark.weigh(chunk);
   }
 
   @Override
-  public final void onError(Throwable error) {
-    end(requireNonNull(error, "error must not be null (rule 2.13)"));
+  protected final void discard(T chunk) {
+    stream.discard(chunk);
   }
 
   @Override
-  public final void onComplete() {
-    end(COMPLETE);
-  }
-
-  final void subscribeTo(Publisher<? extends T> publisher) {
-    try {
-      publisher.subscribe(this);
-    } catch (Throwable thrown) {
-      stream.failOrReport(thrown);
-    }
-  }
-
-  /** The stream wants elements. Nothing is requested before the first call. */
-  final void demand() {
-    mover.demanded = true;
-    mover.refill();
-  }
-
-  /** The stream takes no more. */
-  final void close() {
-    mover.terminated = true;
-    release();
-    cancel();
+  protected final void fail(Throwable error) {
+    stream.failOrReport(error);
   }
 
   @Override
-  public final String describe() {
-    return "wait for the publisher that feeds a stream";
+  protected final Throwable demandExceeded(long requested) {
+    return new StreamException(
+        "ERR_STREAM_DEMAND_EXCEEDED",
+        ("the publisher sent more than the %d elements that were requested (Reactive Streams"
+                + " rule 1.1). Give it a strategy for backpressure")
+            .formatted(requested));
   }
 
   @Override
   protected final void abandon() {
     stream.destroy(stream.engine.rejection());
-  }
-
-  private void cancel() {
-    Subscription current = subscription.getAndSet(NONE);
-    if (current != null) {
-      current.cancel();
-    }
-  }
-
-  private void end(Object outcome) {
-    subscription.set(NONE);
-    if (!terminal.compareAndSet(null, outcome)) {
-      return;
-    }
-    if (stream.engine.inLoop() && mover.isCaughtUp()) {
-      mover.finish(outcome);
-    } else {
-      wake();
-    }
-  }
-
-  /** Fails the stream from our side. */
-  private void abort(Throwable error) {
-    cancel();
-    end(error);
-  }
-
-  private void refuse(T element) {
-    if (terminal.get() == null) {
-      abort(
-          new StreamException(
-              "ERR_STREAM_DEMAND_EXCEEDED",
-              ("the publisher sent more than the %d elements that were requested (Reactive Streams"
-                      + " rule 1.1). Give it a strategy for backpressure")
-                  .formatted(credit.received())));
-    }
-    // Not queued, since such a publisher could fill the heap while the loop is busy.
-    stream.discard(element);
-  }
-
-  private void topUp() {
-    Subscription current = subscription.get();
-    if (current != null) {
-      try {
-        credit.topUp(current);
-      } catch (Throwable thrown) {
-        abort(thrown);
-      }
-    }
-  }
-
-  private Queue<T> queue() {
-    Queue<T> existing = queue;
-    if (existing == null) {
-      existing = new SpscUnboundedVarHandleArrayQueue<>(QUEUE_SEGMENT);
-      queue = existing;
-    }
-    return existing;
-  }
-
-  /**
-   * The fence orders our news before the look at the flag; the mover clears the flag before its
-   * last look for news. So one of the two sees the other.
-   */
-  private void wake() {
-    VarHandle.fullFence();
-    if (!moving.get() && moving.compareAndSet(false, true) && !stream.engine.tryExecute(mover)) {
-      mover.abandon();
-    }
-  }
-
-  /** The loop's half. A separate object, so that the two threads write to separate cache lines. */
-  private final class Mover extends LoopTask {
-    boolean demanded;
-    boolean terminated;
-    private long moved;
-    private long movedWeight;
-    private long sliceEnd = SLICE;
-
-    boolean isCaughtUp() {
-      return moved == credit.received();
-    }
-
-    void moveDirectly(T chunk, int weight, long outstanding) {
-      moved++;
-      movedWeight += weight;
-      move(chunk);
-      // Later than for another thread: a publisher on the loop hears of a request at once.
-      if (outstanding == 0 || outstanding == credit.step() / 2) {
-        refill();
-      }
-    }
-
-    @Override
-    public void run() {
-      sliceEnd = moved + SLICE;
-      if (moveQueued()) {
-        // Keeping the flag for one more look spares a busy publisher the next wake-up.
-        refill();
-        if (!stream.engine.tryExecute(this)) {
-          abandon();
-        }
-        return;
-      }
-      moving.set(false);
-      Object outcome = terminal.get();
-      if (!isCaughtUp()) {
-        wake();
-      } else if (outcome != null) {
-        finish(outcome);
-      } else {
-        refill();
-      }
-    }
-
-    /** The loop has ended. Any thread that holds the flag. */
-    @Override
-    protected void abandon() {
-      cancel();
-      Queue<T> left;
-      do {
-        left = queue;
-        for (T chunk; left != null && (chunk = left.poll()) != null; ) {
-          stream.discard(chunk);
-        }
-        moving.set(false);
-        left = queue;
-      } while (left != null && !left.isEmpty() && moving.compareAndSet(false, true));
-    }
-
-    void refill() {
-      if (!demanded || terminated) {
-        return;
-      }
-      if (moved >= sliceEnd) {
-        wake();
-        return;
-      }
-      credit.consumed(moved - heldChunks(), movedWeight - heldWeight(), wantedWeight());
-      topUp();
-    }
-
-    void finish(Object outcome) {
-      if (!terminated) {
-        terminated = true;
-        release();
-        terminate(outcome instanceof Throwable error ? error : null);
-      }
-    }
-
-    private boolean moveQueued() {
-      long weight = credit.receivedWeight();
-      long count = credit.received() - moved;
-      Queue<T> source = queue;
-      if (count == 0 || source == null) {
-        movedWeight = Math.max(movedWeight, weight);
-        return false;
-      }
-      // Room is handed back in steps, so that the publisher works while the consumer does.
-      long step = mark.weighs() ? count : credit.step();
-      for (long untilRefill = step; count > 0; count--) {
-        T chunk = source.poll();
-        if (chunk == null) {
-          // The loop is ending, and the rest was discarded.
-          return false;
-        }
-        moved++;
-        move(chunk);
-        if (--untilRefill == 0 && count > 1) {
-          untilRefill = step;
-          refill();
-        }
-      }
-      movedWeight = Math.max(movedWeight, weight);
-      return true;
-    }
-
-    private void move(T chunk) {
-      try {
-        deliver(chunk);
-      } catch (Throwable thrown) {
-        stream.failOrReport(thrown);
-      }
-    }
   }
 }

@@ -35,7 +35,7 @@ abstract class Offer<T> extends Handle implements Publisher<T>, Emitter.Opener<T
     SharedWait<T> wait = new SharedWait<>(promise);
     return new Offer<T>(Engine.require("Publishers.from")) {
       @Override
-      public ReadableStream<T> get() {
+      ReadableStream<T> take() {
         release();
         return new PromiseStream<>(wait::join);
       }
@@ -45,6 +45,14 @@ abstract class Offer<T> extends Handle implements Publisher<T>, Emitter.Opener<T
         release();
       }
     };
+  }
+
+  /** The stream for a subscriber that has come. */
+  abstract ReadableStream<T> take();
+
+  @Override
+  public final Emitter.Source<T> open(Emitter<T> subscription) {
+    return new SubscriberOutlet<>(take(), subscription);
   }
 
   @Override
@@ -122,7 +130,7 @@ abstract class Offer<T> extends Handle implements Publisher<T>, Emitter.Opener<T
     }
 
     @Override
-    public ReadableStream<T> get() {
+    ReadableStream<T> take() {
       release();
       watch.cancel();
       return stream;

@@ -49,7 +49,7 @@ abstract class Outlet<T> {
   /** Passes the first failure on. */
   void failTarget(Throwable error) {}
 
-  final void attach() {
+  public final void attach() {
     Throwable skipped = source.readSide.skipped;
     if (skipped != null) {
       expect();
@@ -73,14 +73,14 @@ abstract class Outlet<T> {
     return entry != null;
   }
 
-  final void block() {
+  public final void block() {
     if (!blocked && isAttached()) {
       blocked = true;
       source.readSide.block();
     }
   }
 
-  final void unblock() {
+  public final void unblock() {
     if (blocked) {
       blocked = false;
       source.readSide.unblock();
@@ -123,7 +123,7 @@ abstract class Outlet<T> {
   }
 
   /** Closes the source and the stages before it, with no error and no outcome. */
-  final void cancel() {
+  public final void cancel() {
     if (!settled) {
       destroy(sources(), null);
       dismiss();

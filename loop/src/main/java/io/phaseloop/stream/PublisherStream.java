@@ -12,27 +12,27 @@ final class PublisherStream<T> extends ReadableStream<T> {
     inlet =
         new Inlet<T>(this, mark, buffers) {
           @Override
-          void deliver(T chunk) {
+          protected void deliver(T chunk) {
             readSide.push(chunk);
           }
 
           @Override
-          void terminate(@Nullable Throwable error) {
+          protected void terminate(@Nullable Throwable error) {
             readSide.pushEnd(error);
           }
 
           @Override
-          int heldChunks() {
+          protected int heldChunks() {
             return readSide.buffer.size();
           }
 
           @Override
-          long heldWeight() {
+          protected long heldWeight() {
             return readSide.buffer.weight();
           }
 
           @Override
-          int wantedWeight() {
+          protected int wantedWeight() {
             return readSide.wanted();
           }
         };

@@ -30,7 +30,8 @@ public final class Publishers {
   public static <T> Publisher<T> defer(
       Loop loop, ThrowingSupplier<? extends ReadableStream<? extends T>> open) {
     Engine engine = NettyLoop.engineOf(requireNonNull(loop, "loop must not be null").asNetty());
-    Emitter.Opener<T> opener = requireNonNull(open, "open must not be null")::get;
+    requireNonNull(open, "open must not be null");
+    Emitter.Opener<T> opener = subscription -> new SubscriberOutlet<>(open.get(), subscription);
     return subscriber -> Emitter.subscribe(engine, opener, subscriber);
   }
 

@@ -65,7 +65,7 @@ final class SinkInlet<T> extends Inlet<T> implements Feeder {
   }
 
   @Override
-  void deliver(T chunk) {
+  protected void deliver(T chunk) {
     if (sink.isWritable()) {
       sink.feed(chunk);
     } else {
@@ -76,7 +76,7 @@ final class SinkInlet<T> extends Inlet<T> implements Feeder {
 
   /** Any other sink fails at once: it may be stuck, and the error may be the timeout for that. */
   @Override
-  void terminate(@Nullable Throwable error) {
+  protected void terminate(@Nullable Throwable error) {
     if (error == null) {
       completed = true;
       sink.end(null);
@@ -92,12 +92,12 @@ final class SinkInlet<T> extends Inlet<T> implements Feeder {
   }
 
   @Override
-  int heldChunks() {
+  protected int heldChunks() {
     return sink.chunks();
   }
 
   @Override
-  long heldWeight() {
+  protected long heldWeight() {
     return sink.weight();
   }
 }

@@ -1,5 +1,6 @@
 package io.phaseloop.internal.engine;
 
+import java.util.function.IntSupplier;
 import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.internal.engine.Probe.Kind;
@@ -43,8 +44,8 @@ public final class Drain {
   private boolean interrupted;
   private int nesting;
 
-  Drain(Faults faults, Probes prober) {
-    this.prober = prober;
+  Drain(Faults faults, IntSupplier stage) {
+    this.prober = new Probes(stage, this::probesChanged);
     this.faults = faults;
   }
 
@@ -155,6 +156,12 @@ public final class Drain {
       faults.uncaught(error);
     }
     run();
+  }
+
+  private void probesChanged(Probe @Nullable [] all, Probe @Nullable [] inDrain) {
+    drainProbes = inDrain;
+    probes = all;
+    attention();
   }
 
   Probes prober() {

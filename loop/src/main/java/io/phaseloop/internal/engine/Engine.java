@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * One event loop: its parts, its thread, and the order of an iteration. Any thread may ask which
  * thread it is on and submit tasks; each part says what else is safe.
  */
-public final class Engine implements ThreadAwareExecutor {
+public final class Engine implements ThreadAwareExecutor, TimerHost {
   /** libuv's limit on rounds of pending callbacks after poll, lest they starve the rest. */
   private static final int PENDING_ROUNDS = 8;
 
@@ -60,12 +60,12 @@ public final class Engine implements ThreadAwareExecutor {
   private volatile boolean endsWhenIdle;
 
   /** Whether schedulers' tasks need their time: the loop has shared timers, or siblings. */
-  volatile boolean stampsTasks;
+  private volatile boolean stampsTasks;
 
   private volatile StockThread standsInFor = StockThread.NONE;
 
   // Set before the loop runs or is shared: the first for a test's loop, the second in debug mode.
-  @Nullable Stepper stepper;
+  private @Nullable TestDriver testDriver;
   private @Nullable Origins origins;
 
   /**
@@ -86,13 +86,13 @@ public final class Engine implements ThreadAwareExecutor {
     this.endsWhenIdle = endsWhenIdle;
     Gate gate = new Gate();
     faults = new Faults(name, endsWhenIdle);
-    drain = new Drain(faults, new Probes(this));
+    drain = new Drain(faults, () -> lifecycle().stage);
     poller = new Poller(driver, this, (handle, key, event) -> poll().deliver(handle, key, event));
     if (endsWhenIdle) {
       poller.disregard(new IdleChannels(LoopThreads::waitsInPool));
     }
     doorbell = new Doorbell(poller);
-    timers = new Timers(this, clock, gate, doorbell, drain);
+    timers = new Timers(this, clock, gate, doorbell);
     tasks = new Tasks(gate, doorbell, timers, drain, faults);
     jobs = new Jobs(gate, doorbell, drain);
     immediates = new Immediates(drain);
@@ -226,13 +226,14 @@ public final class Engine implements ThreadAwareExecutor {
 
   void leave() {
     idleTime.stop();
-    probes().leave();
+    probes().exit(drain.probes);
     LiveLoops.remove(this);
     SpinCredit.loopSleeps();
     BORROWED.remove();
     thread = null;
   }
 
+  @Override
   public boolean inLoop() {
     return thread == Thread.currentThread();
   }
@@ -260,7 +261,7 @@ public final class Engine implements ThreadAwareExecutor {
                 operation,
                 lifecycle.threadName(),
                 Thread.currentThread().getName(),
-                stepper == null
+                testDriver == null
                     ? ""
                     : ". A TestLoop belongs to the thread that made it: if set-up runs on another,"
                         + " create it in the test method"));
@@ -289,7 +290,31 @@ public final class Engine implements ThreadAwareExecutor {
     return offerCancellable(task);
   }
 
-  boolean offerCancellable(LoopTask task) {
+  @Override
+  public boolean isClosing() {
+    return lifecycle.isClosing();
+  }
+
+  @Override
+  public void fire(TimerNode timer) {
+    drain.call(timer);
+  }
+
+  @Override
+  public boolean hasTasks() {
+    return !tasks.isEmpty();
+  }
+
+  @Override
+  public void sharedTimersSet(boolean any) {
+    boolean stamps = any || hasSiblings();
+    if (stampsTasks != stamps) {
+      stampsTasks = stamps;
+    }
+  }
+
+  @Override
+  public boolean offerCancellable(LoopTask task) {
     return inLoop() ? tasks.offerFromLoop(task) : tasks.offerCancellable(task);
   }
 
@@ -431,6 +456,7 @@ public final class Engine implements ThreadAwareExecutor {
   }
 
   /** In debug mode, notes where users' code is making this thing. Any thread. */
+  @Override
   public void noteOrigin(Object thing) {
     if (origins != null) {
       origins.note(thing);
@@ -457,8 +483,13 @@ public final class Engine implements ThreadAwareExecutor {
   }
 
   /** Null unless this is a test's loop. Any thread. */
-  public @Nullable VirtualTime virtualTime() {
-    return stepper == null ? null : stepper.time();
+  public @Nullable TestDriver testDriver() {
+    return testDriver;
+  }
+
+  /** Makes this a test's loop. Call it before the loop runs. */
+  public void driveBy(TestDriver driver) {
+    testDriver = driver;
   }
 
   public String name() {
@@ -518,7 +549,8 @@ public final class Engine implements ThreadAwareExecutor {
     return drain.prober();
   }
 
-  boolean endsWhenIdle() {
+  @Override
+  public boolean endsWhenIdle() {
     return endsWhenIdle;
   }
 

@@ -17,6 +17,10 @@ final class Handles {
     return externalListeners;
   }
 
+  boolean anyReferenced() {
+    return referenced > 0;
+  }
+
   /** Whether a child or a worker that keeps the loop alive is running. */
   boolean anyWorksElsewhere() {
     for (Handle handle : open.snapshot()) {

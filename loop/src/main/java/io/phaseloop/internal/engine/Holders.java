@@ -11,14 +11,7 @@ import org.jspecify.annotations.Nullable;
 public record Holders(Engine engine) {
   /** The referenced timers in the order they will fire, each with the nanoseconds it has left. */
   public void forEachTimer(ObjLongConsumer<TimerNode> action) {
-    List<TimerNode> timers = engine.timers().snapshot();
-    long nowNanos = engine.timers().nowNanos();
-    timers.stream()
-        .filter(timer -> !timer.unreferenced && !timer.isRetired())
-        .sorted(
-            Comparator.<TimerNode>comparingLong(timer -> timer.deadlineNanos)
-                .thenComparingLong(timer -> timer.sequence))
-        .forEach(timer -> action.accept(timer, Math.max(timer.deadlineNanos - nowNanos, 0)));
+    engine.timers().forEachReferenced(action);
   }
 
   public List<ImmediateNode> immediates() {
@@ -39,9 +32,9 @@ public record Holders(Engine engine) {
     if (origins != null) {
       origins.jobs.forEach(action);
     }
-    VirtualTime time = engine.virtualTime();
+    TestDriver test = engine.testDriver();
     int unnamed =
-        (origins == null ? engine.jobs().inFlight() : 0) + (time == null ? 0 : time.errands());
+        (origins == null ? engine.jobs().inFlight() : 0) + (test == null ? 0 : test.detachedJobs());
     for (int i = 0; i < unnamed; i++) {
       action.accept(null, "pool job");
     }

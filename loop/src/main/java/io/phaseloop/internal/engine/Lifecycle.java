@@ -276,4 +276,9 @@ public final class Lifecycle {
     Thread own = thread;
     return own == null ? engine.name() : own.getName();
   }
+
+  /** For a test's loop: the test's own code runs from here on, as the main callback does. */
+  void returnToMain() {
+    stage = Stage.MAIN;
+  }
 }

@@ -19,7 +19,7 @@ public final class Origins {
 
   /** Below these lies the code that started the loop, which made nothing. */
   private static final Set<Class<?>> CALLERS_OF_CALLBACKS =
-      Set.of(Drain.class, PollPhase.class, Lifecycle.class, Stepper.class);
+      Set.of(Drain.class, PollPhase.class, Lifecycle.class);
 
   private final Map<Object, StackTraceElement> frames =
       Collections.synchronizedMap(new WeakHashMap<>());
@@ -52,10 +52,14 @@ public final class Origins {
         .walk(
             stack ->
                 stack
-                    .takeWhile(frame -> !CALLERS_OF_CALLBACKS.contains(frame.getDeclaringClass()))
+                    .takeWhile(frame -> !callsCallbacks(frame.getDeclaringClass()))
                     .filter(frame -> isUsers.test(frame.getClassName()))
                     .findFirst())
         .ifPresent(frame -> frames.put(thing, frame.toStackTraceElement()));
+  }
+
+  private static boolean callsCallbacks(Class<?> type) {
+    return CALLERS_OF_CALLBACKS.contains(type) || TestDriver.class.isAssignableFrom(type);
   }
 
   /** Only the first place that an error passes is attached: the later ones merely carry it on. */

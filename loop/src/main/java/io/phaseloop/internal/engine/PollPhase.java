@@ -80,8 +80,9 @@ final class PollPhase implements IoHandlerContext {
     flush(); // What the other phases wrote.
     backlog.beforePoll();
     jobs.enterPoll();
-    if (engine.stepper != null) {
-      engine.stepper.poll();
+    TestDriver testDriver = engine.testDriver();
+    if (testDriver != null) {
+      testDriver.poll();
     } else if (!engine.mayWait() || !await()) {
       poller.pollNow();
     }
@@ -93,7 +94,7 @@ final class PollPhase implements IoHandlerContext {
     backlog.afterPoll();
     jobs.deliver();
     tasks.runWithinBudget();
-    if (backlog.isTimingIteration() && !tasks.isEmpty() && engine.stepper == null) {
+    if (backlog.isTimingIteration() && !tasks.isEmpty() && testDriver == null) {
       catchUpOnTasks();
     }
     jobs.leavePoll();

@@ -1,5 +1,6 @@
 package io.phaseloop.internal.engine;
 
+import java.util.function.IntSupplier;
 import io.phaseloop.internal.engine.Probe.Kind;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,11 +25,19 @@ public final class Probes {
     Object unused = List.of(Event.BEGIN, Kind.CALLBACK);
   }
 
-  private final Engine engine;
+  /** Keeps the attached probes where the loop's hot paths can test for them cheaply. */
+  public interface Holder {
+    /** Each array is null in place of empty. The second has the probes that follow the drain. */
+    void probesChanged(Probe @Nullable [] all, Probe @Nullable [] inDrain);
+  }
+
+  private final IntSupplier stage;
+  private final Holder holder;
   private List<Probe> attached = List.of();
 
-  Probes(Engine engine) {
-    this.engine = engine;
+  Probes(IntSupplier stage, Holder holder) {
+    this.stage = stage;
+    this.holder = holder;
   }
 
   /**
@@ -61,11 +70,8 @@ public final class Probes {
         inDrain.add(probe);
       }
     }
-    Probe[] all = orNull(next);
-    engine.drain().drainProbes = orNull(inDrain);
-    engine.drain().probes = all;
+    holder.probesChanged(orNull(next), orNull(inDrain));
     attached = next;
-    engine.drain().attention();
   }
 
   private static Probe @Nullable [] orNull(List<Probe> probes) {
@@ -101,8 +107,7 @@ public final class Probes {
     tell(probes, Event.WAKE, Kind.CALLBACK, this);
   }
 
-  void leave() {
-    Probe[] probes = engine.drain().probes;
+  void exit(Probe @Nullable [] probes) {
     if (probes != null) {
       tell(probes, Event.EXIT, Kind.CALLBACK, this);
     }
@@ -117,7 +122,7 @@ public final class Probes {
         } else if (event == Event.EXIT) {
           probe.exit();
         } else if (event == Event.BEGIN) {
-          probe.catchUp(engine.lifecycle().stage);
+          probe.catchUp(stage.getAsInt());
           probe.begin(kind, callback);
         } else {
           probe.catchUp(Stage.POLL);

@@ -33,7 +33,7 @@ public final class SharedTimers {
       Fields.handle(MethodHandles.lookup(), "locked", int.class);
 
   private final TimerWheel store = new TimerWheel();
-  private final Engine engine;
+  private final TimerHost host;
   private final Timers timers;
   private final Gate gate;
   private final Doorbell doorbell;
@@ -52,8 +52,8 @@ public final class SharedTimers {
   private boolean inboxCollected;
   private boolean closed;
 
-  SharedTimers(Engine engine, Timers timers, Gate gate, Doorbell doorbell) {
-    this.engine = engine;
+  SharedTimers(TimerHost host, Timers timers, Gate gate, Doorbell doorbell) {
+    this.host = host;
     this.timers = timers;
     this.gate = gate;
     this.doorbell = doorbell;
@@ -246,16 +246,13 @@ public final class SharedTimers {
 
   private void setEarliest(long nanos) {
     earliestNanos = nanos;
-    boolean stamps = nanos != Nanos.NEVER || engine.hasSiblings();
-    if (engine.stampsTasks != stamps) {
-      engine.stampsTasks = stamps;
-    }
+    host.sharedTimersSet(nanos != Nanos.NEVER);
   }
 
   /** Leaves a request for the next holder, and returns false if the loop has closed. */
   private boolean post(Object request) {
     if (!inbox.offer(request)) {
-      if (!engine.inLoop() || closed) {
+      if (!host.inLoop() || closed) {
         return false;
       }
       runNow(self -> apply(request)); // A loop that is closing still takes its own.
@@ -281,7 +278,7 @@ public final class SharedTimers {
   /** The holder may have looked at the inbox already, so the loop must see to what is urgent. */
   private void wakeIfNeeded(Object request) {
     if (doorbell.isAsleep()
-        && (engine.endsWhenIdle()
+        && (host.endsWhenIdle()
             || (request instanceof TimerNode timer
                 && timer.deadlineNanos < doorbell.sleepUntilNanos()))) {
       doorbell.ring();
@@ -293,7 +290,7 @@ public final class SharedTimers {
     if (!LOCKED.compareAndSet(this, 0, 1)) {
       return false;
     }
-    if (gate.looksShut() && !engine.inLoop()) {
+    if (gate.looksShut() && !host.inLoop()) {
       unlock();
       return false;
     }
@@ -326,7 +323,7 @@ public final class SharedTimers {
       emptied = store.size() == 0;
       unlock();
     }
-    if (emptied && engine.endsWhenIdle()) {
+    if (emptied && host.endsWhenIdle()) {
       VarHandle.fullFence();
       doorbell.ring();
     }

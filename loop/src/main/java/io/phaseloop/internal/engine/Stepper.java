@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * Runs a test's loop a stretch at a time. The iterations are the real ones: where a real loop would
  * sleep until a timer, this one moves the clock there. The test's thread owns it.
  */
-public final class Stepper {
+public final class Stepper implements TestDriver {
   /** The jumps after which a stretch with no time limit is taken to have no end. */
   public static final int MOST_JUMPS = 1_000_000;
 
@@ -77,7 +77,7 @@ public final class Stepper {
 
   /** Makes the calling thread the loop's, until {@link #finish}. */
   public void begin(EventExecutor nettyView) {
-    engine.stepper = this;
+    engine.driveBy(this);
     engine.faults().divert(time::fail);
     engine.tasks().budgetByCount();
     engine
@@ -124,7 +124,7 @@ public final class Stepper {
         engine.iterate();
       }
     }
-    engine.lifecycle().stage = Stage.MAIN;
+    engine.lifecycle().returnToMain();
     return end == null || mustStop() ? End.STOPPED : end;
   }
 
@@ -134,13 +134,18 @@ public final class Stepper {
     return time.errands() > 0
         || engine.hasWorkNow()
         || engine.timers().keepsAlive()
-        || engine.handles().referenced > 0
+        || engine.handles().anyReferenced()
         || engine.jobs().inFlight() > 0
         || engine.poller().keepsAlive();
   }
 
-  /** The poll phase's wait. */
-  void poll() {
+  @Override
+  public int detachedJobs() {
+    return time.errands();
+  }
+
+  @Override
+  public void poll() {
     pipelineEnds.stepBack();
     while (true) {
       boolean errands = time.errands() > 0; // First, as in isKeptAlive.

@@ -1,5 +1,7 @@
 package io.phaseloop.internal.engine;
 
+import java.util.function.ObjLongConsumer;
+import java.util.Comparator;
 import io.phaseloop.internal.util.Nanos;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -26,11 +28,10 @@ public final class Timers {
 
   private final TimerWheel store = new TimerWheel();
   private final SharedTimers shared;
-  private final Engine engine;
+  private final TimerHost host;
   private final LongSupplier clock;
   private final long originNanos;
   private final Doorbell doorbell;
-  private final Drain drain;
   private final Inbox<TimerNode> inbox;
 
   /**
@@ -45,14 +46,13 @@ public final class Timers {
   private boolean inboxCollected;
   private boolean closed;
 
-  Timers(Engine engine, LongSupplier clock, Gate gate, Doorbell doorbell, Drain drain) {
-    this.engine = engine;
+  Timers(TimerHost host, LongSupplier clock, Gate gate, Doorbell doorbell) {
+    this.host = host;
     this.clock = clock;
     this.originNanos = clock.getAsLong();
     this.inbox = new Inbox<>(gate);
-    this.shared = new SharedTimers(engine, this, gate, doorbell);
+    this.shared = new SharedTimers(host, this, gate, doorbell);
     this.doorbell = doorbell;
-    this.drain = drain;
   }
 
   /** Nanoseconds since the loop was made. Any thread. */
@@ -71,11 +71,11 @@ public final class Timers {
 
   /** Sets a new timer from any thread, and returns false if the loop has closed. */
   public boolean schedule(TimerNode timer, long delayNanos) {
-    boolean inLoop = engine.inLoop();
+    boolean inLoop = host.inLoop();
     if (!inLoop && timer.waitsForTasks()) {
       return scheduleShared(timer, delayNanos);
     }
-    engine.noteOrigin(timer);
+    host.noteOrigin(timer);
     long deadlineNanos = Nanos.after(nowNanos(), delayNanos);
     if (inLoop) {
       setAt(timer, deadlineNanos);
@@ -89,7 +89,7 @@ public final class Timers {
 
   /** Like {@link #schedule}, for a timer that is one of the {@link SharedTimers}. */
   public boolean scheduleShared(TimerNode timer, long delayNanos) {
-    engine.noteOrigin(timer);
+    host.noteOrigin(timer);
     timer.shared = true;
     timer.deadlineNanos = Nanos.after(nowNanos(), delayNanos);
     return shared.set(timer);
@@ -97,11 +97,11 @@ public final class Timers {
 
   /** Runs a shared timer as a task, from any thread, and returns false if the loop has closed. */
   public boolean scheduleNow(TimerNode timer) {
-    engine.noteOrigin(timer);
+    host.noteOrigin(timer);
     timer.shared = true;
     timer.deadlineNanos = nowNanos();
     shared.expect(timer.deadlineNanos);
-    return engine.offerCancellable(timer);
+    return host.offerCancellable(timer);
   }
 
   /** Sets or moves a timer, unless it was cancelled. A shared one must have fired. */
@@ -130,7 +130,7 @@ public final class Timers {
     if (timer.shared) {
       return shared.cancel(timer);
     }
-    if (engine.inLoop()) {
+    if (host.inLoop()) {
       return remove(timer);
     }
     if (inbox.offer(timer)
@@ -158,6 +158,18 @@ public final class Timers {
     List<TimerNode> all = store.snapshot();
     shared.runNow(timers -> all.addAll(timers.stored()));
     return all;
+  }
+
+  /** The referenced timers in the order they will fire, each with the nanoseconds it has left. */
+  public void forEachReferenced(ObjLongConsumer<TimerNode> action) {
+    List<TimerNode> timers = snapshot();
+    long nowNanos = nowNanos();
+    timers.stream()
+        .filter(timer -> !timer.unreferenced && !timer.isRetired())
+        .sorted(
+            Comparator.<TimerNode>comparingLong(timer -> timer.deadlineNanos)
+                .thenComparingLong(timer -> timer.sequence))
+        .forEach(timer -> action.accept(timer, Math.max(timer.deadlineNanos - nowNanos, 0)));
   }
 
   /** The number of timers in the stores. */
@@ -197,8 +209,7 @@ public final class Timers {
     if (own == null && !shared.mayBeDue(nowNanos)) {
       return;
     }
-    Tasks tasks = engine.tasks();
-    boolean tasksWait = !tasks.isEmpty();
+    boolean tasksWait = host.hasTasks();
     // A timer set during the phase waits for the next, even if it is due: I/O must get its turn.
     long lastInTime = Math.max(lastSequence, shared.lastSequence);
     for (; ; own = store.size() == 0 ? null : store.firstDue(nowNanos)) {
@@ -208,27 +219,27 @@ public final class Timers {
               ? null
               : shared.takeDue(nowNanos, lastInTime, own);
       if (first != null) {
-        drain.call(first);
+        host.fire(first);
       } else if (own != null) {
-        fire(own, tasksWait ? tasks : null);
+        fire(own, tasksWait);
       } else {
         break;
       }
     }
     if (tasksWait && shared.mayBeDue(nowNanos)) {
-      markPlace(tasks, nowNanos);
+      markPlace(nowNanos);
     }
   }
 
   /** The shared timer that goes before a task with this stamp, taken out of the store. */
   @Nullable TimerNode takeDueBy(long stampNanos) {
-    return shared.mayBeDue(stampNanos) && !engine.lifecycle().isClosing()
+    return shared.mayBeDue(stampNanos) && !host.isClosing()
         ? shared.takeDue(stampNanos, Long.MAX_VALUE, null)
         : null;
   }
 
   /** Tasks from {@code execute} have no stamp, so an empty task with one shows where we are now. */
-  private void markPlace(Tasks tasks, long nowNanos) {
+  private void markPlace(long nowNanos) {
     long dueNanos = shared.firstDueNanos(nowNanos);
     if (dueNanos != Nanos.NEVER
         && (dueNanos > markedAtNanos || nowNanos - markedAtNanos >= MARK_PERIOD_NANOS)) {
@@ -238,19 +249,19 @@ public final class Timers {
             public void run() {}
           };
       mark.deadlineNanos = nowNanos;
-      tasks.offerFromLoop(mark);
+      host.offerCancellable(mark);
       markedAtNanos = nowNanos;
     }
   }
 
-  private void fire(TimerNode timer, @Nullable Tasks waiting) {
-    if (waiting != null && timer.waitsForTasks()) {
-      waiting.offerFromLoop(timer); // First, so that a full heap does not lose the timer.
+  private void fire(TimerNode timer, boolean tasksWait) {
+    if (tasksWait && timer.waitsForTasks()) {
+      host.offerCancellable(timer); // First, so that a full heap does not lose the timer.
       remove(timer);
     } else {
       remove(timer);
       if (!timer.isRetired()) {
-        drain.call(timer);
+        host.fire(timer);
       }
     }
   }

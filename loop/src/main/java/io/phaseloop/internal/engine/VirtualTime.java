@@ -42,13 +42,18 @@ public final class VirtualTime {
     used = true;
   }
 
+  /** Null unless this is a test's loop. */
+  public static @Nullable VirtualTime of(Engine engine) {
+    return engine.testDriver() instanceof Stepper stepper ? stepper.time() : null;
+  }
+
   /** The time of the test loop that this thread is, or runs an errand for. */
   public static @Nullable VirtualTime current() {
     if (!used) {
       return null;
     }
     Engine own = Engine.current();
-    VirtualTime time = own != null ? own.virtualTime() : ERRAND.get();
+    VirtualTime time = own != null ? of(own) : ERRAND.get();
     return time == null || time.engine.lifecycle().isTerminated() ? null : time;
   }
 

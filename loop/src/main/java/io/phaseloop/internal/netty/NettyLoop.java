@@ -92,7 +92,7 @@ public final class NettyLoop extends AbstractEventLoop implements IoEventLoop {
   }
 
   private <T> Future<T> watched(Future<T> future) {
-    return engine.virtualTime() == null
+    return engine.testDriver() == null
         ? future
         : future.addListener(done -> engine.faults().handedOn(done.cause()));
   }

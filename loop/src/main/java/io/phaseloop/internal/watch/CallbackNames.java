@@ -1,5 +1,6 @@
 package io.phaseloop.internal.watch;
 
+import io.phaseloop.internal.util.EngineFrames;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandler;
 import io.phaseloop.internal.pool.Job;
@@ -22,7 +23,6 @@ public final class CallbackNames {
   /** Bounds a search, since subscribers refer to each other in circles. */
   private static final int MOST_STEPS = 24;
 
-  private static final String ENGINE = "io.phaseloop.internal.engine.";
   private static final Set<String> ERASED_FUNCTIONS = Set.of("callback", "task");
   private static final Set<String> UPSTREAM = Set.of("source", "parent", "server");
   private static final Set<String> DOWNSTREAM = Set.of("actual", "downstream");
@@ -160,7 +160,7 @@ public final class CallbackNames {
   }
 
   static boolean isEngine(StackTraceElement frame) {
-    return frame.getClassName().startsWith(ENGINE);
+    return EngineFrames.includes(frame);
   }
 
   private static Channel channelOf(Channel.Unsafe socket) {

@@ -18,6 +18,7 @@ final class JobNames {
           "io.phaseloop.crypto", "crypto",
           "io.phaseloop.dns", "name lookup",
           "io.phaseloop.net", "TLS",
+          "io.phaseloop.net.internal.tls", "TLS",
           "io.phaseloop.process", "child process");
 
   /** So that a recording holds each name once. */

@@ -1,0 +1,32 @@
+package io.phaseloop.stream;
+
+import static java.util.Objects.requireNonNull;
+
+import org.jspecify.annotations.Nullable;
+
+/** Joins a readable stream to the {@link Emitter} that reads it. The loop's thread owns it. */
+final class SubscriberOutlet<T> extends Outlet<T> implements Emitter.Source<T> {
+  private final Emitter<T> subscription;
+
+  @SuppressWarnings("unchecked") // It only takes chunks out of the stream.
+  SubscriberOutlet(ReadableStream<? extends T> stream, Emitter<T> subscription) {
+    super((ReadableStream<T>) requireNonNull(stream, "The function returned null, not a stream"));
+    stream.engine.checkThread("Subscribing to a stream");
+    this.subscription = subscription;
+  }
+
+  @Override
+  void accept(T chunk) {
+    subscription.accept(this, chunk);
+  }
+
+  @Override
+  void settle(@Nullable Throwable error) {
+    subscription.settle(error);
+  }
+
+  @Override
+  public void discard(T chunk) {
+    source.discard(chunk);
+  }
+}
