@@ -314,7 +314,7 @@
             <artifactId>maven-javadoc-plugin</artifactId>
             <version>3.12.0</version>
             <configuration>
-              <excludePackageNames>*.internal:*.internal.*:io.phaseloop.adapter:io.phaseloop.support:io.phaseloop.reactor.spring</excludePackageNames>
+              <excludePackageNames>*.internal:*.internal.*:io.phaseloop.reactor.spring</excludePackageNames>
               <doclint>all,-missing</doclint>
               <failOnWarnings>true</failOnWarnings>
               <quiet>true</quiet>

@@ -48,11 +48,21 @@ module io.phaseloop {
   exports io.phaseloop.net;
   exports io.phaseloop.monitor;
   exports io.phaseloop.http;
-  exports io.phaseloop.adapter to
+  exports io.phaseloop.internal.support to
       io.phaseloop.reactor,
       io.phaseloop.rxjava;
-  exports io.phaseloop.support to
-      io.phaseloop.reactor;
+  exports io.phaseloop.stream.internal to
+      io.phaseloop.reactor,
+      io.phaseloop.rxjava;
+  exports io.phaseloop.internal.stepping to
+      io.phaseloop.reactor,
+      io.phaseloop.rxjava;
+  exports io.phaseloop.internal.timer to
+      io.phaseloop.reactor,
+      io.phaseloop.rxjava;
+  exports io.phaseloop.internal.handoff to
+      io.phaseloop.reactor,
+      io.phaseloop.rxjava;
   exports io.phaseloop.internal.util to
       io.phaseloop.reactor;
   exports io.phaseloop.net.internal to

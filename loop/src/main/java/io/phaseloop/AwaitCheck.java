@@ -41,7 +41,8 @@ final class AwaitCheck {
   /** Throws if the running function must not await here. */
   static void run() {
     for (StackTraceElement frame : AwaitFrames.ofBody()) {
-      if (EngineFrames.includes(frame) || CALLERS_OF_CALLBACKS.stream().anyMatch(frame.getClassName()::startsWith)) {
+      if (EngineFrames.includes(frame)
+          || CALLERS_OF_CALLBACKS.stream().anyMatch(frame.getClassName()::startsWith)) {
         throw new IllegalStateException(
             ("await was called in a callback, and would suspend the %s that is calling it. Give the"
                     + " callback an async function of its own, with Promise.async(() -> ...)")

@@ -2,9 +2,9 @@ package io.phaseloop;
 
 import static java.util.Objects.requireNonNull;
 
-import io.phaseloop.internal.engine.VirtualTime;
 import io.phaseloop.internal.pool.Crew;
 import io.phaseloop.internal.pool.DetachedJob;
+import io.phaseloop.internal.stepping.VirtualTime;
 import io.phaseloop.internal.util.JvmHold;
 import io.phaseloop.internal.util.Scope;
 import java.time.Duration;

@@ -2,7 +2,7 @@ package io.phaseloop;
 
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Handle;
-import io.phaseloop.internal.engine.LoopTask;
+import io.phaseloop.internal.handoff.LoopTask;
 import io.phaseloop.internal.util.Scope;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;

@@ -1,6 +1,6 @@
 package io.phaseloop;
 
-import io.phaseloop.internal.engine.Stage;
+import io.phaseloop.internal.probe.Stage;
 
 /** Where a loop is. Ticks and microtasks belong to the phase of the callback that they follow. */
 public enum Phase {

@@ -1,8 +1,8 @@
 package io.phaseloop;
 
 import io.phaseloop.internal.engine.Engine;
-import io.phaseloop.internal.engine.TimerNode;
-import io.phaseloop.internal.engine.Timers;
+import io.phaseloop.internal.timer.TimerNode;
+import io.phaseloop.internal.timer.Timers;
 import io.phaseloop.internal.util.Nanos;
 import java.time.Duration;
 import java.util.Objects;

@@ -16,17 +16,19 @@ import org.junit.jupiter.api.Test;
 class LayersTest {
   private static final String ROOT = "io.phaseloop";
 
+  /** The one internal package that stands on the root package, and not below it. */
+  private static final String SUPPORT = "internal.support";
+
   /** From the bottom up. A name covers its subpackages; the empty one is the root package. */
   private static final List<Set<String>> LAYERS =
       List.of(
           Set.of("internal"),
           Set.of(""),
-          Set.of("support"),
+          Set.of(SUPPORT),
           Set.of("stream"),
           Set.of("fs", "zlib", "crypto", "dns"),
           Set.of("net"),
-          Set.of("http", "process", "monitor"),
-          Set.of("adapter"));
+          Set.of("http", "process", "monitor"));
 
   private static final JavaClasses CLASSES =
       new ClassFileImporter()
@@ -60,7 +62,8 @@ class LayersTest {
   }
 
   private static String part(JavaClass type) {
-    return (type.getPackageName() + ".").substring(ROOT.length() + 1).replaceAll("\\..*", "");
+    String name = (type.getPackageName() + ".").substring(ROOT.length() + 1);
+    return name.startsWith(SUPPORT + ".") ? SUPPORT : name.replaceAll("\\..*", "");
   }
 
   private static int layer(String part) {

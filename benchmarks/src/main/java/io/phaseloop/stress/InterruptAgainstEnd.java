@@ -5,7 +5,7 @@ import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 
 import io.phaseloop.Loop;
 import io.phaseloop.internal.engine.Interrupts;
-import io.phaseloop.internal.engine.LoopTask;
+import io.phaseloop.internal.handoff.LoopTask;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
 import org.openjdk.jcstress.annotations.JCStressTest;

@@ -11,7 +11,7 @@ import io.phaseloop.Registration;
 import io.phaseloop.Resolvers;
 import io.phaseloop.SystemException;
 import io.phaseloop.ThrowingFunction;
-import io.phaseloop.support.Pools;
+import io.phaseloop.internal.support.Pools;
 import java.net.IDN;
 import java.net.InetAddress;
 import java.net.UnknownHostException;

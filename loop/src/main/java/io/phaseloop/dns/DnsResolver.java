@@ -8,7 +8,7 @@ import io.netty.resolver.dns.DnsServerAddressStreamProviders;
 import io.netty.util.NetUtil;
 import io.phaseloop.AbortSignal;
 import io.phaseloop.Promise;
-import io.phaseloop.support.Ranges;
+import io.phaseloop.internal.support.Ranges;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;

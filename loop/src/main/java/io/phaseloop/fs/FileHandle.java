@@ -3,7 +3,7 @@ package io.phaseloop.fs;
 import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.Promise;
-import io.phaseloop.support.Ranges;
+import io.phaseloop.internal.support.Ranges;
 import java.lang.ref.Cleaner;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;

@@ -12,7 +12,7 @@ import io.phaseloop.WorkerPool;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Handle;
 import io.phaseloop.internal.engine.Linger;
-import io.phaseloop.support.Pools;
+import io.phaseloop.internal.support.Pools;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;

@@ -3,7 +3,7 @@ package io.phaseloop.fs;
 import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.AbortSignal;
-import io.phaseloop.support.Ranges;
+import io.phaseloop.internal.support.Ranges;
 import org.jspecify.annotations.Nullable;
 
 /** How a file is read as a stream. Immutable: each method returns a changed copy. */

@@ -8,7 +8,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.AbortSignal;
-import io.phaseloop.support.Ranges;
+import io.phaseloop.internal.support.Ranges;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.OpenOption;

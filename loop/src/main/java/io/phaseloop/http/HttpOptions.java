@@ -2,8 +2,8 @@ package io.phaseloop.http;
 
 import static java.util.Objects.requireNonNull;
 
+import io.phaseloop.internal.support.Ranges;
 import io.phaseloop.net.SocketOptions;
-import io.phaseloop.support.Ranges;
 import java.time.Duration;
 
 /**

@@ -3,7 +3,7 @@ package io.phaseloop.monitor;
 import io.phaseloop.Loop;
 import io.phaseloop.Phase;
 import io.phaseloop.internal.engine.Engine;
-import io.phaseloop.internal.engine.Probe;
+import io.phaseloop.internal.probe.Probe;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLongArray;
 

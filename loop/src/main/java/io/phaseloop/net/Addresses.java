@@ -7,6 +7,7 @@ import io.netty.channel.socket.ChannelOutputShutdownException;
 import io.phaseloop.Promise;
 import io.phaseloop.SystemException;
 import io.phaseloop.internal.io.IoDriver;
+import io.phaseloop.net.internal.tls.HostNames;
 import java.io.IOException;
 import java.net.Inet6Address;
 import java.net.InetAddress;

@@ -8,6 +8,7 @@ import io.phaseloop.Promise;
 import io.phaseloop.Resolvers;
 import io.phaseloop.WorkerPool;
 import io.phaseloop.net.internal.ClientChannels;
+import io.phaseloop.net.internal.tls.TlsErrors;
 import java.nio.channels.ClosedChannelException;
 import javax.net.ssl.SSLEngine;
 

@@ -9,7 +9,7 @@ import io.phaseloop.SystemException;
 import io.phaseloop.ThrowingSupplier;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Handle;
-import io.phaseloop.internal.engine.LoopTask;
+import io.phaseloop.internal.handoff.LoopTask;
 import io.phaseloop.internal.netty.NettyLoop;
 import java.net.SocketAddress;
 import java.util.concurrent.CompletableFuture;

@@ -1,12 +1,13 @@
 package io.phaseloop.net;
 
 import io.phaseloop.SystemException;
+import io.phaseloop.net.internal.tls.HostNames;
+import io.phaseloop.net.internal.tls.PeerCheck;
+import io.phaseloop.net.internal.tls.TlsErrors;
 import java.security.cert.X509Certificate;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import javax.net.ssl.ExtendedSSLSession;
-import javax.net.ssl.SNIHostName;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLPeerUnverifiedException;
 import javax.net.ssl.SSLSession;

@@ -17,6 +17,7 @@ import io.phaseloop.fs.internal.Loan;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.io.IoDriver;
 import io.phaseloop.net.internal.Line;
+import io.phaseloop.net.internal.tls.TlsErrors;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.ReadableStream;
 import java.net.SocketAddress;

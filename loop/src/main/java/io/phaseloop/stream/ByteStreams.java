@@ -3,7 +3,7 @@ package io.phaseloop.stream;
 import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.Promise;
-import io.phaseloop.support.Ranges;
+import io.phaseloop.internal.support.Ranges;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 

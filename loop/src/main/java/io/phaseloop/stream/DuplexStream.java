@@ -1,5 +1,6 @@
 package io.phaseloop.stream;
 
+import io.phaseloop.internal.bridge.StreamProcessor;
 import java.util.List;
 import java.util.concurrent.Flow;
 import org.jspecify.annotations.Nullable;

@@ -2,7 +2,7 @@ package io.phaseloop.stream;
 
 import static java.util.Objects.requireNonNull;
 
-import io.phaseloop.support.Ranges;
+import io.phaseloop.internal.support.Ranges;
 import java.nio.ByteBuffer;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;

@@ -2,6 +2,9 @@ package io.phaseloop.stream;
 
 import static java.util.Objects.requireNonNull;
 
+import io.phaseloop.internal.bridge.Credit;
+import io.phaseloop.internal.bridge.StreamSubscriber;
+
 /** Joins a {@link StreamSubscriber} to the stream that it feeds. */
 abstract class Inlet<T> extends StreamSubscriber<T> {
   private final AbstractStream stream;

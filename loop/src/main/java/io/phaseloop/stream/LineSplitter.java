@@ -1,6 +1,6 @@
 package io.phaseloop.stream;
 
-import io.phaseloop.support.Ranges;
+import io.phaseloop.internal.support.Ranges;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the lines in text that arrives in pieces. Not thread-safe. */

@@ -6,6 +6,7 @@ import io.phaseloop.AbortSignal;
 import io.phaseloop.Loop;
 import io.phaseloop.Promise;
 import io.phaseloop.ThrowingSupplier;
+import io.phaseloop.internal.bridge.Emitter;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.netty.NettyLoop;
 import java.util.ArrayList;

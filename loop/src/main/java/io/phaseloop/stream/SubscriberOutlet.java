@@ -2,6 +2,7 @@ package io.phaseloop.stream;
 
 import static java.util.Objects.requireNonNull;
 
+import io.phaseloop.internal.bridge.Emitter;
 import org.jspecify.annotations.Nullable;
 
 /** Joins a readable stream to the {@link Emitter} that reads it. The loop's thread owns it. */

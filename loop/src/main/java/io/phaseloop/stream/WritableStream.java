@@ -7,7 +7,7 @@ import io.phaseloop.Registration;
 import io.phaseloop.Resolvers;
 import io.phaseloop.ThrowingConsumer;
 import io.phaseloop.ThrowingFunction;
-import io.phaseloop.support.Pools;
+import io.phaseloop.internal.support.Pools;
 import java.io.OutputStream;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Flow;

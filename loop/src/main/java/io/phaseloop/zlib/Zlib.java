@@ -7,9 +7,9 @@ import io.phaseloop.CheckReturnValue;
 import io.phaseloop.Lane;
 import io.phaseloop.Promise;
 import io.phaseloop.ThrowingSupplier;
+import io.phaseloop.internal.support.Pools;
 import io.phaseloop.stream.DuplexStream;
 import io.phaseloop.stream.LoopStream;
-import io.phaseloop.support.Pools;
 import java.nio.ByteBuffer;
 import java.util.zip.Deflater;
 

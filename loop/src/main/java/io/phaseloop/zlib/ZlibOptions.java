@@ -3,7 +3,7 @@ package io.phaseloop.zlib;
 import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.AbortSignal;
-import io.phaseloop.support.Ranges;
+import io.phaseloop.internal.support.Ranges;
 import java.util.zip.Deflater;
 import java.util.zip.Inflater;
 import org.jspecify.annotations.Nullable;

@@ -3,6 +3,8 @@ package io.phaseloop.net;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.phaseloop.SystemException;
+import io.phaseloop.net.internal.tls.Identity;
+import io.phaseloop.net.internal.tls.Pem;
 import io.phaseloop.testing.Certificates;
 import java.nio.file.Files;
 import java.security.GeneralSecurityException;

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_16;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.phaseloop.Transport;
+import io.phaseloop.net.internal.tls.Pem;
+import io.phaseloop.net.internal.tls.PrivateKeys;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;

@@ -5,6 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchIOException;
 
 import io.phaseloop.Transport;
+import io.phaseloop.net.internal.tls.HostNames;
+import io.phaseloop.net.internal.tls.TlsContext;
+import io.phaseloop.net.internal.tls.TlsErrors;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import javax.net.ssl.SSLContext;
@@ -45,7 +48,7 @@ class TlsResumptionTest extends TlsFixture {
     String answer = step(server, hello.replace("mail.example.test", "shop.example.test"));
 
     assertThat(answer).contains("shop.example.test");
-    assertThat(TlsSession.servernameOf(server.getHandshakeSession())).contains("shop.example.test");
+    assertThat(HostNames.requestedIn(server.getHandshakeSession())).contains("shop.example.test");
   }
 
   @ParameterizedTest

@@ -3,6 +3,10 @@ package io.phaseloop.net;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.phaseloop.SystemException;
+import io.phaseloop.net.internal.tls.Credentials;
+import io.phaseloop.net.internal.tls.Identity;
+import io.phaseloop.net.internal.tls.Pem;
+import io.phaseloop.net.internal.tls.PrivateKeys;
 import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.Test;

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.phaseloop.AbortController;
 import io.phaseloop.Loop;
 import io.phaseloop.Promise;
+import io.phaseloop.internal.bridge.Credit;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

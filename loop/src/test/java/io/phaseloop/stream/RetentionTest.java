@@ -69,7 +69,7 @@ class RetentionTest extends StreamFixture {
           List.of(pending, offer),
           () -> {
             ReadableStream<? extends String> stream =
-                test.await(Promise.resolve(offer).then(Offer::get));
+                test.await(Promise.resolve(offer).then(Offer::take));
             stream.resume();
             test.runUntilIdle();
             stream.destroy();

@@ -2,10 +2,10 @@ package io.phaseloop.reactor;
 
 import static java.util.Objects.requireNonNull;
 
-import io.phaseloop.adapter.LaneGroup;
-import io.phaseloop.adapter.LaneTask;
-import io.phaseloop.adapter.TimedTask;
-import io.phaseloop.internal.engine.VirtualTime;
+import io.phaseloop.internal.stepping.VirtualTime;
+import io.phaseloop.internal.support.LaneGroup;
+import io.phaseloop.internal.support.LaneTask;
+import io.phaseloop.internal.support.TimedTask;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;

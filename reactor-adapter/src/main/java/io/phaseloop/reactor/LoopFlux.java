@@ -1,6 +1,6 @@
 package io.phaseloop.reactor;
 
-import static io.phaseloop.adapter.StreamOutput.buffersFor;
+import static io.phaseloop.stream.internal.StreamOutput.buffersFor;
 import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.AbortSignal;
@@ -8,14 +8,14 @@ import io.phaseloop.Loop;
 import io.phaseloop.Promise;
 import io.phaseloop.ThrowingFunction;
 import io.phaseloop.ThrowingSupplier;
-import io.phaseloop.adapter.Pipelines;
-import io.phaseloop.adapter.Relay;
-import io.phaseloop.adapter.StreamOutput;
 import io.phaseloop.stream.Buffers;
 import io.phaseloop.stream.DuplexStream;
 import io.phaseloop.stream.HighWaterMark;
 import io.phaseloop.stream.ReadableStream;
 import io.phaseloop.stream.WritableStream;
+import io.phaseloop.stream.internal.Pipelines;
+import io.phaseloop.stream.internal.Relay;
+import io.phaseloop.stream.internal.StreamOutput;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;

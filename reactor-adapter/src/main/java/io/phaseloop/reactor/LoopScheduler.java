@@ -1,10 +1,10 @@
 package io.phaseloop.reactor;
 
 import io.phaseloop.Loop;
-import io.phaseloop.adapter.RestartablePool;
-import io.phaseloop.adapter.TaskGroup;
-import io.phaseloop.adapter.TaskPool;
-import io.phaseloop.internal.engine.VirtualTime;
+import io.phaseloop.internal.stepping.VirtualTime;
+import io.phaseloop.internal.support.RestartablePool;
+import io.phaseloop.internal.support.TaskGroup;
+import io.phaseloop.internal.support.TaskPool;
 import io.phaseloop.reactor.internal.ReactorThreadMarker;
 import java.util.List;
 import java.util.concurrent.TimeUnit;

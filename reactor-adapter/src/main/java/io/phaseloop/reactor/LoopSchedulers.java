@@ -6,7 +6,7 @@ import io.phaseloop.Lane;
 import io.phaseloop.Loop;
 import io.phaseloop.LoopGroup;
 import io.phaseloop.TestLoop;
-import io.phaseloop.adapter.LaneGroup;
+import io.phaseloop.internal.support.LaneGroup;
 import java.util.List;
 import reactor.core.Disposable;
 import reactor.core.Disposables;

@@ -2,9 +2,9 @@ package io.phaseloop.reactor;
 
 import static java.util.Objects.requireNonNull;
 
-import io.phaseloop.adapter.Task;
-import io.phaseloop.adapter.TaskGroup;
-import io.phaseloop.adapter.TimedTask;
+import io.phaseloop.internal.support.Task;
+import io.phaseloop.internal.support.TaskGroup;
+import io.phaseloop.internal.support.TimedTask;
 import java.util.concurrent.RejectedExecutionException;
 import reactor.core.Disposable;
 import reactor.core.Exceptions;

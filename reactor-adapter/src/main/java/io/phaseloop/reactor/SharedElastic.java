@@ -1,7 +1,7 @@
 package io.phaseloop.reactor;
 
-import io.phaseloop.adapter.ElasticLane;
-import io.phaseloop.adapter.LaneGroup;
+import io.phaseloop.internal.support.ElasticLane;
+import io.phaseloop.internal.support.LaneGroup;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;

@@ -3,12 +3,12 @@ package io.phaseloop.reactor;
 import static io.phaseloop.reactor.SchedulerSettings.isAskedBy;
 
 import io.phaseloop.Loop;
-import io.phaseloop.adapter.Installs;
-import io.phaseloop.adapter.OwnLoops;
-import io.phaseloop.adapter.TaskPool;
 import io.phaseloop.internal.config.Settings;
 import io.phaseloop.internal.engine.NettyVersion;
 import io.phaseloop.internal.engine.StockThread;
+import io.phaseloop.internal.support.Installs;
+import io.phaseloop.internal.support.OwnLoops;
+import io.phaseloop.internal.support.TaskPool;
 import io.phaseloop.reactor.internal.ReactorThreadMarker;
 import java.util.List;
 import java.util.Map;

@@ -1,6 +1,6 @@
 package io.phaseloop.reactor;
 
-import io.phaseloop.adapter.FailureRule;
+import io.phaseloop.internal.support.FailureRule;
 import java.util.concurrent.Executor;
 import reactor.core.Disposable;
 import reactor.core.Exceptions;

@@ -1,10 +1,10 @@
 package io.phaseloop.rxjava;
 
 import io.phaseloop.Lane;
-import io.phaseloop.adapter.LaneGroup;
-import io.phaseloop.adapter.LaneTask;
-import io.phaseloop.adapter.TimedTask;
-import io.phaseloop.internal.engine.VirtualTime;
+import io.phaseloop.internal.stepping.VirtualTime;
+import io.phaseloop.internal.support.LaneGroup;
+import io.phaseloop.internal.support.LaneTask;
+import io.phaseloop.internal.support.TimedTask;
 import io.reactivex.rxjava3.core.Scheduler;
 import io.reactivex.rxjava3.disposables.Disposable;
 import io.reactivex.rxjava3.plugins.RxJavaPlugins;

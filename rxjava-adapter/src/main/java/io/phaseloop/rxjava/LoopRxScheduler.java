@@ -1,10 +1,10 @@
 package io.phaseloop.rxjava;
 
 import io.phaseloop.Loop;
-import io.phaseloop.adapter.RestartablePool;
-import io.phaseloop.adapter.TaskGroup;
-import io.phaseloop.adapter.TaskPool;
-import io.phaseloop.internal.engine.VirtualTime;
+import io.phaseloop.internal.stepping.VirtualTime;
+import io.phaseloop.internal.support.RestartablePool;
+import io.phaseloop.internal.support.TaskGroup;
+import io.phaseloop.internal.support.TaskPool;
 import io.phaseloop.rxjava.internal.RxThreadMarker;
 import io.reactivex.rxjava3.core.Scheduler;
 import io.reactivex.rxjava3.disposables.Disposable;

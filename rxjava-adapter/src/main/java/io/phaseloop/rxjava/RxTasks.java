@@ -1,9 +1,9 @@
 package io.phaseloop.rxjava;
 
-import io.phaseloop.adapter.FailureRule;
-import io.phaseloop.adapter.Task;
-import io.phaseloop.adapter.TaskGroup;
-import io.phaseloop.adapter.TimedTask;
+import io.phaseloop.internal.support.FailureRule;
+import io.phaseloop.internal.support.Task;
+import io.phaseloop.internal.support.TaskGroup;
+import io.phaseloop.internal.support.TimedTask;
 import io.reactivex.rxjava3.disposables.Disposable;
 import io.reactivex.rxjava3.plugins.RxJavaPlugins;
 import io.reactivex.rxjava3.schedulers.SchedulerRunnableIntrospection;

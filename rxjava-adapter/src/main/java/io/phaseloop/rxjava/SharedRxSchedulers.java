@@ -1,10 +1,10 @@
 package io.phaseloop.rxjava;
 
 import io.phaseloop.Loop;
-import io.phaseloop.adapter.Installs;
-import io.phaseloop.adapter.OwnLoops;
-import io.phaseloop.adapter.TaskPool;
 import io.phaseloop.internal.engine.StockThread;
+import io.phaseloop.internal.support.Installs;
+import io.phaseloop.internal.support.OwnLoops;
+import io.phaseloop.internal.support.TaskPool;
 import io.reactivex.rxjava3.core.Scheduler;
 import io.reactivex.rxjava3.disposables.Disposable;
 import io.reactivex.rxjava3.functions.Function;

@@ -1,5 +1,7 @@
 package io.phaseloop.internal.engine;
 
+import io.phaseloop.internal.handoff.LoopTask;
+
 /**
  * The loop's half of a job that runs on another thread. {@link #run()} is called in the poll phase;
  * {@link #abandon()}, on either thread, if the loop ended first.

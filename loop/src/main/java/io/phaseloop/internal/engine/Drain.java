@@ -1,11 +1,13 @@
 package io.phaseloop.internal.engine;
 
-import java.util.function.IntSupplier;
 import static java.util.Objects.requireNonNull;
 
-import io.phaseloop.internal.engine.Probe.Kind;
+import io.phaseloop.internal.probe.Probe;
+import io.phaseloop.internal.probe.Probe.Kind;
+import io.phaseloop.internal.probe.Probes;
 import io.phaseloop.internal.util.Ring;
 import io.phaseloop.internal.util.Scope;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -169,7 +171,7 @@ public final class Drain {
   }
 
   /** Returns whether something was queued, or another thread asked for {@link #attention()}. */
-  boolean run() {
+  public boolean run() {
     clearInterrupt();
     if (!due) {
       return false;
@@ -229,7 +231,7 @@ public final class Drain {
     }
   }
 
-  void discard() {
+  public void discard() {
     ticks.clear();
     microtasks.clear();
     last.clear();

@@ -1,9 +1,17 @@
 package io.phaseloop.internal.engine;
 
 import io.netty.util.concurrent.ThreadAwareExecutor;
+import io.phaseloop.internal.handoff.Doorbell;
+import io.phaseloop.internal.handoff.Gate;
+import io.phaseloop.internal.handoff.LoopTask;
 import io.phaseloop.internal.io.IdleChannels;
 import io.phaseloop.internal.io.IoDriver;
 import io.phaseloop.internal.io.Poller;
+import io.phaseloop.internal.probe.Probes;
+import io.phaseloop.internal.probe.Stage;
+import io.phaseloop.internal.timer.TimerHost;
+import io.phaseloop.internal.timer.TimerNode;
+import io.phaseloop.internal.timer.Timers;
 import io.phaseloop.internal.util.Scope;
 import io.phaseloop.internal.util.Throwables;
 import java.util.Objects;
@@ -150,7 +158,7 @@ public final class Engine implements ThreadAwareExecutor, TimerHost {
     } while (isAlive());
   }
 
-  void iterate() {
+  public void iterate() {
     Runnable asked = atNextIteration;
     if (asked != null) {
       atNextIteration = null;
@@ -180,7 +188,7 @@ public final class Engine implements ThreadAwareExecutor, TimerHost {
     callbacks.runPending();
   }
 
-  void timersPhase() {
+  public void timersPhase() {
     lifecycle.stage = Stage.TIMERS;
     if (!lifecycle.isClosing()) {
       timers.runDue();
@@ -198,7 +206,7 @@ public final class Engine implements ThreadAwareExecutor, TimerHost {
         && !lifecycle.isClosing();
   }
 
-  boolean hasWorkNow() {
+  public boolean hasWorkNow() {
     return immediates.keepsAlive()
         || callbacks.keepsAlive()
         || !tasks.isEmpty()
@@ -563,15 +571,15 @@ public final class Engine implements ThreadAwareExecutor, TimerHost {
     return doorbell.wakeUps();
   }
 
-  Handles handles() {
+  public Handles handles() {
     return handles;
   }
 
-  Tasks tasks() {
+  public Tasks tasks() {
     return tasks;
   }
 
-  Doorbell doorbell() {
+  public Doorbell doorbell() {
     return doorbell;
   }
 

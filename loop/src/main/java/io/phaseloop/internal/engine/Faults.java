@@ -63,7 +63,7 @@ public final class Faults {
   }
 
   /** Has errors that nobody handles go to a test, in place of the log. */
-  void divert(Consumer<Throwable> toTest) {
+  public void divert(Consumer<Throwable> toTest) {
     test = toTest;
   }
 

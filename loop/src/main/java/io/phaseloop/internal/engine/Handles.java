@@ -5,7 +5,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A loop's open handles. The loop's thread owns it. */
-final class Handles {
+public final class Handles {
   final Roster<Handle> open = new Roster<>();
   int referenced;
   private ExternalListener.@Nullable All externalListeners;
@@ -17,12 +17,12 @@ final class Handles {
     return externalListeners;
   }
 
-  boolean anyReferenced() {
+  public boolean anyReferenced() {
     return referenced > 0;
   }
 
   /** Whether a child or a worker that keeps the loop alive is running. */
-  boolean anyWorksElsewhere() {
+  public boolean anyWorksElsewhere() {
     for (Handle handle : open.snapshot()) {
       if (handle.isReferenced()
           && (handle.role() == Handle.Role.CHILD || handle.role() == Handle.Role.WORKER)) {

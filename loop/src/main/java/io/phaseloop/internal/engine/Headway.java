@@ -1,5 +1,7 @@
 package io.phaseloop.internal.engine;
 
+import io.phaseloop.internal.handoff.Inbox;
+
 /**
  * Keeps the loop some way behind a thread that is streaming tasks to it. Right behind, the two pass
  * every cache line of the queue back and forth, and both run at half their speed. So when the loop

@@ -1,7 +1,7 @@
 package io.phaseloop.internal.engine;
 
 import io.netty.channel.IoHandle;
-import java.util.Comparator;
+import io.phaseloop.internal.timer.TimerNode;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.ObjLongConsumer;

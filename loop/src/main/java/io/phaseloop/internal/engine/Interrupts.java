@@ -1,5 +1,7 @@
 package io.phaseloop.internal.engine;
 
+import io.phaseloop.internal.handoff.Backoff;
+import io.phaseloop.internal.handoff.LoopTask;
 import io.phaseloop.internal.util.Fields;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;

@@ -1,5 +1,9 @@
 package io.phaseloop.internal.engine;
 
+import io.phaseloop.internal.handoff.Doorbell;
+import io.phaseloop.internal.handoff.Gate;
+import io.phaseloop.internal.handoff.Inbox;
+import io.phaseloop.internal.handoff.LoopTask;
 import java.util.function.IntSupplier;
 
 /**
@@ -50,7 +54,7 @@ public final class Jobs {
    */
   public void finish(Completion job, IntSupplier backlog) {
     if (!finished.offer(job)) {
-      job.abandon();
+      LoopTask.abandon(job);
     } else if (doorbell.isAsleep() && (!gathering || finished.size() >= backlog.getAsInt())) {
       doorbell.ring();
     }
@@ -117,6 +121,6 @@ public final class Jobs {
   }
 
   void abandonFinished() {
-    finished.collect(Completion::abandon);
+    finished.collect(job -> LoopTask.abandon(job));
   }
 }

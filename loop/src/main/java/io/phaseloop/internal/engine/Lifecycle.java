@@ -7,6 +7,8 @@ import io.netty.util.concurrent.Future;
 import io.netty.util.concurrent.GlobalEventExecutor;
 import io.netty.util.concurrent.Promise;
 import io.netty.util.internal.ThreadExecutorMap;
+import io.phaseloop.internal.handoff.Gate;
+import io.phaseloop.internal.probe.Stage;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -79,19 +81,19 @@ public final class Lifecycle {
   }
 
   /** Makes this thread the loop's, for a caller that runs the iterations itself. */
-  void beginHere(EventExecutor nettyView) {
+  public void beginHere(EventExecutor nettyView) {
     thread = Thread.currentThread();
     begin(nettyView);
   }
 
   /** Takes the loop from the thread that called {@link #beginHere}, which is not running it. */
-  void moveHere(EventExecutor nettyView) {
+  public void moveHere(EventExecutor nettyView) {
     SpinCredit.loopSleeps();
     beginHere(nettyView);
   }
 
   /** Ends what {@link #beginHere} began, with no quiet period. */
-  void finishHere() {
+  public void finishHere() {
     try {
       requestEnd(0, 0);
       windDown();
@@ -278,7 +280,7 @@ public final class Lifecycle {
   }
 
   /** For a test's loop: the test's own code runs from here on, as the main callback does. */
-  void returnToMain() {
+  public void returnToMain() {
     stage = Stage.MAIN;
   }
 }

@@ -1,5 +1,6 @@
 package io.phaseloop.internal.engine;
 
+import io.phaseloop.internal.handoff.Gate;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;

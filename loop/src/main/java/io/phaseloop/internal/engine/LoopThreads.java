@@ -12,7 +12,7 @@ public final class LoopThreads {
     void mark();
 
     /**
-     * Has the errors that the library can deliver to nobody go to {@link VirtualTime#current()}.
+     * Has the errors that the library can deliver to nobody go to {@code VirtualTime.current()}.
      * Returns what undoes that, to be run once. Calls overlap when tests run side by side.
      */
     Runnable divertErrors();

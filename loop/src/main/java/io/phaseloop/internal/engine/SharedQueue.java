@@ -1,5 +1,6 @@
 package io.phaseloop.internal.engine;
 
+import io.phaseloop.internal.handoff.LoopTask;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -60,7 +61,7 @@ public final class SharedQueue {
   }
 
   public void sweep() {
-    tasks.removeIf(task -> task.isObsolete());
+    tasks.removeIf(task -> LoopTask.isObsolete(task));
   }
 
   public boolean isEmpty() {

@@ -1,5 +1,8 @@
 package io.phaseloop.internal.engine;
 
+import io.phaseloop.internal.handoff.Gate;
+import io.phaseloop.internal.handoff.Inbox;
+import io.phaseloop.internal.handoff.LoopTask;
 import io.phaseloop.internal.util.Ring;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -35,23 +38,23 @@ final class TaskInbox extends Inbox<Object> {
   }
 
   @Override
-  boolean offer(Object task) {
+  public boolean offer(Object task) {
     return overflow == null ? super.offer(task) : offerToOverflow(task);
   }
 
   @Override
-  boolean isEmpty() {
+  public boolean isEmpty() {
     return super.isEmpty() && overflow == null;
   }
 
   @Override
-  int size() {
+  public int size() {
     Ring<Object> list = overflow;
     return super.size() + (list == null ? 0 : list.estimatedSize());
   }
 
   @Override
-  void collect(Consumer<? super Object> taker) {
+  public void collect(Consumer<? super Object> taker) {
     super.collect(taker);
     Ring<Object> rest;
     synchronized (gate) {

@@ -1,5 +1,11 @@
 package io.phaseloop.internal.engine;
 
+import io.phaseloop.internal.handoff.Doorbell;
+import io.phaseloop.internal.handoff.Gate;
+import io.phaseloop.internal.handoff.LoopTask;
+import io.phaseloop.internal.probe.Probe;
+import io.phaseloop.internal.timer.TimerNode;
+import io.phaseloop.internal.timer.Timers;
 import io.phaseloop.internal.util.Ring;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
@@ -12,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A loop with siblings also has a {@link SharedQueue}, whose tasks it merges with these by age.
  * Methods belong to the loop's thread unless they say otherwise.
  */
-final class Tasks {
+public final class Tasks {
   /**
    * How long one poll phase runs tasks. Longer delays I/O and timers under a flood; shorter spends
    * more of that flood on polling.
@@ -185,7 +191,7 @@ final class Tasks {
     }
   }
 
-  void budgetByCount() {
+  public void budgetByCount() {
     counts = true;
   }
 
@@ -200,7 +206,7 @@ final class Tasks {
     inbox.collect(local::add);
   }
 
-  /** See {@link Inbox#seal}. */
+  /** See {@code Inbox.seal}. */
   void sealInbox() {
     inboxCollected = true;
     inbox.seal();
@@ -216,7 +222,7 @@ final class Tasks {
       Object task = next(local);
       if (task instanceof LoopTask known) {
         try {
-          known.abandon();
+          LoopTask.abandon(known);
         } catch (Throwable error) {
           faults.uncaught(error); // From a subscriber or a publisher that was told of the end.
         }

@@ -1,6 +1,7 @@
 package io.phaseloop.internal.engine;
 
 import io.phaseloop.internal.engine.Lifecycle.CloseRequest;
+import io.phaseloop.internal.handoff.Gate;
 import io.phaseloop.internal.io.Poller;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;

@@ -1,4 +1,4 @@
-/** The engine: phases, queues, timers and sleep. Not API. */
+/** The engine: phases, queues and sleep. Not API. */
 @NullMarked
 package io.phaseloop.internal.engine;
 

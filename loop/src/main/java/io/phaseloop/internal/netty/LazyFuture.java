@@ -3,7 +3,7 @@ package io.phaseloop.internal.netty;
 import io.netty.util.concurrent.DefaultPromise;
 import io.netty.util.concurrent.Future;
 import io.netty.util.concurrent.GenericFutureListener;
-import io.phaseloop.internal.engine.TimerNode;
+import io.phaseloop.internal.timer.TimerNode;
 import io.phaseloop.internal.util.Fields;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;

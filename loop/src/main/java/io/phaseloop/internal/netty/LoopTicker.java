@@ -1,7 +1,7 @@
 package io.phaseloop.internal.netty;
 
 import io.netty.util.concurrent.Ticker;
-import io.phaseloop.internal.engine.Timers;
+import io.phaseloop.internal.timer.Timers;
 import java.util.concurrent.TimeUnit;
 
 /** The loop's clock, for handlers such as {@code IdleStateHandler} that measure time themselves. */

@@ -1,7 +1,7 @@
 package io.phaseloop.internal.netty;
 
 import io.netty.util.concurrent.ScheduledFuture;
-import io.phaseloop.internal.engine.Timers;
+import io.phaseloop.internal.timer.Timers;
 import io.phaseloop.internal.util.Nanos;
 import java.util.Objects;
 import java.util.concurrent.Callable;

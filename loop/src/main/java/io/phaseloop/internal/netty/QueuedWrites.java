@@ -4,7 +4,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.socket.DuplexChannel;
 import io.phaseloop.internal.engine.Engine;
-import io.phaseloop.internal.engine.LoopTask;
+import io.phaseloop.internal.handoff.LoopTask;
 import io.phaseloop.internal.io.FlushHolder;
 import io.phaseloop.internal.io.HalfCloses;
 import java.lang.reflect.Field;

@@ -1,6 +1,6 @@
 package io.phaseloop.internal.timeline;
 
-import io.phaseloop.internal.engine.Stage;
+import io.phaseloop.internal.probe.Stage;
 import io.phaseloop.internal.timeline.Recording.Strand;
 import io.phaseloop.internal.timeline.Span.Activity;
 import io.phaseloop.internal.timeline.Span.Level;

@@ -1,6 +1,6 @@
 package io.phaseloop.internal.timeline;
 
-import io.phaseloop.internal.engine.Stage;
+import io.phaseloop.internal.probe.Stage;
 
 /** The picture's colours and what each means, in the order of the legend. */
 enum Ink {

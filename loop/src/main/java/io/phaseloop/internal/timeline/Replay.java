@@ -2,7 +2,7 @@ package io.phaseloop.internal.timeline;
 
 import static java.util.Objects.requireNonNull;
 
-import io.phaseloop.internal.engine.Stage;
+import io.phaseloop.internal.probe.Stage;
 import io.phaseloop.internal.timeline.Span.Activity;
 import io.phaseloop.internal.timeline.Span.Level;
 import io.phaseloop.internal.watch.Culprit;

@@ -1,6 +1,6 @@
 package io.phaseloop.internal.timeline;
 
-import io.phaseloop.internal.engine.Stage;
+import io.phaseloop.internal.probe.Stage;
 import org.jspecify.annotations.Nullable;
 
 /** A stretch of one thread's time, in nanoseconds from the recording's start. */

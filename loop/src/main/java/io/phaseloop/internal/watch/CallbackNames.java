@@ -1,9 +1,9 @@
 package io.phaseloop.internal.watch;
 
-import io.phaseloop.internal.util.EngineFrames;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandler;
 import io.phaseloop.internal.pool.Job;
+import io.phaseloop.internal.util.EngineFrames;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;

@@ -1,6 +1,6 @@
 package io.phaseloop.internal.watch;
 
-import io.phaseloop.internal.engine.Probe;
+import io.phaseloop.internal.probe.Probe;
 import jdk.jfr.FlightRecorder;
 
 /**

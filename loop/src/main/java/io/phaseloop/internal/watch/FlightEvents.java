@@ -2,9 +2,9 @@ package io.phaseloop.internal.watch;
 
 import static java.util.stream.Collectors.joining;
 
-import io.phaseloop.internal.engine.Probe;
-import io.phaseloop.internal.engine.Stage;
 import io.phaseloop.internal.pool.Job;
+import io.phaseloop.internal.probe.Probe;
+import io.phaseloop.internal.probe.Stage;
 import java.util.Arrays;
 import java.util.Locale;
 import jdk.jfr.Category;

@@ -1,7 +1,7 @@
 package io.phaseloop.internal.watch;
 
 import io.phaseloop.internal.engine.Engine;
-import io.phaseloop.internal.engine.Probe;
+import io.phaseloop.internal.probe.Probe;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 

@@ -2,8 +2,8 @@ package io.phaseloop.internal.watch;
 
 import io.phaseloop.internal.engine.Census;
 import io.phaseloop.internal.engine.Engine;
-import io.phaseloop.internal.engine.Probe;
-import io.phaseloop.internal.engine.Stage;
+import io.phaseloop.internal.probe.Probe;
+import io.phaseloop.internal.probe.Stage;
 import org.jspecify.annotations.Nullable;
 
 /**

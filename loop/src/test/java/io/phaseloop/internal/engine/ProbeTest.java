@@ -6,6 +6,7 @@ import io.phaseloop.Loop;
 import io.phaseloop.Phase;
 import io.phaseloop.Promise;
 import io.phaseloop.Transport;
+import io.phaseloop.internal.probe.Probe;
 import io.phaseloop.testing.EachTransport;
 import io.phaseloop.testing.Loopback;
 import io.phaseloop.testing.Loops;

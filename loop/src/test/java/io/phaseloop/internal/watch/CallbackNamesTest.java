@@ -7,7 +7,7 @@ import io.netty.channel.embedded.EmbeddedChannel;
 import io.phaseloop.AsyncLocal;
 import io.phaseloop.Loop;
 import io.phaseloop.Promise;
-import io.phaseloop.internal.engine.Probe;
+import io.phaseloop.internal.probe.Probe;
 import io.phaseloop.testing.Loops;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -6,9 +6,9 @@ import io.netty.handler.codec.http.HttpResponseStatus;
 import io.phaseloop.Promise;
 import io.phaseloop.http.Headers;
 import io.phaseloop.http.Url;
+import io.phaseloop.internal.support.Ranges;
 import io.phaseloop.stream.ByteStreams;
 import io.phaseloop.stream.ReadableStream;
-import io.phaseloop.support.Ranges;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 

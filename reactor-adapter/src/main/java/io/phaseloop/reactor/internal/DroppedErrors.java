@@ -1,7 +1,7 @@
 package io.phaseloop.reactor.internal;
 
-import io.phaseloop.adapter.Installs;
-import io.phaseloop.internal.engine.VirtualTime;
+import io.phaseloop.internal.stepping.VirtualTime;
+import io.phaseloop.internal.support.Installs;
 import java.lang.reflect.Field;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,7 @@
 package io.phaseloop.reactor.internal;
 
-import io.phaseloop.adapter.Installs;
 import io.phaseloop.internal.engine.NettyVersion;
+import io.phaseloop.internal.support.Installs;
 import java.lang.reflect.Field;
 import java.lang.reflect.InaccessibleObjectException;
 import java.time.Duration;

@@ -5,11 +5,11 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
-import io.phaseloop.adapter.ElasticLane;
-import io.phaseloop.adapter.FailureRule;
-import io.phaseloop.adapter.LaneGroup;
-import io.phaseloop.adapter.LaneTask;
-import io.phaseloop.adapter.TimedTask;
+import io.phaseloop.internal.support.ElasticLane;
+import io.phaseloop.internal.support.FailureRule;
+import io.phaseloop.internal.support.LaneGroup;
+import io.phaseloop.internal.support.LaneTask;
+import io.phaseloop.internal.support.TimedTask;
 import java.io.IOException;
 import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;

@@ -4,8 +4,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.phaseloop.Loop;
-import io.phaseloop.internal.engine.Probe;
 import io.phaseloop.internal.netty.NettyLoop;
+import io.phaseloop.internal.probe.Probe;
 import io.phaseloop.internal.watch.CallbackNames;
 import io.phaseloop.reactor.LoopSchedulers;
 import io.phaseloop.rxjava.LoopRxSchedulers;

@@ -1,0 +1,351 @@
+package io.phaseloop.internal.bridge;
+
+import static java.util.Objects.requireNonNull;
+
+import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.Handle;
+import io.phaseloop.internal.handoff.LoopTask;
+import java.lang.invoke.VarHandle;
+import java.util.Queue;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jctools.queues.varhandle.SpscUnboundedVarHandleArrayQueue;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
+import org.reactivestreams.Subscriber;
+import org.reactivestreams.Subscription;
+
+/**
+ * The way from a publisher into a stream. The subscriber's methods are for the publisher, on any
+ * thread; the rest belongs to the loop.
+ *
+ * <p>An element that is signalled on the loop goes straight into the stream. From another thread it
+ * is queued, and one task moves all that has gathered. The queue is only a hand-off: elements wait
+ * for the consumer in the stream's own buffer, and {@link Credit} bounds the two together.
+ */
+public abstract class StreamSubscriber<T> extends Handle implements Subscriber<T> {
+  /** After this many elements the loop gets a turn, or an eager publisher would starve it. */
+  static final int SLICE = 1024;
+
+  private static final int QUEUE_SEGMENT = 512;
+  private static final Object COMPLETE = new Object();
+
+  /** Takes the place of a subscription that is over. */
+  private static final Subscription NONE =
+      new Subscription() {
+        @Override
+        public void request(long n) {}
+
+        @Override
+        public void cancel() {}
+      };
+
+  private final Engine engine;
+  private final Credit credit;
+  private final Mover mover = new Mover();
+
+  private final AtomicReference<@Nullable Subscription> subscription = new AtomicReference<>();
+
+  /** {@link #COMPLETE} or an error. It is set after the last element is queued. */
+  private final AtomicReference<@Nullable Object> terminal = new AtomicReference<>();
+
+  /** Whoever sets it may take from the queue, and passes that right to {@link #mover}. */
+  private final AtomicBoolean moving = new AtomicBoolean();
+
+  /** Made by the publisher's thread on first need. */
+  private volatile @Nullable Queue<T> queue;
+
+  protected StreamSubscriber(Engine engine, Credit credit) {
+    super(engine);
+    this.engine = engine;
+    this.credit = credit;
+  }
+
+  /** The element as the stream may keep it: itself, or a copy. Any thread. */
+  protected abstract T keep(T element);
+
+  /** The chunk's weight against the stream's high-water mark. Any thread. */
+  protected abstract int weigh(T chunk);
+
+  /** Lets go of a chunk that the stream will never get. Any thread. */
+  protected abstract void discard(T chunk);
+
+  /** Fails the stream at once, or reports the error if the stream is past failing. */
+  protected abstract void fail(Throwable error);
+
+  /** The error for a publisher that sends more than was requested. Any thread. */
+  protected abstract Throwable demandExceeded(long requested);
+
+  /** Gives the stream a chunk, or discards it if the stream takes no more. */
+  protected abstract void deliver(T chunk);
+
+  /** Ends the stream; with an error, fails it. */
+  protected abstract void terminate(@Nullable Throwable error);
+
+  /** How many chunks the stream holds. */
+  protected abstract int heldChunks();
+
+  protected abstract long heldWeight();
+
+  /** The weight that the stream must be allowed to hold, even above its mark. */
+  protected int wantedWeight() {
+    return 0;
+  }
+
+  @Override
+  public final void onSubscribe(Subscription given) {
+    requireNonNull(given, "subscription must not be null (rule 2.13)");
+    if (!subscription.compareAndSet(null, given)) {
+      given.cancel();
+    } else if (engine.inLoop()) {
+      mover.refill();
+    } else {
+      wake();
+    }
+  }
+
+  @Override
+  public final void onNext(T element) {
+    requireNonNull(element, "element must not be null (rule 2.13)");
+    long outstanding = credit.outstanding();
+    if (outstanding <= 0 || terminal.getPlain() != null) {
+      refuse(element);
+      return;
+    }
+    T chunk = keep(element);
+    int weight;
+    try {
+      weight = weigh(chunk);
+    } catch (Throwable thrown) {
+      abort(thrown);
+      refuse(element);
+      return;
+    }
+    if (engine.inLoop() && mover.isCaughtUp()) {
+      credit.receive(weight);
+      mover.moveDirectly(chunk, weight, outstanding - 1);
+      return;
+    }
+    queue().offer(chunk);
+    credit.receive(weight);
+    wake();
+    if (credit.weighs() && outstanding - 1 <= credit.step() && !engine.inLoop()) {
+      topUp();
+    }
+  }
+
+  @Override
+  public final void onError(Throwable error) {
+    end(requireNonNull(error, "error must not be null (rule 2.13)"));
+  }
+
+  @Override
+  public final void onComplete() {
+    end(COMPLETE);
+  }
+
+  public final void subscribeTo(Publisher<? extends T> publisher) {
+    try {
+      publisher.subscribe(this);
+    } catch (Throwable thrown) {
+      fail(thrown);
+    }
+  }
+
+  /** The stream wants elements. Nothing is requested before the first call. */
+  public final void demand() {
+    mover.demanded = true;
+    mover.refill();
+  }
+
+  /** The stream takes no more. */
+  public final void close() {
+    mover.terminated = true;
+    release();
+    cancel();
+  }
+
+  @Override
+  public final String describe() {
+    return "wait for the publisher that feeds a stream";
+  }
+
+  private void cancel() {
+    Subscription current = subscription.getAndSet(NONE);
+    if (current != null) {
+      current.cancel();
+    }
+  }
+
+  private void end(Object outcome) {
+    subscription.set(NONE);
+    if (!terminal.compareAndSet(null, outcome)) {
+      return;
+    }
+    if (engine.inLoop() && mover.isCaughtUp()) {
+      mover.finish(outcome);
+    } else {
+      wake();
+    }
+  }
+
+  /** Fails the stream from our side. */
+  private void abort(Throwable error) {
+    cancel();
+    end(error);
+  }
+
+  private void refuse(T element) {
+    if (terminal.get() == null) {
+      abort(demandExceeded(credit.received()));
+    }
+    // Not queued, since such a publisher could fill the heap while the loop is busy.
+    discard(element);
+  }
+
+  private void topUp() {
+    Subscription current = subscription.get();
+    if (current != null) {
+      try {
+        credit.topUp(current);
+      } catch (Throwable thrown) {
+        abort(thrown);
+      }
+    }
+  }
+
+  private Queue<T> queue() {
+    Queue<T> existing = queue;
+    if (existing == null) {
+      existing = new SpscUnboundedVarHandleArrayQueue<>(QUEUE_SEGMENT);
+      queue = existing;
+    }
+    return existing;
+  }
+
+  /**
+   * The fence orders our news before the look at the flag; the mover clears the flag before its
+   * last look for news. So one of the two sees the other.
+   */
+  private void wake() {
+    VarHandle.fullFence();
+    if (!moving.get() && moving.compareAndSet(false, true) && !engine.tryExecute(mover)) {
+      mover.abandon();
+    }
+  }
+
+  /** The loop's half. A separate object, so that the two threads write to separate cache lines. */
+  private final class Mover extends LoopTask {
+    boolean demanded;
+    boolean terminated;
+    private long moved;
+    private long movedWeight;
+    private long sliceEnd = SLICE;
+
+    boolean isCaughtUp() {
+      return moved == credit.received();
+    }
+
+    void moveDirectly(T chunk, int weight, long outstanding) {
+      moved++;
+      movedWeight += weight;
+      move(chunk);
+      // Later than for another thread: a publisher on the loop hears of a request at once.
+      if (outstanding == 0 || outstanding == credit.step() / 2) {
+        refill();
+      }
+    }
+
+    @Override
+    public void run() {
+      sliceEnd = moved + SLICE;
+      if (moveQueued()) {
+        // Keeping the flag for one more look spares a busy publisher the next wake-up.
+        refill();
+        if (!engine.tryExecute(this)) {
+          abandon();
+        }
+        return;
+      }
+      moving.set(false);
+      Object outcome = terminal.get();
+      if (!isCaughtUp()) {
+        wake();
+      } else if (outcome != null) {
+        finish(outcome);
+      } else {
+        refill();
+      }
+    }
+
+    /** The loop has ended. Any thread that holds the flag. */
+    @Override
+    protected void abandon() {
+      cancel();
+      Queue<T> left;
+      do {
+        left = queue;
+        for (T chunk; left != null && (chunk = left.poll()) != null; ) {
+          discard(chunk);
+        }
+        moving.set(false);
+        left = queue;
+      } while (left != null && !left.isEmpty() && moving.compareAndSet(false, true));
+    }
+
+    void refill() {
+      if (!demanded || terminated) {
+        return;
+      }
+      if (moved >= sliceEnd) {
+        wake();
+        return;
+      }
+      credit.consumed(moved - heldChunks(), movedWeight - heldWeight(), wantedWeight());
+      topUp();
+    }
+
+    void finish(Object outcome) {
+      if (!terminated) {
+        terminated = true;
+        release();
+        terminate(outcome instanceof Throwable error ? error : null);
+      }
+    }
+
+    private boolean moveQueued() {
+      long weight = credit.receivedWeight();
+      long count = credit.received() - moved;
+      Queue<T> source = queue;
+      if (count == 0 || source == null) {
+        movedWeight = Math.max(movedWeight, weight);
+        return false;
+      }
+      // Room is handed back in steps, so that the publisher works while the consumer does.
+      long step = credit.weighs() ? count : credit.step();
+      for (long untilRefill = step; count > 0; count--) {
+        T chunk = source.poll();
+        if (chunk == null) {
+          // The loop is ending, and the rest was discarded.
+          return false;
+        }
+        moved++;
+        move(chunk);
+        if (--untilRefill == 0 && count > 1) {
+          untilRefill = step;
+          refill();
+        }
+      }
+      movedWeight = Math.max(movedWeight, weight);
+      return true;
+    }
+
+    private void move(T chunk) {
+      try {
+        deliver(chunk);
+      } catch (Throwable thrown) {
+        fail(thrown);
+      }
+    }
+  }
+}

@@ -1,0 +1,84 @@
+package io.phaseloop.internal.support;
+
+import io.phaseloop.internal.pool.Affinity;
+import io.phaseloop.internal.pool.Crew;
+import io.phaseloop.internal.pool.DetachedJob;
+import io.phaseloop.internal.pool.Job;
+import java.time.Duration;
+import java.util.concurrent.RejectedExecutionException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The lane that stands in for the threads of a stock scheduler for blocking work, with its limits.
+ * It has one queue where that has one for each thread, so a task never waits behind a slow call
+ * while a thread is free. Thread-safe.
+ */
+public final class ElasticLane {
+  /** After an install is undone nobody will close the lane, so its threads do not stay long. */
+  private static final Duration RETIRED_IDLE_TIME = Duration.ofMillis(100);
+
+  /** Its own, because threads that it starts inherit its class loader. */
+  final LaneClock clock = new LaneClock();
+
+  private final String name;
+  private final long mostWaiting;
+  private final Duration idleTime;
+  private final Crew crew;
+
+  /** The threads are named {@code name-phaseloop-1} and so on. */
+  public ElasticLane(String name, int threads, long mostWaiting, Duration idleTime) {
+    this.name = name;
+    this.mostWaiting = mostWaiting;
+    this.idleTime = idleTime;
+    this.crew = Crew.standingIn(name, threads, idleTime.toNanos());
+  }
+
+  ElasticLane restarted() {
+    return new ElasticLane(name, crew.maxThreads(), mostWaiting, idleTime);
+  }
+
+  /** Throws unless one more task may join this many, of which some are running. */
+  void checkRoom(int tasks) {
+    if (tasks >= mostWaiting && tasks - crew.census().busy() >= mostWaiting) {
+      throw new RejectedExecutionException(
+          "Task capacity of bounded elastic scheduler reached: %d tasks wait for its %d threads"
+              .formatted(mostWaiting, crew.maxThreads()));
+    }
+  }
+
+  Job execute(Runnable task, @Nullable Affinity affinity) {
+    Job job = new DetachedJob(task);
+    crew.submit(job, affinity);
+    return job;
+  }
+
+  void withdraw(Job job) {
+    crew.withdraw(job);
+  }
+
+  void release(Affinity affinity) {
+    crew.release(affinity);
+  }
+
+  int maxThreads() {
+    return crew.maxThreads();
+  }
+
+  int threads() {
+    return crew.census().threads();
+  }
+
+  void retire() {
+    crew.shortenIdleTime(RETIRED_IDLE_TIME.toNanos());
+  }
+
+  void close() {
+    crew.close();
+    clock.close();
+  }
+
+  @Override
+  public String toString() {
+    return name;
+  }
+}

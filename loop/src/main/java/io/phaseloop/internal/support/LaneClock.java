@@ -1,0 +1,71 @@
+package io.phaseloop.internal.support;
+
+import io.phaseloop.Loop;
+import io.phaseloop.internal.engine.StockThread;
+import io.phaseloop.internal.stepping.VirtualTime;
+import io.phaseloop.internal.util.Throwables;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Times the delayed tasks of lanes, on a loop that runs only while there are some. It runs none of
+ * those tasks itself, so none can make another late. Thread-safe.
+ */
+final class LaneClock {
+  /** How soon a step that found the heap full is tried again. */
+  static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+
+  private static final FailureRule RETHROW = new FailureRule(Throwables::rethrow, false);
+
+  /** For the lanes of worker pools. */
+  static final LaneClock SHARED = new LaneClock();
+
+  private final TaskPool real =
+      new TaskPool(
+          new OwnLoops("phaseloop-lane-timers", 1, StockThread.NONE, Thread.NORM_PRIORITY),
+          RETHROW);
+
+  LaneClock() {
+    real.retire(() -> false);
+  }
+
+  /** With a virtual time, the test's loop does the timing, and refuses once it has closed. */
+  TimedTask after(long delayNanos, Runnable action, @Nullable VirtualTime time) {
+    TaskPool clock =
+        time == null ? real : new TaskPool(List.of((Loop) time.engine().front()), RETHROW);
+    TaskGroup home = clock.place(true);
+    Attempt attempt = new Attempt(action);
+    attempt.timer = new TimedTask(home, attempt, time == null ? RETRY_NANOS : TimedTask.ONCE) {};
+    if (!home.submit(attempt.timer, delayNanos)) {
+      throw clock.rejection(home.home());
+    }
+    return attempt.timer;
+  }
+
+  void close() {
+    real.shutDownNow();
+  }
+
+  /** The timer repeats until its action has had the memory that it needs. */
+  private static final class Attempt implements Runnable {
+    private final Runnable action;
+    @Nullable TimedTask timer;
+
+    Attempt(Runnable action) {
+      this.action = action;
+    }
+
+    @Override
+    public void run() {
+      try {
+        action.run();
+      } catch (OutOfMemoryError full) {
+        return;
+      }
+      if (timer != null) {
+        timer.dispose();
+      }
+    }
+  }
+}

@@ -1,0 +1,235 @@
+package io.phaseloop.internal.timer;
+
+import io.phaseloop.internal.util.Nanos;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The timer store: a hierarchical timing wheel (Varghese and Lauck) in front of a small heap.
+ * Adding and removing are O(1) for any deadline beyond the current tick of about a millisecond.
+ * Most timers are cancelled there. Those whose tick has come join a queue if they are in order, and
+ * the heap if not.
+ *
+ * <p>A tick number is read as digits of base 64. A timer lies on the level of the highest digit in
+ * which its tick differs from the cursor, in the bucket of that digit. So lower levels and lower
+ * buckets are always earlier. Times are never negative. It reads no clock, and is not thread-safe.
+ * Each step allocates before it changes anything, so a full heap loses no timer.
+ */
+final class TimerWheel {
+  private static final int TICK_BITS = 20;
+  private static final int DIGIT_BITS = 6;
+  private static final int BUCKETS = 1 << DIGIT_BITS;
+
+  /** 1 ms, 67 ms, 4 s, 5 min, 5 h, 13 days, 2 years and 146 years a bucket: all of a long. */
+  private static final int LEVELS = 8;
+
+  /** Bounds the work that one question to the store may find left over, to about a millisecond. */
+  private static final int MOST_UNSORTED = 1 << 16;
+
+  private static final short IN_HEAP = LEVELS * BUCKETS;
+  private static final short UNSORTED = IN_HEAP + 1;
+  private static final short HELD = IN_HEAP + 2;
+  private static final short IN_RUN = IN_HEAP + 3;
+
+  private final @Nullable Bucket[] buckets = new Bucket[LEVELS * BUCKETS];
+
+  /** A word for each level, with a bit for each bucket that is not empty. */
+  private final long[] occupied = new long[LEVELS];
+
+  private final TimerHeap heap = new TimerHeap();
+  private final TimerRun run = new TimerRun(IN_RUN);
+
+  /** Due timers that were moved out of the way of the heap's others. They keep their order. */
+  private final TimerHeap held = new TimerHeap();
+
+  /** New timers wait here until the store is next asked a question. Many are gone by then. */
+  private final TimerArray unsorted = new TimerArray();
+
+  /** A bucket that was being emptied into lower levels when the heap ran full. */
+  private @Nullable Bucket cascading;
+
+  private long cursorTick;
+  private int size;
+
+  int size() {
+    return size;
+  }
+
+  void add(TimerNode timer) {
+    if (unsorted.size() == MOST_UNSORTED) {
+      placeUnsorted();
+    }
+    unsorted.append(timer);
+    timer.slot = UNSORTED;
+    size++;
+  }
+
+  void remove(TimerNode timer) {
+    int slot = timer.slot;
+    timer.slot = TimerNode.NOT_STORED;
+    size--;
+    if (slot == UNSORTED) {
+      unsorted.removeInAnyOrder(timer);
+    } else if (slot == IN_RUN) {
+      run.removed();
+    } else if (slot == IN_HEAP) {
+      heap.remove(timer);
+    } else if (slot == HELD) {
+      held.remove(timer);
+    } else {
+      Bucket bucket = bucket(slot);
+      bucket.removeInAnyOrder(timer);
+      if (bucket.size() == 0) {
+        vacate(slot);
+      }
+    }
+  }
+
+  /** No timer is due before this. It is exact unless the earliest of a bucket was removed. */
+  long earliestDeadlineNanos() {
+    placeUnsorted();
+    TimerNode first = earlier(held.first(), earlier(run.first(), heap.first()));
+    if (first != null) {
+      return first.deadlineNanos;
+    }
+    int slot = size == 0 ? -1 : earliestSlot();
+    return slot < 0 ? Nanos.NEVER : bucket(slot).earliestNanos;
+  }
+
+  /** The timer to run next if it is due at this time, or null. It stays in the store. */
+  @Nullable TimerNode firstDue(long nowNanos) {
+    TimerNode first = earlier(held.first(), firstDueNotHeld(nowNanos));
+    return first != null && first.deadlineNanos <= nowNanos ? first : null;
+  }
+
+  /** Hides what {@link #firstDueNotHeld} gave from that method alone, until it is removed. */
+  void hold(TimerNode timer) {
+    held.reserve();
+    remove(timer);
+    size++;
+    timer.slot = HELD;
+    held.add(timer);
+  }
+
+  @Nullable TimerNode firstDueNotHeld(long nowNanos) {
+    long tick = nowNanos >>> TICK_BITS;
+    if (tick > cursorTick) {
+      advanceTo(tick);
+    }
+    placeUnsorted();
+    TimerNode first = earlier(run.first(), heap.first());
+    return first != null && first.deadlineNanos <= nowNanos ? first : null;
+  }
+
+  List<TimerNode> snapshot() {
+    List<TimerNode> all = new ArrayList<>(size);
+    held.copyTo(all);
+    heap.copyTo(all);
+    run.copyTo(all);
+    unsorted.copyTo(all);
+    for (Bucket bucket : buckets) {
+      if (bucket != null) {
+        bucket.copyTo(all);
+      }
+    }
+    return all;
+  }
+
+  private static @Nullable TimerNode earlier(@Nullable TimerNode first, @Nullable TimerNode other) {
+    return first != null && (other == null || first.isBefore(other)) ? first : other;
+  }
+
+  private void advanceTo(long tick) {
+    finishCascade();
+    for (int slot; (slot = earliestSlot()) >= 0 && startTick(slot) <= tick; ) {
+      // From the bucket's own start, its timers all belong to lower levels or to the heap.
+      cursorTick = startTick(slot);
+      vacate(slot);
+      cascading = bucket(slot);
+      finishCascade();
+    }
+    cursorTick = tick;
+  }
+
+  private void finishCascade() {
+    if (cascading != null) {
+      placeAll(cascading);
+      cascading = null;
+    }
+  }
+
+  private void placeUnsorted() {
+    finishCascade();
+    placeAll(unsorted);
+  }
+
+  /** Oldest first: with equal delays, they then stay in order. */
+  private void placeAll(TimerArray timers) {
+    if (timers.size() > 0) {
+      int placed = 0;
+      try {
+        for (; placed < timers.size(); placed++) {
+          place(timers.get(placed));
+        }
+      } finally {
+        timers.removeFirst(placed);
+      }
+    }
+  }
+
+  private void place(TimerNode timer) {
+    long tick = timer.deadlineNanos >>> TICK_BITS;
+    if (tick <= cursorTick) {
+      if (!run.tryAdd(timer)) {
+        heap.add(timer);
+        timer.slot = IN_HEAP;
+      }
+      return;
+    }
+    int level = (Long.SIZE - 1 - Long.numberOfLeadingZeros(tick ^ cursorTick)) / DIGIT_BITS;
+    int digit = (int) (tick >>> (level * DIGIT_BITS)) & (BUCKETS - 1);
+    int slot = level * BUCKETS + digit;
+    Bucket bucket = bucket(slot);
+    bucket.append(timer);
+    timer.slot = (short) slot;
+    if (bucket.size() == 1) {
+      occupied[level] |= 1L << digit;
+      bucket.earliestNanos = timer.deadlineNanos;
+    } else if (timer.deadlineNanos < bucket.earliestNanos) {
+      bucket.earliestNanos = timer.deadlineNanos;
+    }
+  }
+
+  private int earliestSlot() {
+    for (int level = 0; level < LEVELS; level++) {
+      if (occupied[level] != 0) {
+        return level * BUCKETS + Long.numberOfTrailingZeros(occupied[level]);
+      }
+    }
+    return -1;
+  }
+
+  private long startTick(int slot) {
+    int shift = slot / BUCKETS * DIGIT_BITS;
+    return (((cursorTick >>> shift) & -BUCKETS) | (slot % BUCKETS)) << shift;
+  }
+
+  private void vacate(int slot) {
+    occupied[slot / BUCKETS] &= ~(1L << (slot % BUCKETS));
+  }
+
+  private Bucket bucket(int slot) {
+    Bucket bucket = buckets[slot];
+    if (bucket == null) {
+      bucket = new Bucket();
+      buckets[slot] = bucket;
+    }
+    return bucket;
+  }
+
+  /** Timers in no order. */
+  private static final class Bucket extends TimerArray {
+    long earliestNanos;
+  }
+}

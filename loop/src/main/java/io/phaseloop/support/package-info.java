@@ -1,5 +1,0 @@
-/** What the packages above {@code io.phaseloop} share. Not exported. */
-@NullMarked
-package io.phaseloop.support;
-
-import org.jspecify.annotations.NullMarked;
