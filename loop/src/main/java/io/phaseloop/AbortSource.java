@@ -1,6 +1,6 @@
 package io.phaseloop;
 
-import io.phaseloop.internal.util.Roster;
+import io.phaseloop.internal.util.MemberList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -14,7 +14,7 @@ final class AbortSource {
   /** The order tells which of several sources came first. */
   record Abort(AbortException reason, long order) {}
 
-  private final Roster<Runnable> watchers = new Roster<>();
+  private final MemberList<Runnable> watchers = new MemberList<>();
   private volatile @Nullable Abort abort;
 
   /** Set before the source is shared, if a timer aborts it. */
@@ -40,7 +40,7 @@ final class AbortSource {
 
   /** The watcher runs on the aborting thread. It misses an earlier abort: check afterwards. */
   synchronized Registration watch(Runnable watcher) {
-    Roster.Entry<Runnable> entry = watchers.add(watcher);
+    MemberList.Entry<Runnable> entry = watchers.add(watcher);
     watchersChanged();
     return () -> {
       synchronized (this) {

@@ -6,7 +6,7 @@ import io.phaseloop.internal.engine.AsyncFunctions;
 import io.phaseloop.internal.engine.Drain;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.util.Continuations;
-import io.phaseloop.internal.util.Roster;
+import io.phaseloop.internal.util.MemberList;
 import io.phaseloop.internal.util.Scope;
 import io.phaseloop.internal.util.Throwables;
 import io.phaseloop.internal.util.Trace;
@@ -33,7 +33,7 @@ final class AsyncFunction extends DetachableReaction implements AsyncFunctions.C
   private @Nullable Trace trace;
 
   private AsyncFunctions.@Nullable Entry entry;
-  private @Nullable Roster<Runnable> endActions;
+  private @Nullable MemberList<Runnable> endActions;
 
   /** Null once {@link AwaitCheck} has seen enough of this function. */
   private @Nullable AtomicInteger checksLeft;
@@ -148,7 +148,7 @@ final class AsyncFunction extends DetachableReaction implements AsyncFunctions.C
   @Override
   public Runnable atEnd(Runnable action) {
     if (endActions == null) {
-      endActions = new Roster<>();
+      endActions = new MemberList<>();
     }
     return endActions.add(action)::remove;
   }

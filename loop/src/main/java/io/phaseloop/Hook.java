@@ -2,7 +2,7 @@ package io.phaseloop;
 
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Handle;
-import io.phaseloop.internal.util.Roster;
+import io.phaseloop.internal.util.MemberList;
 import io.phaseloop.internal.watch.CallbackNames;
 
 /**
@@ -13,9 +13,9 @@ import io.phaseloop.internal.watch.CallbackNames;
 public final class Hook {
   private final Engine engine;
   private final Handle handle;
-  private final Roster.Entry<Runnable> entry;
+  private final MemberList.Entry<Runnable> entry;
 
-  Hook(Engine engine, Roster<Runnable> phase, Runnable callback) {
+  Hook(Engine engine, MemberList<Runnable> phase, Runnable callback) {
     Runnable scoped = Scoped.runnable(callback);
     this.engine = engine;
     Handle hold =

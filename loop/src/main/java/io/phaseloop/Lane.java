@@ -2,8 +2,8 @@ package io.phaseloop;
 
 import static java.util.Objects.requireNonNull;
 
-import io.phaseloop.internal.pool.Crew;
 import io.phaseloop.internal.pool.DetachedJob;
+import io.phaseloop.internal.pool.LaneThreads;
 import io.phaseloop.internal.stepping.VirtualTime;
 import io.phaseloop.internal.util.JvmHold;
 import io.phaseloop.internal.util.Scope;
@@ -20,11 +20,11 @@ import org.jspecify.annotations.Nullable;
  * the promise settles in its poll phase. Any thread may call the other methods.
  */
 public final class Lane implements Executor {
-  private final Crew crew;
+  private final LaneThreads laneThreads;
 
-  Lane(Crew crew) {
-    this.crew = crew;
-    crew.setFront(this);
+  Lane(LaneThreads laneThreads) {
+    this.laneThreads = laneThreads;
+    laneThreads.setFront(this);
   }
 
   /**
@@ -32,7 +32,7 @@ public final class Lane implements Executor {
    * RejectedExecutionException} if the lane's queue is full.
    */
   public <T extends @Nullable Object> Promise<T> submit(ThrowingSupplier<? extends T> job) {
-    return PoolJob.start(crew, job, null);
+    return PoolJob.start(laneThreads, job, null);
   }
 
   /**
@@ -43,7 +43,7 @@ public final class Lane implements Executor {
    */
   public <T extends @Nullable Object> Promise<T> submit(
       ThrowingSupplier<? extends T> job, AbortSignal signal) {
-    return PoolJob.start(crew, job, requireNonNull(signal, "signal must not be null"));
+    return PoolJob.start(laneThreads, job, requireNonNull(signal, "signal must not be null"));
   }
 
   /** {@link #submit(ThrowingSupplier)} for a job with no result. */
@@ -67,37 +67,37 @@ public final class Lane implements Executor {
     Runnable scoped = Scope.bind(requireNonNull(task, "task must not be null"));
     VirtualTime time = VirtualTime.current();
     if (time == null) {
-      crew.submit(new DetachedJob(scoped));
+      laneThreads.submit(new DetachedJob(scoped));
     } else {
-      time.send(scoped, errand -> crew.submit(new DetachedJob(errand)));
+      time.send(scoped, errand -> laneThreads.submit(new DetachedJob(errand)));
     }
   }
 
   /** {@code files}, {@code cpu}, {@code lookups} or {@code blocking}. */
   public String name() {
-    return crew.name();
+    return laneThreads.name();
   }
 
   /** How many jobs may run at once. */
   public int maxThreads() {
-    return crew.maxThreads();
+    return laneThreads.maxThreads();
   }
 
   /** How many jobs may wait before the lane refuses more. */
   public int queueLimit() {
-    return crew.queueLimit();
+    return laneThreads.queueLimit();
   }
 
   /** The lane's figures now. While it works, they may be a few jobs apart from each other. */
   public Stats stats() {
-    Crew.Census census = crew.census();
+    LaneThreads.Counts counts = laneThreads.counts();
     return new Stats(
-        census.threads(),
-        census.busy(),
-        census.queued(),
-        census.begun(),
-        Duration.ofNanos(census.totalWaitNanos()),
-        Duration.ofNanos(census.oldestWaitNanos()));
+        counts.threads(),
+        counts.busy(),
+        counts.queued(),
+        counts.begun(),
+        Duration.ofNanos(counts.totalWaitNanos()),
+        Duration.ofNanos(counts.oldestWaitNanos()));
   }
 
   @Override
@@ -107,7 +107,7 @@ public final class Lane implements Executor {
 
   /** Keeps the JVM alive for the jobs that the lane has now. */
   void holdJvm() {
-    JvmHold.until(name(), crew.presentJobsDone());
+    JvmHold.until(name(), laneThreads.presentJobsDone());
   }
 
   /**

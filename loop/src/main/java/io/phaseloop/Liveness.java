@@ -6,10 +6,10 @@ import io.netty.channel.ServerChannel;
 import io.netty.util.NetUtil;
 import io.phaseloop.KeepAlive.Kind;
 import io.phaseloop.internal.engine.AsyncFunctions;
+import io.phaseloop.internal.engine.CreationSites;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Handle;
-import io.phaseloop.internal.engine.Holders;
-import io.phaseloop.internal.engine.Origins;
+import io.phaseloop.internal.engine.KeepAliveSources;
 import io.phaseloop.internal.handoff.LoopTask;
 import io.phaseloop.internal.io.Poller;
 import io.phaseloop.internal.util.Nanos;
@@ -29,12 +29,12 @@ final class Liveness {
   private static final int MOST_STUCK_SHOWN = 20;
 
   private final List<KeepAlive> entries = new ArrayList<>();
-  private final Holders holders;
-  private final @Nullable Origins origins;
+  private final KeepAliveSources sources;
+  private final @Nullable CreationSites creationSites;
 
   private Liveness(Engine engine) {
-    this.holders = new Holders(engine);
-    this.origins = engine.origins();
+    this.sources = new KeepAliveSources(engine);
+    this.creationSites = engine.creationSites();
   }
 
   /** Any thread. */
@@ -80,21 +80,21 @@ final class Liveness {
   }
 
   private List<KeepAlive> collect() {
-    holders.forEachTimer(
+    sources.forEachTimer(
         (timer, leftNanos) ->
             add(
                 Kind.TIMER,
                 timer.describe() + forCallback(timer) + ", due in " + Nanos.inWords(leftNanos),
                 timer));
-    holders
+    sources
         .immediates()
         .forEach(each -> add(Kind.IMMEDIATE, "immediate" + forCallback(each), each));
-    holders.channels().forEach(this::addChannel);
-    holders.handles().forEach(handle -> add(kindOf(handle), handle.describe(), handle));
-    holders.forEachJob(
+    sources.channels().forEach(this::addChannel);
+    sources.handles().forEach(handle -> add(kindOf(handle), handle.describe(), handle));
+    sources.forEachJob(
         (job, description) -> add(Kind.POOL_JOB, description + forCallback(job), job));
-    addQueued(holders.tasks(), "task");
-    addQueued(holders.callbacks(), "pending or close callback");
+    addQueued(sources.tasks(), "task");
+    addQueued(sources.callbacks(), "pending or close callback");
     return List.copyOf(entries);
   }
 
@@ -120,7 +120,8 @@ final class Liveness {
   }
 
   private void add(Kind kind, String description, @Nullable Object thing) {
-    StackTraceElement origin = origins == null || thing == null ? null : origins.of(thing);
+    StackTraceElement origin =
+        creationSites == null || thing == null ? null : creationSites.of(thing);
     entries.add(new KeepAlive(kind, description, Optional.ofNullable(origin)));
   }
 

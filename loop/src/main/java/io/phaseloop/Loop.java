@@ -8,7 +8,7 @@ import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Listener;
 import io.phaseloop.internal.engine.Listeners;
 import io.phaseloop.internal.netty.NettyLoop;
-import io.phaseloop.internal.pool.Parent;
+import io.phaseloop.internal.pool.ParentJob;
 import io.phaseloop.internal.util.Scope;
 import io.phaseloop.internal.watch.CallbackNames;
 import java.lang.ref.ReferenceQueue;
@@ -156,7 +156,7 @@ public final class Loop implements Executor, AutoCloseable {
    */
   public <T extends @Nullable Object> CompletableFuture<T> call(
       ThrowingSupplier<? extends Promise<T>> function) {
-    return Parent.handOn(() -> LoopFuture.call(engine, Scoped.supplier(function)));
+    return ParentJob.handOn(() -> LoopFuture.call(engine, Scoped.supplier(function)));
   }
 
   /** Runs a callback once in the timers phase, after the delay and at least a millisecond. */

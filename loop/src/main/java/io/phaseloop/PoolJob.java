@@ -2,11 +2,11 @@ package io.phaseloop;
 
 import static java.util.Objects.requireNonNull;
 
+import io.phaseloop.internal.engine.CreationSites;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Jobs;
-import io.phaseloop.internal.engine.Origins;
-import io.phaseloop.internal.pool.Crew;
 import io.phaseloop.internal.pool.Job;
+import io.phaseloop.internal.pool.LaneThreads;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +33,9 @@ final class PoolJob<T extends @Nullable Object> extends Job {
   }
 
   static <T extends @Nullable Object> Promise<T> start(
-      Crew crew, ThrowingSupplier<? extends T> function, @Nullable AbortSignal signal) {
+      LaneThreads laneThreads,
+      ThrowingSupplier<? extends T> function,
+      @Nullable AbortSignal signal) {
     Engine engine = Engine.require("Lane.submit");
     requireNonNull(function, "job must not be null");
     if (signal != null && signal.isAborted()) {
@@ -41,23 +43,23 @@ final class PoolJob<T extends @Nullable Object> extends Job {
     }
     PoolJob<T> job = new PoolJob<T>(engine, Scoped.supplier(function), signal);
     if (signal != null) {
-      job.listening = signal.onAbort(reason -> job.abort(crew, reason));
+      job.listening = signal.onAbort(reason -> job.abort(laneThreads, reason));
     }
     job.jobs.begin(job);
-    Origins origins = engine.origins();
-    if (origins != null) {
-      origins.jobBegan(job, "pool job in the " + crew.name() + " lane");
+    CreationSites creationSites = engine.creationSites();
+    if (creationSites != null) {
+      creationSites.jobBegan(job, "pool job in the " + laneThreads.name() + " lane");
     }
     try {
-      crew.submit(job);
+      laneThreads.submit(job);
     } catch (RejectedExecutionException refusal) {
       job.giveUp(refusal);
     }
     return job.promise;
   }
 
-  private void abort(Crew crew, AbortException reason) {
-    if (crew.withdraw(this)) {
+  private void abort(LaneThreads laneThreads, AbortException reason) {
+    if (laneThreads.withdraw(this)) {
       giveUp(reason);
     }
   }
@@ -92,9 +94,9 @@ final class PoolJob<T extends @Nullable Object> extends Job {
 
   @Override
   public void run() {
-    Origins origins = promise.engine.origins();
-    if (origins != null) {
-      origins.jobEnded(this);
+    CreationSites creationSites = promise.engine.creationSites();
+    if (creationSites != null) {
+      creationSites.jobEnded(this);
     }
     if (listening != null) {
       listening.remove();

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.internal.config.Settings;
 import io.phaseloop.internal.engine.Engine;
-import io.phaseloop.internal.pool.Crew;
+import io.phaseloop.internal.pool.LaneThreads;
 import io.phaseloop.internal.util.Nanos;
 import java.time.Duration;
 import java.util.List;
@@ -195,7 +195,8 @@ public final class WorkerPool {
           chosen != UNSET
               ? chosen
               : Settings.POOL_SIZE.get().orElseGet(() -> sizeFromEnvironment(usual));
-      return new Lane(new Crew(name, lane, threads, queueLimit, Nanos.of(idleTimeout), usesCores));
+      return new Lane(
+          new LaneThreads(name, lane, threads, queueLimit, Nanos.of(idleTimeout), usesCores));
     }
 
     private int sizeFromEnvironment(int usual) {

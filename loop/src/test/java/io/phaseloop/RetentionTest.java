@@ -9,7 +9,7 @@ import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
-import io.phaseloop.internal.engine.Census;
+import io.phaseloop.internal.engine.LoopCounters;
 import io.phaseloop.testing.Loops;
 import io.phaseloop.testing.VirtualClock;
 import java.io.IOException;
@@ -113,7 +113,7 @@ class RetentionTest {
       turn(loop);
 
       assertThat(survivors(calls, never)).isZero();
-      assertThat(ask(loop, () -> Census.of(Loops.engine(loop)).handles())).isZero();
+      assertThat(ask(loop, () -> LoopCounters.of(Loops.engine(loop)).handles())).isZero();
     }
   }
 
@@ -139,7 +139,7 @@ class RetentionTest {
             }
           });
 
-      while (ask(loop, () -> Census.of(Loops.engine(loop)).timers()) > 100) {
+      while (ask(loop, () -> LoopCounters.of(Loops.engine(loop)).timers()) > 100) {
         System.gc();
         tell(loop, () -> AbortSignal.timeout(ofHours(1)));
       }

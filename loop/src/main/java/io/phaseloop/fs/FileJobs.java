@@ -10,8 +10,8 @@ import io.phaseloop.ThrowingRunnable;
 import io.phaseloop.ThrowingSupplier;
 import io.phaseloop.WorkerPool;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.FinalWrites;
 import io.phaseloop.internal.engine.Handle;
-import io.phaseloop.internal.engine.Linger;
 import io.phaseloop.internal.support.Pools;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -61,8 +61,8 @@ final class FileJobs {
     Handle pending =
         new Handle(Engine.require("A write")) {
           @Override
-          protected void closing(Linger linger) {
-            linger.until(() -> !isOpen(), () -> 0);
+          protected void closing(FinalWrites finalWrites) {
+            finalWrites.until(() -> !isOpen(), () -> 0);
           }
         };
     pending.setReferenced(false);

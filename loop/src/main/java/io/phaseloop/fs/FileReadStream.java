@@ -3,7 +3,7 @@ package io.phaseloop.fs;
 import io.phaseloop.Loop;
 import io.phaseloop.Registration;
 import io.phaseloop.Timer;
-import io.phaseloop.fs.internal.Loan;
+import io.phaseloop.fs.internal.BorrowedFile;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.HighWaterMark;
 import io.phaseloop.stream.ReadableStream;
@@ -41,7 +41,7 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
   private static final long LARGEST_PAGE = 64 * 1024;
 
   static {
-    Loan.provide(FileReadStream::lend);
+    BorrowedFile.provide(FileReadStream::lend);
   }
 
   private final OpenFile file;
@@ -63,7 +63,7 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
   /** Follows the chunks that were read before it. */
   private @Nullable Throwable failure;
 
-  private @Nullable Lent loan;
+  private @Nullable Lent lent;
   private @Nullable Timer stallCheck;
 
   FileReadStream(OpenFile file, ReadOptions options) {
@@ -97,10 +97,10 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
     return opening.add(listener);
   }
 
-  private Optional<Loan> lend() {
+  private Optional<BorrowedFile> lend() {
     FileChannel channel = file.channel();
     long count = Math.min(file.sizeAtOpen() - options.start, options.length());
-    boolean unread = trips.isEmpty() && fetched == 0 && loan == null && !isDestroyed();
+    boolean unread = trips.isEmpty() && fetched == 0 && lent == null && !isDestroyed();
     // Native transports reach into the JDK's class for the descriptor.
     if (channel == null
         || !channel.getClass().getName().equals("sun.nio.ch.FileChannelImpl")
@@ -109,14 +109,14 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
         || count <= 0) {
       return Optional.empty();
     }
-    loan = new Lent(channel, count);
-    return Optional.of(loan);
+    lent = new Lent(channel, count);
+    return Optional.of(lent);
   }
 
   @Override
   protected void endTransfer() {
-    if (loan != null) {
-      loan.recall.run();
+    if (lent != null) {
+      lent.recall.run();
     }
   }
 
@@ -265,7 +265,7 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
     supply();
   }
 
-  private final class Lent extends Loan {
+  private final class Lent extends BorrowedFile {
     private final FileChannel channel;
     private final long count;
     private Runnable recall = () -> {};

@@ -1,7 +1,7 @@
 package io.phaseloop.fs;
 
 import io.phaseloop.Registration;
-import io.phaseloop.internal.engine.Linger;
+import io.phaseloop.internal.engine.FinalWrites;
 import io.phaseloop.internal.util.Throwables;
 import io.phaseloop.stream.AbstractWritableStream;
 import io.phaseloop.stream.ByteSink;
@@ -190,10 +190,10 @@ public final class FileWriteStream extends AbstractWritableStream<ByteBuffer> im
 
   private final class LastWrites implements OpenFile.Writer {
     @Override
-    public void closing(Linger linger) {
+    public void closing(FinalWrites finalWrites) {
       boolean ends = isDestroyed() || isInputComplete();
       long lastByte = bytesTaken + Transfers.sizeOf(queued);
-      linger.until(
+      finalWrites.until(
           () -> isClosed() || file.mayBlock() || (!ends && bytesWritten >= lastByte),
           () -> bytesWritten);
     }

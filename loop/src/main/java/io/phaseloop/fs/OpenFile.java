@@ -10,8 +10,8 @@ import io.phaseloop.ThrowingFunction;
 import io.phaseloop.ThrowingSupplier;
 import io.phaseloop.WorkerPool;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.FinalWrites;
 import io.phaseloop.internal.engine.Handle;
-import io.phaseloop.internal.engine.Linger;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
@@ -46,7 +46,7 @@ final class OpenFile extends Handle {
   /** A stream that holds writes of its own for this file. */
   interface Writer {
     /** See {@link Handle#closing}. */
-    void closing(Linger linger);
+    void closing(FinalWrites finalWrites);
 
     /** The loop has ended. This is the last moment to ask for a {@link #change}. */
     void handOver();
@@ -164,12 +164,12 @@ final class OpenFile extends Handle {
   }
 
   @Override
-  protected void closing(Linger linger) {
+  protected void closing(FinalWrites finalWrites) {
     if (writer != null) {
-      writer.closing(linger);
+      writer.closing(finalWrites);
     } else if (written) {
       long lastStep = stepsEnded + running + waiting.size();
-      linger.until(() -> stepsEnded >= lastStep || mayBlock(), () -> stepsEnded);
+      finalWrites.until(() -> stepsEnded >= lastStep || mayBlock(), () -> stepsEnded);
     }
   }
 

@@ -4,10 +4,10 @@ import io.netty.buffer.ByteBuf;
 import io.netty.handler.codec.http.HttpContent;
 import io.phaseloop.SystemException;
 import io.phaseloop.http.Connections.Wait;
-import io.phaseloop.internal.util.Roster;
+import io.phaseloop.internal.util.MemberList;
 import io.phaseloop.internal.util.Scope;
 import io.phaseloop.net.Socket;
-import io.phaseloop.net.internal.Line;
+import io.phaseloop.net.internal.RawConnection;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * microtask is left. A step that has called the program schedules another, and the one that finds
  * nothing to do flushes. So each handler has its drain, and a batch of requests has one write.
  */
-final class Connection implements Line.Reader, Runnable {
+final class Connection implements RawConnection.Reader, Runnable {
   private static final long UNSTAMPED = Long.MIN_VALUE;
 
   private enum State {
@@ -32,12 +32,12 @@ final class Connection implements Line.Reader, Runnable {
   }
 
   final Socket socket;
-  final Outbox outbox;
+  final OutputBuffer output;
 
   private final HttpServer server;
-  private final Line line;
-  private final Inbox inbox;
-  private final Roster.Entry<Connection> place;
+  private final RawConnection raw;
+  private final InputBuffer input;
+  private final MemberList.Entry<Connection> place;
   private final long acceptedAtPoll;
 
   /** Takes the failures of an upgrade's handler, as it would of any socket's. */
@@ -58,9 +58,9 @@ final class Connection implements Line.Reader, Runnable {
   Connection(HttpServer server, Socket socket) {
     this.server = server;
     this.socket = socket;
-    this.line = Line.take(socket, this);
-    this.inbox = new Inbox(line.channel(), server.spareDecoder);
-    this.outbox = new Outbox(line, this, server);
+    this.raw = RawConnection.take(socket, this);
+    this.input = new InputBuffer(raw.channel(), server.spareDecoder);
+    this.output = new OutputBuffer(raw, this, server);
     this.place = server.open.add(this);
     this.acceptedAtPoll = server.accepted();
   }
@@ -85,7 +85,7 @@ final class Connection implements Line.Reader, Runnable {
       bytes.release();
       return;
     }
-    inbox.add(bytes);
+    input.add(bytes);
     schedule();
   }
 
@@ -97,7 +97,7 @@ final class Connection implements Line.Reader, Runnable {
 
   @Override
   public void ending(Runnable proceed) {
-    if (state != State.OPEN && outbox.isEmpty()) {
+    if (state != State.OPEN && output.isEmpty()) {
       proceed.run();
     } else {
       heldEnd = proceed;
@@ -108,8 +108,8 @@ final class Connection implements Line.Reader, Runnable {
   @Override
   public void closing() {
     leave();
-    outbox.flushNow();
-    inbox.clear();
+    output.flushNow();
+    input.clear();
     abandonExchange(socket.error());
   }
 
@@ -140,7 +140,7 @@ final class Connection implements Line.Reader, Runnable {
   }
 
   void closeIfIdle() {
-    if (state == State.OPEN && exchange == null && inbox.isIdle()) {
+    if (state == State.OPEN && exchange == null && input.isIdle()) {
       close();
     }
   }
@@ -149,7 +149,7 @@ final class Connection implements Line.Reader, Runnable {
   void cut(ServerResponse response) {
     if (response.endsWithConnection()) {
       socket.resetAndDestroy();
-    } else if (outbox.isStreaming()) {
+    } else if (output.isStreaming()) {
       socket.destroy();
     } else {
       close();
@@ -163,7 +163,7 @@ final class Connection implements Line.Reader, Runnable {
    * @param polledNanos what had arrived by this time has been read
    */
   void checkTime(long polledNanos, long nowNanos) {
-    if (sinceNanos == UNSTAMPED || (wait == Wait.NEXT_REQUEST && !outbox.isEmpty())) {
+    if (sinceNanos == UNSTAMPED || (wait == Wait.NEXT_REQUEST && !output.isEmpty())) {
       sinceNanos = nowNanos;
     } else if (state != State.GONE && polledNanos - sinceNanos >= server.open.limitNanos(wait)) {
       if (wait == Wait.HEAD || wait == Wait.BODY) {
@@ -196,14 +196,14 @@ final class Connection implements Line.Reader, Runnable {
     if (heldEnd != null) {
       close();
     }
-    return outbox.makeRoom() && state == State.OPEN && startNext();
+    return output.makeRoom() && state == State.OPEN && startNext();
   }
 
   private boolean stepUnfinished(Exchange current) {
     IncomingMessage request = current.request;
     boolean responseEnded = current.response.isWritableEnded();
     // As in Node, a client that has ended its side has left, unless the server allows half-open.
-    boolean left = peerEnded && !(request.isComplete() && (responseEnded || line.allowsHalfOpen()));
+    boolean left = peerEnded && !(request.isComplete() && (responseEnded || raw.allowsHalfOpen()));
     if (left || (heldEnd != null && !current.isAnswered() && !responseEnded)) {
       cut(current.response);
       abandonExchange(null);
@@ -223,7 +223,7 @@ final class Connection implements Line.Reader, Runnable {
     HttpContent content;
     while (!request.isComplete()
         && (request.takesMore() || peerEnded)
-        && (content = inbox.content()) != null) {
+        && (content = input.content()) != null) {
       request.received(content);
       fed = true;
     }
@@ -234,9 +234,9 @@ final class Connection implements Line.Reader, Runnable {
   }
 
   private boolean startNext() throws Refusal {
-    boolean wasBegun = inbox.isBegun();
-    RequestHead head = inbox.head();
-    if (!wasBegun && (head != null || inbox.isBegun())) {
+    boolean wasBegun = input.isBegun();
+    RequestHead head = input.head();
+    if (!wasBegun && (head != null || input.isBegun())) {
       await(Wait.HEAD);
     }
     if (head == null) {
@@ -273,13 +273,13 @@ final class Connection implements Line.Reader, Runnable {
   }
 
   private void handOver(IncomingMessage request, Http.SocketHandler taker) {
-    outbox.flushNow();
+    output.flushNow();
     if (state == State.GONE) {
       return;
     }
     leave();
     socket.setTimeout(Duration.ZERO);
-    line.giveBack(inbox.takeRest(), peerEnded);
+    raw.giveBack(input.takeRest(), peerEnded);
     try {
       taker.handle(request, socket);
     } catch (Throwable thrown) {
@@ -297,15 +297,15 @@ final class Connection implements Line.Reader, Runnable {
 
   /** There is nothing more to do before the next event. */
   private void rest() {
-    outbox.flush();
+    output.flush();
     if (state == State.CLOSING || state == State.LINGERING) {
-      inbox.clear();
-      if (outbox.isEmpty()) {
+      input.clear();
+      if (output.isEmpty()) {
         finishClosing();
       }
     }
     if (state != State.GONE && !peerEnded) {
-      inbox.readIfRoom();
+      input.readIfRoom();
     }
   }
 
@@ -331,7 +331,8 @@ final class Connection implements Line.Reader, Runnable {
     refusal = refused.error;
     Exchange current = exchange;
     if (current == null || !(current.isAnswered() || current.response.headersSent())) {
-      server.headWriter.write(outbox.buffer(), refused.status, null, new Fields(), false, 0);
+      server.headWriter.write(
+          output.buffer(), refused.status, null, new ResponseFields(), false, 0);
     }
     if (current != null && !current.isAnswered()) {
       cut(current.response);
@@ -345,7 +346,7 @@ final class Connection implements Line.Reader, Runnable {
 
   private void close() {
     if (state == State.OPEN) {
-      state = inbox.isIdle() ? State.CLOSING : State.LINGERING;
+      state = input.isIdle() ? State.CLOSING : State.LINGERING;
       await(Wait.RESPONSE);
       schedule();
     }
@@ -353,13 +354,13 @@ final class Connection implements Line.Reader, Runnable {
 
   private void timedOut() {
     if (state != State.GONE) {
-      line.drop(SystemException.of("ETIMEDOUT", "read"));
+      raw.drop(SystemException.of("ETIMEDOUT", "read"));
     }
   }
 
   private void destroy() {
     if (refusal != null) {
-      line.drop(refusal);
+      raw.drop(refusal);
     } else {
       socket.destroy();
     }

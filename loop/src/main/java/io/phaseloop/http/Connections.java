@@ -3,8 +3,8 @@ package io.phaseloop.http;
 import io.phaseloop.Loop;
 import io.phaseloop.Timer;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.util.MemberList;
 import io.phaseloop.internal.util.Nanos;
-import io.phaseloop.internal.util.Roster;
 import io.phaseloop.internal.util.Scope;
 import java.time.Duration;
 import java.util.List;
@@ -38,7 +38,7 @@ final class Connections {
 
   private final Engine engine;
   private final Loop loop;
-  private final Roster<Connection> roster = new Roster<>();
+  private final MemberList<Connection> members = new MemberList<>();
   private final long headNanos;
   private final long requestNanos;
   private final long idleNanos;
@@ -52,18 +52,18 @@ final class Connections {
     this.idleNanos = Nanos.after(nanos(options.keepAliveTimeout), KEEP_ALIVE_GRACE_NANOS);
   }
 
-  Roster.Entry<Connection> add(Connection connection) {
+  MemberList.Entry<Connection> add(Connection connection) {
     if (timer == null) {
       long shortestNanos = Math.min(Math.min(headNanos, idleNanos), LINGER_NANOS);
       Duration period = Duration.ofNanos(shortestNanos / SWEEPS_PER_TIMEOUT);
       // The timer serves every connection, and must not belong to this one.
       Scope.run(null, () -> timer = loop.setInterval(this::sweepAfterPoll, period).unref());
     }
-    return roster.add(connection);
+    return members.add(connection);
   }
 
   List<Connection> all() {
-    return roster.snapshot();
+    return members.snapshot();
   }
 
   long limitNanos(Wait wait) {
@@ -77,7 +77,7 @@ final class Connections {
   }
 
   void stopIfEmpty() {
-    if (roster.isEmpty() && timer != null) {
+    if (members.isEmpty() && timer != null) {
       timer.cancel();
       timer = null;
     }

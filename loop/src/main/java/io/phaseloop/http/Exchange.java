@@ -6,7 +6,7 @@ import io.phaseloop.CodedError;
 import io.phaseloop.Promise;
 import io.phaseloop.internal.engine.CurrentRoute;
 import io.phaseloop.internal.engine.Engine;
-import io.phaseloop.internal.engine.Owner;
+import io.phaseloop.internal.engine.FailureOwner;
 import io.phaseloop.internal.engine.Shedder;
 import io.phaseloop.internal.util.Scope;
 import io.phaseloop.internal.watch.Routes;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * connection fails. The loop's thread owns it.
  */
 @SuppressWarnings("ReferenceEquality") // An error is the same one only by identity.
-final class Exchange extends Owner implements CurrentRoute.Source, CurrentRoute.Route {
+final class Exchange extends FailureOwner implements CurrentRoute.Source, CurrentRoute.Route {
   /** How deep an error is searched for a cause that is known already. Causes can form a ring. */
   private static final int MOST_CAUSES = 16;
 
@@ -120,18 +120,19 @@ final class Exchange extends Owner implements CurrentRoute.Source, CurrentRoute.
   void askForBody() {
     if (owesContinue) {
       owesContinue = false;
-      connection.outbox.buffer().add(HeadWriter.CONTINUE);
+      connection.output.buffer().add(HeadWriter.CONTINUE);
     }
   }
 
-  void sendHead(int status, @Nullable String reason, Fields headers, boolean closes, long length) {
+  void sendHead(
+      int status, @Nullable String reason, ResponseFields headers, boolean closes, long length) {
     if (owesContinue && !request.isDestroyed() && (status < 300 || request.hasConsumer())) {
       askForBody();
     }
     boolean bodyRefused = !request.isComplete() && (owesContinue || request.isDestroyed());
     owesContinue = false;
     keepAlive = head.keepAlive && !closes && !bodyRefused && server.isListening();
-    server.headWriter.write(connection.outbox.buffer(), status, reason, headers, keepAlive, length);
+    server.headWriter.write(connection.output.buffer(), status, reason, headers, keepAlive, length);
   }
 
   @Override
@@ -165,7 +166,7 @@ final class Exchange extends Owner implements CurrentRoute.Source, CurrentRoute.
     Throwable cause = error != null ? error : Connection.aborted();
     cutOff(cause);
     if (error != null && !response.headersSent()) {
-      sendHead(isTooLarge(error) ? 413 : 500, null, new Fields(), false, 0);
+      sendHead(isTooLarge(error) ? 413 : 500, null, new ResponseFields(), false, 0);
     } else {
       connection.cut(response);
     }

@@ -49,10 +49,10 @@ final class HeadWriter {
 
   /** The length is a number of bytes or one of the constants. */
   void write(
-      Batch out,
+      WriteBatch out,
       int status,
       @Nullable String reason,
-      Fields headers,
+      ResponseFields headers,
       boolean keepAlive,
       long length) {
     out.add(status == 200 && reason == null ? OK : statusLine(status, reason));
@@ -68,7 +68,7 @@ final class HeadWriter {
     if (length >= 0) {
       out.add(LENGTH).addDecimal(length).add(HEAD_END);
     } else {
-      out.add(length == CHUNKED ? CHUNKING : Outbox.LINE_END);
+      out.add(length == CHUNKED ? CHUNKING : OutputBuffer.LINE_END);
     }
   }
 

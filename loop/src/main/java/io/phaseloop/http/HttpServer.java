@@ -36,7 +36,7 @@ public final class HttpServer extends Server {
   final Field.Cache fieldCache = new Field.Cache();
 
   /** A connection has a batch only until its flush, so they take turns with one. */
-  @Nullable Batch spareBatch;
+  @Nullable WriteBatch spareBatch;
 
   /** What each handler starts with, whatever an earlier request has set. */
   final @Nullable Scope scope = Scope.current();

@@ -7,7 +7,7 @@ import static java.util.Objects.requireNonNull;
 import io.phaseloop.Loop;
 import io.phaseloop.SystemException;
 import io.phaseloop.fs.FileReadStream;
-import io.phaseloop.fs.internal.Loan;
+import io.phaseloop.fs.internal.BorrowedFile;
 import io.phaseloop.stream.AbstractWritableStream;
 import io.phaseloop.stream.ByteSink;
 import io.phaseloop.stream.Callback;
@@ -36,8 +36,8 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> imp
   private final Exchange exchange;
   private int status = 200;
   private @Nullable String reason;
-  private final Fields headers = new Fields();
-  private @Nullable Fields trailers;
+  private final ResponseFields headers = new ResponseFields();
+  private @Nullable ResponseFields trailers;
 
   /** The size of the whole body, if that has become known before the head left. */
   private long wholeSize = UNSTATED;
@@ -152,7 +152,7 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> imp
       throw new IllegalStateException(
           "addTrailer must come before end, in a response without a Content-Length");
     }
-    trailers = trailers == null ? new Fields() : trailers;
+    trailers = trailers == null ? new ResponseFields() : trailers;
     trailers.add(field);
     return this;
   }
@@ -207,15 +207,15 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> imp
   protected boolean doTransfer(ReadableStream<? extends ByteBuffer> source, Callback done)
       throws SystemException {
     if (isBodiless() && source instanceof FileReadStream) {
-      Loan.from(source).ifPresent(file -> file.advance(file.remaining()));
+      BorrowedFile.from(source).ifPresent(file -> file.advance(file.remaining()));
       return false;
     }
-    Loan file = exchange.connection.outbox.borrow(source).orElse(null);
+    BorrowedFile file = exchange.connection.output.borrow(source).orElse(null);
     if (file == null) {
       return false;
     }
     admit(file.remaining());
-    exchange.connection.outbox.send(
+    exchange.connection.output.send(
         file,
         length == CHUNKED,
         error -> {
@@ -234,16 +234,16 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> imp
     if (!dropsBody && length > written) {
       throw mismatch(length, written);
     }
-    if (exchange.connection.outbox.owedBytes() > 0) {
+    if (exchange.connection.output.owedBytes() > 0) {
       throw SystemException.of(
           "ECANCELED", "the response was ended in the middle of a file", "sendfile", null);
     }
     if (!dropsBody && length == CHUNKED) {
-      Batch out = exchange.connection.outbox.buffer().add(LAST_CHUNK);
+      WriteBatch out = exchange.connection.output.buffer().add(LAST_CHUNK);
       if (trailers != null) {
         trailers.writeTo(out, 0);
       }
-      out.add(Outbox.LINE_END);
+      out.add(OutputBuffer.LINE_END);
     }
     if (!hasEndCallback && !isObserved()) {
       // Nobody waits for the finish, so the bytes may wait for those of other responses.
@@ -252,7 +252,7 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> imp
       done.done();
       return;
     }
-    exchange.connection.outbox.flushAll(
+    exchange.connection.output.flushAll(
         error -> {
           if (error == null) {
             exchange.answered();
@@ -267,7 +267,7 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> imp
       proceed.run();
       return;
     }
-    exchange.connection.outbox.flushAll(
+    exchange.connection.output.flushAll(
         error -> {
           if (error != null) {
             destroy(); // The error is the connection's, and no failure of the handler.
@@ -325,7 +325,7 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> imp
       done.done();
     } else {
       Callback taken = isWriteObserved() ? onceFlushed(done) : done;
-      exchange.connection.outbox.write(chunks, size, length == CHUNKED, taken);
+      exchange.connection.output.write(chunks, size, length == CHUNKED, taken);
     }
   }
 
@@ -333,7 +333,7 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> imp
   private Callback onceFlushed(Callback done) {
     return error -> {
       if (error == null) {
-        exchange.connection.outbox.flushAll(done);
+        exchange.connection.output.flushAll(done);
       } else {
         done.done(error);
       }

@@ -2,7 +2,7 @@ package io.phaseloop.monitor;
 
 import io.phaseloop.Lane;
 import io.phaseloop.Loop;
-import io.phaseloop.internal.engine.Census;
+import io.phaseloop.internal.engine.LoopCounters;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -40,21 +40,21 @@ public record LoopStats(
     Map<String, Lane.Stats> lanes) {
 
   public static LoopStats of(Loop loop) {
-    Census census = Census.of(Engines.of(loop));
+    LoopCounters counters = LoopCounters.of(Engines.of(loop));
     Map<String, Lane.Stats> lanes = new LinkedHashMap<>();
     loop.pool().lanes().forEach(lane -> lanes.put(lane.name(), lane.stats()));
     return new LoopStats(
-        Duration.ofNanos(census.times().activeNanos()),
-        Duration.ofNanos(census.times().idleNanos()),
-        census.tasks(),
-        census.ticks(),
-        census.microtasks(),
-        census.immediates(),
-        census.pendingCallbacks(),
-        census.timers(),
-        census.handles(),
-        census.channels(),
-        census.jobs(),
+        Duration.ofNanos(counters.times().activeNanos()),
+        Duration.ofNanos(counters.times().idleNanos()),
+        counters.tasks(),
+        counters.ticks(),
+        counters.microtasks(),
+        counters.immediates(),
+        counters.pendingCallbacks(),
+        counters.timers(),
+        counters.handles(),
+        counters.channels(),
+        counters.jobs(),
         Collections.unmodifiableMap(lanes));
   }
 

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * the loop; it pauses instead, while clients wait in the backlog. The loop's thread owns it.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Listeners have the outcomes that matter.
-final class Acceptor extends ChannelInboundHandlerAdapter implements Port {
+final class Acceptor extends ChannelInboundHandlerAdapter implements ConnectionSource {
   private static final Duration PAUSE = Duration.ofMillis(100);
 
   /** Failures closer together than this are one shortage, with one report. */

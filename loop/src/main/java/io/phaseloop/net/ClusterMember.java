@@ -17,11 +17,12 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One loop's part in a cluster, and its server's {@link Port}. The cluster's thread calls the
- * package-private methods, which queue tasks for the member's loop; all else happens there. Those
- * tasks run in order, so no connection comes before the server, and none is overtaken by the close.
+ * One loop's part in a cluster, and its server's {@link ConnectionSource}. The cluster's thread
+ * calls the package-private methods, which queue tasks for the member's loop; all else happens
+ * there. Those tasks run in order, so no connection comes before the server, and none is overtaken
+ * by the close.
  */
-final class ClusterMember implements Port {
+final class ClusterMember implements ConnectionSource {
   /** Whether the server was made. It is false if it, or the loop, closed first. */
   final CompletableFuture<Boolean> started = new CompletableFuture<>();
 

@@ -5,7 +5,7 @@ import io.netty.channel.ChannelProgressiveFutureListener;
 import io.netty.channel.DefaultFileRegion;
 import io.phaseloop.Loop;
 import io.phaseloop.SystemException;
-import io.phaseloop.fs.internal.Loan;
+import io.phaseloop.fs.internal.BorrowedFile;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.stream.Callback;
 import java.io.IOException;
@@ -19,12 +19,12 @@ final class FileSend implements ChannelProgressiveFutureListener {
 
   private final Engine engine;
   private final Socket socket;
-  private final Loan file;
+  private final BorrowedFile file;
   private final Callback done;
   private long countedOfSlice;
   private boolean over;
 
-  FileSend(Engine engine, Socket socket, Loan file, Callback done) {
+  FileSend(Engine engine, Socket socket, BorrowedFile file, Callback done) {
     this.engine = engine;
     this.socket = socket;
     this.file = file;
@@ -42,7 +42,7 @@ final class FileSend implements ChannelProgressiveFutureListener {
     if (bytes > 0 && !over) {
       countedOfSlice = progress;
       file.advance(bytes);
-      socket.wire().count(bytes);
+      socket.transport().count(bytes);
     }
   }
 
@@ -71,7 +71,7 @@ final class FileSend implements ChannelProgressiveFutureListener {
           SystemException.of("EIO", "the file shrank while it was being sent", "sendfile", error)
               .withPath(file.path()));
     } else {
-      socket.wire().failed(error, "sendfile");
+      socket.transport().failed(error, "sendfile");
     }
     finish(socket.reasonForUnwritten());
   }

@@ -51,7 +51,7 @@ public class Server {
   /** The promises of {@link #close()} that wait for the last connection. */
   private final List<Resolvers<Void>> closing = new ArrayList<>();
 
-  private @Nullable Port acceptor;
+  private @Nullable ConnectionSource acceptor;
 
   /** Takes the channels in place of this server, if it is the front of a cluster. */
   private @Nullable Consumer<DuplexChannel> taker;
@@ -75,7 +75,7 @@ public class Server {
   /** For the server of a protocol, as the HTTP server is a subclass in Node too. */
   protected Server(SocketOptions options) {
     this(Engine.require("A new server"), requireNonNull(options, "options must not be null"));
-    Takeover.enable();
+    SocketTakeover.enable();
   }
 
   /** Listens on a port of every interface, over IPv4 and IPv6. Port 0 is any free port. */
@@ -252,7 +252,7 @@ public class Server {
   }
 
   /** Listens on a share of a cluster's port, whose channels come to {@link #adopt}. */
-  void listen(Port share) {
+  void listen(ConnectionSource share) {
     engine.checkThread("Cluster.listen, with a server that its factory did not make,");
     if (acceptor != null || lookup != null) {
       throw new IllegalStateException(
@@ -318,7 +318,7 @@ public class Server {
 
   /** Binds at once and, as Node does, tells of it on the next tick. */
   private <A extends SocketAddress> Promise<A> bindNow(A address, Class<A> type) {
-    Port own;
+    ConnectionSource own;
     try {
       own = bind(address);
     } catch (SystemException | RuntimeException failure) {
@@ -369,7 +369,7 @@ public class Server {
             });
   }
 
-  private Port bind(SocketAddress address) throws SystemException {
+  private ConnectionSource bind(SocketAddress address) throws SystemException {
     Acceptor own = Acceptor.open(engine, address, backlog, this::accept, this::acceptFailed);
     own.inheritOrigin(this);
     acceptor = own;
@@ -417,7 +417,7 @@ public class Server {
 
   private void serve(Socket socket) {
     if (!socket.isDestroyed()) {
-      socket.wire().open(null, () -> announce(socket));
+      socket.transport().open(null, () -> announce(socket));
     }
   }
 

@@ -45,7 +45,7 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> implement
 
   // A client has the first until it has connected. During a TLS handshake it has both.
   private @Nullable PendingConnection pending;
-  private @Nullable Wire wire;
+  private @Nullable SocketTransport transport;
 
   private @Nullable Listeners<Socket> timeoutListeners;
   private @Nullable IdleTimer idleTimer;
@@ -107,8 +107,8 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> implement
   /** Like {@link #destroy()}, but a TCP peer gets {@code ECONNRESET} in place of an end. */
   public void resetAndDestroy() {
     engine.checkThread("resetAndDestroy");
-    if (wire != null) {
-      wire.setOption(ChannelOption.SO_LINGER, 0);
+    if (transport != null) {
+      transport.setOption(ChannelOption.SO_LINGER, 0);
     }
     destroy();
   }
@@ -157,8 +157,8 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> implement
   public Socket setNoDelay(boolean noDelay) {
     engine.checkThread("setNoDelay");
     options = options.noDelay(noDelay);
-    if (wire != null) {
-      wire.setOption(ChannelOption.TCP_NODELAY, noDelay);
+    if (transport != null) {
+      transport.setOption(ChannelOption.TCP_NODELAY, noDelay);
     }
     return this;
   }
@@ -170,8 +170,8 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> implement
   public Socket setKeepAlive(Duration idle) {
     engine.checkThread("setKeepAlive");
     options = options.keepAlive(idle);
-    if (wire != null) {
-      wire.setKeepAlive(idle);
+    if (transport != null) {
+      transport.setKeepAlive(idle);
     }
     return this;
   }
@@ -205,17 +205,18 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> implement
 
   /** What the handshake has settled. Empty for a plain socket, and until a client has connected. */
   public Optional<TlsSession> tls() {
-    return Optional.ofNullable(wire == null || wire.tls == null ? null : wire.tls.session());
+    return Optional.ofNullable(
+        transport == null || transport.tls == null ? null : transport.tls.session());
   }
 
   /** How many bytes have come from the kernel. Under TLS, both counts are of plain text. */
   public long bytesRead() {
-    return wire == null ? 0 : wire.bytesRead;
+    return transport == null ? 0 : transport.bytesRead;
   }
 
   /** How many bytes the kernel has taken. {@link #writableLength()} has those that still wait. */
   public long bytesWritten() {
-    return wire == null ? 0 : wire.bytesWritten;
+    return transport == null ? 0 : transport.bytesWritten;
   }
 
   @Override
@@ -225,8 +226,8 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> implement
 
   @Override
   protected void doRead() {
-    if (wire != null && !isDestroyed()) {
-      wire.channel.read();
+    if (transport != null && !isDestroyed()) {
+      transport.channel.read();
     }
   }
 
@@ -240,23 +241,23 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> implement
     if (pending != null) {
       pending.holdWrite(chunks, done);
     } else {
-      wire().write(chunks, done);
+      transport().write(chunks, done);
     }
   }
 
   @Override
   protected boolean doTransfer(ReadableStream<? extends ByteBuffer> source, Callback done) {
-    return pending == null && wire().transfer(source, done);
+    return pending == null && transport().transfer(source, done);
   }
 
   @Override
   protected void doFinal(Callback done) {
     if (pending != null) {
       pending.holdEnd(done);
-    } else if (wire != null && wire.reader != null) {
-      wire.reader.ending(() -> wire().shutDown(done));
+    } else if (transport != null && transport.reader != null) {
+      transport.reader.ending(() -> transport().shutDown(done));
     } else {
-      wire().shutDown(done);
+      transport().shutDown(done);
     }
   }
 
@@ -275,8 +276,8 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> implement
     if (pending != null) {
       pending.connector.stop();
     }
-    if (wire != null) {
-      wire.close();
+    if (transport != null) {
+      transport.close();
     }
     if (server != null) {
       server.connectionEnded(this, error);
@@ -309,7 +310,7 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> implement
     SocketAddress askedFor = remoteAddress;
     remoteAddress = address;
     attach(channel, address instanceof UnixDomainSocketAddress ? UNNAMED : channel.localAddress());
-    wire().open(askedFor, this::opened);
+    transport().open(askedFor, this::opened);
   }
 
   private void opened() {
@@ -325,15 +326,15 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> implement
 
   /** The channel of a socket that has connected. Codecs go between its gate and its wire. */
   DuplexChannel channel() {
-    return requireNonNull(wire).channel;
+    return requireNonNull(transport).channel;
   }
 
   boolean allowsHalfOpen() {
     return options.values.allowHalfOpen;
   }
 
-  Wire wire() {
-    return requireNonNull(wire);
+  SocketTransport transport() {
+    return requireNonNull(transport);
   }
 
   /** Returns whether there is room for more. */
@@ -343,8 +344,8 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> implement
   }
 
   void peerEnded() {
-    if (wire != null && wire.reader != null) {
-      wire.reader.peerEnded();
+    if (transport != null && transport.reader != null) {
+      transport.reader.peerEnded();
       return;
     }
     pushEnd();
@@ -386,15 +387,15 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> implement
 
   private void attach(DuplexChannel channel, SocketAddress local) {
     localAddress = local;
-    wire = new Wire(engine, this, channel, options.values.tls);
-    wire.attach(options);
+    transport = new SocketTransport(engine, this, channel, options.values.tls);
+    transport.attach(options);
   }
 
   private Socket setReferenced(String operation, boolean isReferenced) {
     engine.checkThread(operation);
     referenced = isReferenced;
-    if (wire != null) {
-      engine.poller().setReferenced(wire.channel, isReferenced);
+    if (transport != null) {
+      engine.poller().setReferenced(transport.channel, isReferenced);
     }
     if (pending != null && !isDestroyed()) {
       pending.connector.setReferenced(isReferenced);

@@ -103,7 +103,7 @@ public final class SocketOptions {
     return new SocketOptions(values.changed(change));
   }
 
-  static final class Values extends Settings<Values> {
+  static final class Values extends OptionValues<Values> {
     boolean allowHalfOpen;
     boolean noDelay = true;
     Duration keepAlive = Duration.ZERO;

@@ -1,10 +1,10 @@
 package io.phaseloop.net;
 
 import io.phaseloop.internal.engine.Engine;
-import io.phaseloop.internal.engine.Owner;
+import io.phaseloop.internal.engine.FailureOwner;
 
 /** Gives an accepted socket the failures of the work that its handler began. */
-final class SocketOwner extends Owner {
+final class SocketOwner extends FailureOwner {
   private final Socket socket;
 
   SocketOwner(Engine engine, Socket socket) {

@@ -269,7 +269,7 @@ public final class TlsOptions {
     return new TlsOptions(values.changed(change));
   }
 
-  static final class Values extends Settings<Values> {
+  static final class Values extends OptionValues<Values> {
     Credentials credentials = Credentials.NONE;
     boolean requestCert;
     @Nullable String servername;

@@ -8,10 +8,10 @@ import java.util.concurrent.CompletionException;
 
 /** A child's standard input, which can be written before the child has started. It blocks. */
 final class ChildInput extends OutputStream {
-  private final CompletableFuture<Launch> launch;
+  private final CompletableFuture<StartedProcess> startedProcess;
 
-  ChildInput(CompletableFuture<Launch> launch) {
-    this.launch = launch;
+  ChildInput(CompletableFuture<StartedProcess> startedProcess) {
+    this.startedProcess = startedProcess;
   }
 
   @Override
@@ -42,7 +42,7 @@ final class ChildInput extends OutputStream {
 
   private OutputStream target() throws IOException {
     try {
-      return launch.join().stdin();
+      return startedProcess.join().stdin();
     } catch (CompletionException neverStarted) {
       throw new IOException(neverStarted.getCause());
     }

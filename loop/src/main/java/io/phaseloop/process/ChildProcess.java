@@ -46,27 +46,27 @@ public final class ChildProcess {
   private final Lane errands = loop.pool().files();
 
   private final Command command;
-  private final Hold hold;
+  private final KeepAliveHandle keepAlive;
   private final @Nullable ByteSink stdin;
   private final @Nullable ChildOutput stdout;
   private final @Nullable ChildOutput stderr;
   private final List<ChildOutput> outputs = new ArrayList<>();
 
   /** Completed on the pool; the only field that other threads use. */
-  private final CompletableFuture<Launch> launching = new CompletableFuture<>();
+  private final CompletableFuture<StartedProcess> launching = new CompletableFuture<>();
 
   private final Listeners<ChildProcess> spawnListeners = new Listeners<>();
   private final Listeners<ExitStatus> exitListeners = new Listeners<>();
   private final Listeners<ExitStatus> closeListeners = new Listeners<>();
   private final Listeners<Throwable> errorListeners = new Listeners<>();
-  private final Resolvers<Launch> spawned = Promise.withResolvers();
+  private final Resolvers<StartedProcess> spawned = Promise.withResolvers();
   private final Resolvers<ExitStatus> ended = Promise.withResolvers();
   private final Set<Signal> sent = new HashSet<>();
 
   /** The time limit and the abort listener, which the close makes needless. */
   private final List<Runnable> cleanUps = new ArrayList<>();
 
-  private @Nullable Launch launch;
+  private @Nullable StartedProcess startedProcess;
   private @Nullable ExitStatus status;
   private @Nullable Throwable error;
   private boolean errorTaken;
@@ -76,14 +76,14 @@ public final class ChildProcess {
   ChildProcess(Engine engine, Command command) {
     this.engine = engine;
     this.command = command;
-    hold = new Hold(engine, Role.CHILD, this, this::abandon);
+    keepAlive = new KeepAliveHandle(engine, Role.CHILD, this, this::abandon);
     stdin =
         command.pipesStdin()
             ? WritableStream.from(new ChildInput(launching), PipeThreads::execute)
             : null;
     stdout = command.pipesStdout() ? newOutput() : null;
     stderr = command.pipesStderr() ? newOutput() : null;
-    hold.open();
+    keepAlive.open();
     if (command.timeout != null) {
       Timer limit = loop.setTimeout(this::timeOut, command.timeout);
       limit.unref();
@@ -122,7 +122,9 @@ public final class ChildProcess {
   /** The process id, from the spawn event on. */
   public OptionalLong pid() {
     engine.checkThread("ChildProcess.pid");
-    return launch == null ? OptionalLong.empty() : OptionalLong.of(launch.process().pid());
+    return startedProcess == null
+        ? OptionalLong.empty()
+        : OptionalLong.of(startedProcess.process().pid());
   }
 
   /** Sends {@code SIGTERM}, as {@link #kill(Signal)} does. */
@@ -143,10 +145,10 @@ public final class ChildProcess {
       return false;
     }
     sent.add(signal);
-    if (launch == null) {
+    if (startedProcess == null) {
       spawned.promise().thenAccept(child -> send(child, signal));
     } else {
-      send(launch, signal);
+      send(startedProcess, signal);
     }
     return true;
   }
@@ -188,20 +190,20 @@ public final class ChildProcess {
   /** Lets the loop end while the child runs on. A pipe that is being read still keeps it alive. */
   public ChildProcess unref() {
     engine.checkThread("ChildProcess.unref");
-    hold.setReferenced(false);
+    keepAlive.setReferenced(false);
     return this;
   }
 
   /** Whether the child keeps the loop alive while it runs. */
   public boolean hasRef() {
     engine.checkThread("ChildProcess.hasRef");
-    return hold.isReferenced();
+    return keepAlive.isReferenced();
   }
 
   /** Undoes {@link #unref()}. */
   public ChildProcess ref() {
     engine.checkThread("ChildProcess.ref");
-    hold.setReferenced(true);
+    keepAlive.setReferenced(true);
     return this;
   }
 
@@ -216,28 +218,29 @@ public final class ChildProcess {
       stopping = true;
       spawned
           .promise()
-          .thenCompose(child -> errands.submit(() -> Family.of(child)))
+          .thenCompose(child -> errands.submit(() -> ProcessTree.of(child)))
           .thenAccept(this::stopFamily);
     }
   }
 
-  private void stopFamily(Family family) {
+  private void stopFamily(ProcessTree tree) {
     sent.add(Signal.SIGTERM);
-    family.terminate();
+    tree.terminate();
     // A descendant can outlive the close, and the loop too.
-    Hold survivors = new Hold(engine, Role.CHILD, this, () -> family.killAfter(command.grace));
+    KeepAliveHandle survivors =
+        new KeepAliveHandle(engine, Role.CHILD, this, () -> tree.killAfter(command.grace));
     survivors.setReferenced(false);
     survivors.open();
-    loop.setTimeout(() -> killFamily(family).thenRun(survivors::release), command.grace).unref();
+    loop.setTimeout(() -> killFamily(tree).thenRun(survivors::release), command.grace).unref();
   }
 
-  private Promise<Void> killFamily(Family family) {
+  private Promise<Void> killFamily(ProcessTree tree) {
     sent.add(Signal.SIGKILL);
-    return errands.run(family::kill).thenRun(this::closePipes);
+    return errands.run(tree::kill).thenRun(this::closePipes);
   }
 
   private void closePipes() {
-    if (hold.isOpen()) {
+    if (keepAlive.isOpen()) {
       outputs.forEach(ChildOutput::destroy); // Whatever still holds a pipe is out of reach.
     }
     if (stdin != null) {
@@ -246,12 +249,12 @@ public final class ChildProcess {
   }
 
   /** On the pool. */
-  private Launch start() throws SystemException {
+  private StartedProcess start() throws SystemException {
     try {
       if (command.signal != null) {
         command.signal.throwIfAborted();
       }
-      Launch child = Launch.start(command);
+      StartedProcess child = StartedProcess.start(command);
       launching.complete(child);
       return child;
     } catch (Throwable thrown) {
@@ -261,8 +264,8 @@ public final class ChildProcess {
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // It cannot fail.
-  private void started(Launch child) {
-    launch = child;
+  private void started(StartedProcess child) {
+    startedProcess = child;
     child.process().onExit().thenRun(() -> engine.tryExecute(() -> exited(child)));
     spawned.resolve(child);
     spawnListeners.emitOrReport(engine, this);
@@ -284,7 +287,7 @@ public final class ChildProcess {
     end(new ExitStatus(reason instanceof SystemException coded ? coded.errno() : -1, null, false));
   }
 
-  private void exited(Launch child) {
+  private void exited(StartedProcess child) {
     int code = child.process().exitValue();
     Signal signal =
         sent.stream()
@@ -312,7 +315,7 @@ public final class ChildProcess {
   }
 
   private void close(ExitStatus last) {
-    hold.release();
+    keepAlive.release();
     cleanUps.forEach(Runnable::run);
     ended.resolve(last);
     closeListeners.emitOrReport(engine, last);
@@ -329,12 +332,12 @@ public final class ChildProcess {
   }
 
   private void fail(Throwable reason) {
-    if (error != null && hold.isOpen()) {
+    if (error != null && keepAlive.isOpen()) {
       Throwables.suppress(error, reason);
       return;
     }
     // After the close, the promise of closed() can no longer carry it.
-    if (errorListeners.isEmpty() && !(errorTaken && hold.isOpen())) {
+    if (errorListeners.isEmpty() && !(errorTaken && keepAlive.isOpen())) {
       engine.report(reason);
     }
     error = error == null ? reason : error;
@@ -342,7 +345,7 @@ public final class ChildProcess {
   }
 
   /** Not {@link Process#destroy()}, which would also drop the output that is still in the pipes. */
-  private void send(Launch child, Signal signal) {
+  private void send(StartedProcess child, Signal signal) {
     if (signal == Signal.SIGKILL) {
       child.process().toHandle().destroyForcibly();
     } else if (signal == Signal.SIGTERM || Command.WINDOWS) {
@@ -356,14 +359,14 @@ public final class ChildProcess {
 
   @SuppressWarnings("FutureReturnValueIgnored") // If it never started, there is nothing to do.
   private void abandon() {
-    boolean stops = hold.isReferenced();
+    boolean stops = keepAlive.isReferenced();
     // On this thread if the child has started, since the JVM may be about to exit.
     launching.thenAccept(
         child -> {
           if (stops) {
-            Family family = Family.of(child);
-            family.terminate();
-            family.killAfter(command.grace);
+            ProcessTree tree = ProcessTree.of(child);
+            tree.terminate();
+            tree.killAfter(command.grace);
           }
           PipeThreads.execute(child::closePipes);
         });

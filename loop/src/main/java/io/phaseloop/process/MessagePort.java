@@ -30,8 +30,8 @@ public sealed class MessagePort<I, O> extends DuplexStream<I, O> permits Worker 
   private static final int WINDOW = 32;
 
   final Engine loop = Engine.require("A message port");
-  private final Hold hold =
-      new Hold(loop, Role.WAIT, "wait for the parent, at the worker's port", () -> {});
+  private final KeepAliveHandle keepAlive =
+      new KeepAliveHandle(loop, Role.WAIT, "wait for the parent, at the worker's port", () -> {});
   private @Nullable MessagePort<O, I> peer;
 
   /** What came before the first read. A push would start the stream, as if it had a reader. */
@@ -103,7 +103,7 @@ public sealed class MessagePort<I, O> extends DuplexStream<I, O> permits Worker 
 
   @Override
   protected final void doDestroy(@Nullable Throwable error, Callback done) {
-    hold.release();
+    keepAlive.release();
     waiting = null;
     cutOffWrite(written);
     release(error, done);
@@ -231,9 +231,9 @@ public sealed class MessagePort<I, O> extends DuplexStream<I, O> permits Worker 
     if (holdsLoop()
         && !isDestroyed()
         && ((awaitsRoom && written != null) || (reading && !peerEnded))) {
-      hold.open();
+      keepAlive.open();
     } else {
-      hold.release();
+      keepAlive.release();
     }
   }
 

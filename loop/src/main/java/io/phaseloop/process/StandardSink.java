@@ -21,7 +21,7 @@ final class StandardSink extends AbstractWritableStream<ByteBuffer> implements B
   private final StandardOutput output;
 
   /** Holds the JVM for the queue when the loop ends. */
-  private final Hold hold;
+  private final KeepAliveHandle keepAlive;
 
   /** Whether the buffer has chunks, all of which are in the queue already. */
   private boolean sentAhead;
@@ -29,10 +29,10 @@ final class StandardSink extends AbstractWritableStream<ByteBuffer> implements B
   /** Belongs to the writing thread. Nothing follows a failed write, which would leave a gap. */
   private @Nullable SystemException failure;
 
-  StandardSink(StandardOutput output, Hold hold) {
+  StandardSink(StandardOutput output, KeepAliveHandle keepAlive) {
     super(HighWaterMark.bytes());
     this.output = output;
-    this.hold = hold;
+    this.keepAlive = keepAlive;
   }
 
   @Override
@@ -64,7 +64,7 @@ final class StandardSink extends AbstractWritableStream<ByteBuffer> implements B
   }
 
   private void send(ByteBuffer chunk) {
-    hold.open(); // Again, if the loop is ending and has given it up.
+    keepAlive.open(); // Again, if the loop is ending and has given it up.
     byte[] bytes = new byte[chunk.remaining()];
     chunk.get(chunk.position(), bytes);
     output.inTurn(

@@ -19,15 +19,15 @@ public final class Stdio {
   /** Each entry belongs to its loop's thread, and leaves when that loop ends. */
   private static final Map<Engine, Stdio> BY_LOOP = new ConcurrentHashMap<>();
 
-  private final Hold hold;
+  private final KeepAliveHandle keepAlive;
   private @Nullable ReadableStream<ByteBuffer> in;
   private @Nullable ByteSink out;
   private @Nullable ByteSink err;
 
   private Stdio(Engine engine) {
-    hold = new Hold(engine, Role.WAIT, "standard streams", () -> loopEnded(engine));
-    hold.setReferenced(false);
-    hold.open();
+    keepAlive = new KeepAliveHandle(engine, Role.WAIT, "standard streams", () -> loopEnded(engine));
+    keepAlive.setReferenced(false);
+    keepAlive.open();
   }
 
   /**
@@ -80,6 +80,6 @@ public final class Stdio {
   }
 
   private ByteSink usable(@Nullable ByteSink stream, StandardOutput output) {
-    return stream != null && stream.isWritable() ? stream : new StandardSink(output, hold);
+    return stream != null && stream.isWritable() ? stream : new StandardSink(output, keepAlive);
   }
 }

@@ -40,7 +40,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Worker<I, O> extends MessagePort<I, O> {
   private final String name;
-  private final Hold running = new Hold(loop, Role.WORKER, this, this::stop);
+  private final KeepAliveHandle running = new KeepAliveHandle(loop, Role.WORKER, this, this::stop);
   private final Listeners<Integer> exitListeners = new Listeners<>();
   private final Resolvers<Integer> exit = Promise.withResolvers();
 

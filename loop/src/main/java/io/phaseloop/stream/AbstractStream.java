@@ -10,7 +10,7 @@ import io.phaseloop.Timer;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Listener;
 import io.phaseloop.internal.engine.Listeners;
-import io.phaseloop.internal.util.Roster;
+import io.phaseloop.internal.util.MemberList;
 import io.phaseloop.internal.util.Scope;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +33,7 @@ public abstract sealed class AbstractStream implements LoopStream
   // All made on first use: a server holds thousands of idle streams.
   private @Nullable Listeners<AbstractStream> @Nullable [] listeners;
   private @Nullable Listeners<Throwable> errorListeners;
-  private @Nullable Roster<Watch> watches;
+  private @Nullable MemberList<OutcomeWatch> watches;
 
   /** Written by the loop, and read by a publisher's thread too. */
   private volatile @Nullable Listeners<Object> discardListeners;
@@ -145,7 +145,7 @@ public abstract sealed class AbstractStream implements LoopStream
   @Override
   public final Promise<Void> finished() {
     engine.checkThread("finished");
-    return Watch.promise(this, Watch.Goal.BOTH_SIDES);
+    return OutcomeWatch.promise(this, OutcomeWatch.Goal.BOTH_SIDES);
   }
 
   @Override
@@ -249,9 +249,9 @@ public abstract sealed class AbstractStream implements LoopStream
     }
   }
 
-  final Roster.Entry<Watch> addWatch(Watch watch) {
+  final MemberList.Entry<OutcomeWatch> addWatch(OutcomeWatch watch) {
     if (watches == null) {
-      watches = new Roster<>();
+      watches = new MemberList<>();
     }
     return watches.add(watch);
   }
@@ -373,22 +373,22 @@ public abstract sealed class AbstractStream implements LoopStream
     if (promisedSteps == 0 || engine.lifecycle().isClosing()) {
       queueClose();
     } else {
-      grace = Grace.start(error, this::queueClose);
+      grace = WriteGracePeriod.start(error, this::queueClose);
     }
   }
 
   /** If the close event waits for a write, gives that the time which suits a newer reason. */
   final void restartGrace(Throwable reason) {
     if (grace != null && !closeQueued && !engine.lifecycle().isClosing()) {
-      Grace.cancel(grace);
-      grace = Grace.start(reason, this::queueClose);
+      WriteGracePeriod.cancel(grace);
+      grace = WriteGracePeriod.start(reason, this::queueClose);
     }
   }
 
   private void queueClose() {
     if (!closeQueued) {
       closeQueued = true;
-      Grace.cancel(grace);
+      WriteGracePeriod.cancel(grace);
       engine.nextTick(this::close);
     }
   }
@@ -410,7 +410,7 @@ public abstract sealed class AbstractStream implements LoopStream
 
   private void tellWatches() {
     if (watches != null) {
-      for (Watch watch : watches.snapshot()) {
+      for (OutcomeWatch watch : watches.snapshot()) {
         watch.check();
       }
     }

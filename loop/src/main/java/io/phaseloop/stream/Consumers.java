@@ -3,7 +3,7 @@ package io.phaseloop.stream;
 import io.phaseloop.Registration;
 import io.phaseloop.internal.engine.Listener;
 import io.phaseloop.internal.engine.Listeners;
-import io.phaseloop.internal.util.Roster;
+import io.phaseloop.internal.util.MemberList;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +16,7 @@ abstract class Consumers<T> {
   final ReadableStream<T> stream;
 
   private @Nullable Listeners<T> dataListeners;
-  private @Nullable Roster<Outlet<T>> outlets;
+  private @Nullable MemberList<Outlet<T>> outlets;
 
   /** The only consumer, if that is an outlet. */
   private @Nullable Outlet<T> soleOutlet;
@@ -55,11 +55,11 @@ abstract class Consumers<T> {
     return added::remove;
   }
 
-  final Roster.Entry<Outlet<T>> addOutlet(Outlet<T> outlet) {
+  final MemberList.Entry<Outlet<T>> addOutlet(Outlet<T> outlet) {
     if (outlets == null) {
-      outlets = new Roster<>();
+      outlets = new MemberList<>();
     }
-    Roster.Entry<Outlet<T>> entry = outlets.add(outlet);
+    MemberList.Entry<Outlet<T>> entry = outlets.add(outlet);
     consumersChanged();
     return entry;
   }

@@ -2,7 +2,7 @@ package io.phaseloop.stream;
 
 import static java.util.Objects.requireNonNull;
 
-import io.phaseloop.internal.bridge.Credit;
+import io.phaseloop.internal.bridge.DemandWindow;
 import io.phaseloop.internal.bridge.StreamSubscriber;
 
 /** Joins a {@link StreamSubscriber} to the stream that it feeds. */
@@ -12,7 +12,7 @@ abstract class Inlet<T> extends StreamSubscriber<T> {
   private final boolean copies;
 
   Inlet(AbstractStream stream, HighWaterMark<? super T> mark, Buffers buffers) {
-    super(stream.engine, new Credit(mark.mostChunks(), mark.weighs(), mark.limit()));
+    super(stream.engine, new DemandWindow(mark.mostChunks(), mark.weighs(), mark.limit()));
     this.stream = stream;
     this.mark = mark;
     this.copies = requireNonNull(buffers, "buffers must not be null") == Buffers.COPY;

@@ -1,6 +1,6 @@
 package io.phaseloop.stream;
 
-import io.phaseloop.internal.util.Roster;
+import io.phaseloop.internal.util.MemberList;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -13,9 +13,9 @@ import org.jspecify.annotations.Nullable;
 abstract class Outlet<T> {
   final ReadableStream<T> source;
   private final @Nullable Pipe<?> upstream;
-  private Roster.@Nullable Entry<Outlet<T>> entry;
-  private Roster.@Nullable Entry<Outlet<?>> upstreamPlace;
-  private @Nullable Watch sourceWatch;
+  private MemberList.@Nullable Entry<Outlet<T>> entry;
+  private MemberList.@Nullable Entry<Outlet<?>> upstreamPlace;
+  private @Nullable OutcomeWatch sourceWatch;
   private @Nullable Throwable failure;
 
   /** How many things the outcome still waits for. */
@@ -56,7 +56,7 @@ abstract class Outlet<T> {
       source.engine.nextTick(() -> arrived(skipped));
     }
     entry = source.readSide.attach(this);
-    sourceWatch = await(source, Watch.Goal.READ_SIDE);
+    sourceWatch = await(source, OutcomeWatch.Goal.READ_SIDE);
     sourceWatch.takeError();
     if (upstream != null) {
       // The source can still fail after its end, and then the pipe that feeds it reports that.
@@ -88,9 +88,9 @@ abstract class Outlet<T> {
   }
 
   /** Makes the outcome wait for a stream, and share its failure. */
-  private Watch await(AbstractStream stream, Watch.Goal goal) {
+  private OutcomeWatch await(AbstractStream stream, OutcomeWatch.Goal goal) {
     expect();
-    return new Watch(stream, goal, this::arrived);
+    return new OutcomeWatch(stream, goal, this::arrived);
   }
 
   /** Makes the outcome wait for one more call of {@link #arrived}. */
@@ -166,10 +166,13 @@ abstract class Outlet<T> {
   }
 
   /** Destroys a stream, and makes the outcome wait for its close and keep an error of its own. */
-  final Watch close(AbstractStream stream, @Nullable Throwable error) {
+  final OutcomeWatch close(AbstractStream stream, @Nullable Throwable error) {
     expect();
-    Watch closing =
-        new Watch(stream, Watch.Goal.CLOSE, none -> arrived(error == null ? null : stream.error()));
+    OutcomeWatch closing =
+        new OutcomeWatch(
+            stream,
+            OutcomeWatch.Goal.CLOSE,
+            none -> arrived(error == null ? null : stream.error()));
     if (!stream.isDestroyed()) {
       stream.destroy(error);
     }

@@ -1,8 +1,8 @@
 package io.phaseloop.stream;
 
 import io.phaseloop.Timer;
+import io.phaseloop.internal.engine.FinalWrites;
 import io.phaseloop.internal.engine.Handle;
-import io.phaseloop.internal.engine.Linger;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
@@ -20,8 +20,8 @@ final class OutputStreamSink extends AbstractWritableStream<ByteBuffer> implemen
   private final Handle busy =
       new Handle(engine) {
         @Override
-        protected void closing(Linger linger) {
-          OutputStreamSink.this.closing(linger);
+        protected void closing(FinalWrites finalWrites) {
+          OutputStreamSink.this.closing(finalWrites);
         }
 
         @Override
@@ -46,9 +46,9 @@ final class OutputStreamSink extends AbstractWritableStream<ByteBuffer> implemen
   }
 
   /** An output stream may well be a file, so what was written and ended is waited for. */
-  void closing(Linger linger) {
+  void closing(FinalWrites finalWrites) {
     if (isInputComplete()) {
-      linger.until(this::isClosed, () -> writesDone);
+      finalWrites.until(this::isClosed, () -> writesDone);
     }
   }
 
@@ -77,7 +77,7 @@ final class OutputStreamSink extends AbstractWritableStream<ByteBuffer> implemen
   protected void doDestroy(@Nullable Throwable error, Callback done) {
     closeDue = done;
     if (writing && !engine.lifecycle().isClosing()) {
-      grace = Grace.start(null, this::closeIfDue);
+      grace = WriteGracePeriod.start(null, this::closeIfDue);
     } else {
       closeIfDue();
     }
@@ -87,7 +87,7 @@ final class OutputStreamSink extends AbstractWritableStream<ByteBuffer> implemen
     Callback done = closeDue;
     if (done != null) {
       closeDue = null;
-      Grace.cancel(grace);
+      WriteGracePeriod.cancel(grace);
       busy.open();
       done.after(BlockingCalls.close(executor, out).andFinally(busy::release));
     }

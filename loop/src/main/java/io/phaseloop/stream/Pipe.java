@@ -7,8 +7,8 @@ import io.phaseloop.Promise;
 import io.phaseloop.Registration;
 import io.phaseloop.Resolvers;
 import io.phaseloop.Timer;
-import io.phaseloop.internal.engine.Linger;
-import io.phaseloop.internal.util.Roster;
+import io.phaseloop.internal.engine.FinalWrites;
+import io.phaseloop.internal.util.MemberList;
 import org.jspecify.annotations.Nullable;
 
 /** One link of a pipeline, from a readable stream to a writable one. Its loop owns it. */
@@ -21,13 +21,13 @@ final class Pipe<T> extends Outlet<T> implements Feeder {
   /** Whether the sink is a stage, whose own consumer is the one to hear of a failure. */
   private final boolean intoStage;
 
-  private @Nullable Watch sinkWatch;
-  private Roster.@Nullable Entry<Feeder> place;
+  private @Nullable OutcomeWatch sinkWatch;
+  private MemberList.@Nullable Entry<Feeder> place;
   private @Nullable Registration abort;
   private @Nullable Timer grace;
 
   /** The outlets of the stage that this pipe feeds, which wait for its outcome. */
-  private @Nullable Roster<Outlet<?>> followers;
+  private @Nullable MemberList<Outlet<?>> followers;
 
   /** Whether a chunk found the sink ended or destroyed by someone else. */
   private boolean dropped;
@@ -51,9 +51,9 @@ final class Pipe<T> extends Outlet<T> implements Feeder {
     this.loopEnd =
         new LoopEnd(source.engine) {
           @Override
-          protected void closing(Linger linger) {
+          protected void closing(FinalWrites finalWrites) {
             if (Pipe.this.sink.stream instanceof OutputStreamSink output) {
-              output.closing(linger);
+              output.closing(finalWrites);
             }
           }
 
@@ -89,9 +89,9 @@ final class Pipe<T> extends Outlet<T> implements Feeder {
   /**
    * A promise cannot forget a callback, and outlets may come and go for as long as a stage lives.
    */
-  Roster.Entry<Outlet<?>> addFollower(Outlet<?> outlet) {
+  MemberList.Entry<Outlet<?>> addFollower(Outlet<?> outlet) {
     if (followers == null) {
-      Roster<Outlet<?>> all = new Roster<>();
+      MemberList<Outlet<?>> all = new MemberList<>();
       Callback tell =
           error -> {
             followers = null;
@@ -175,7 +175,7 @@ final class Pipe<T> extends Outlet<T> implements Feeder {
   @Override
   void failTarget(Throwable error) {
     if (endsSink && !refused) {
-      Watch closing = close(sink.stream, error);
+      OutcomeWatch closing = close(sink.stream, error);
       if (!intoStage) {
         closing.takeError();
       }
@@ -217,15 +217,15 @@ final class Pipe<T> extends Outlet<T> implements Feeder {
 
   private void startGrace(Throwable reason) {
     if (!source.engine.lifecycle().isClosing()) {
-      Grace.cancel(grace);
-      grace = Grace.start(reason, this::stopWaiting);
+      WriteGracePeriod.cancel(grace);
+      grace = WriteGracePeriod.start(reason, this::stopWaiting);
     }
   }
 
   @Override
   void settle(@Nullable Throwable error) {
     loopEnd.release();
-    Grace.cancel(grace);
+    WriteGracePeriod.cancel(grace);
     stopFeeding();
     if (abort != null) {
       abort.remove();
@@ -236,7 +236,7 @@ final class Pipe<T> extends Outlet<T> implements Feeder {
       // The stage shows the failure, so the promise need not.
       outcome().whenSettled(done -> {}, shown -> {});
     }
-    Watch.settle(outcome, error);
+    OutcomeWatch.settle(outcome, error);
   }
 
   private void start(@Nullable AbortSignal signal) {
@@ -244,7 +244,7 @@ final class Pipe<T> extends Outlet<T> implements Feeder {
     attach();
     place = sink.addFeeder(this);
     expect();
-    sinkWatch = new Watch(sink.stream, Watch.Goal.WRITE_SIDE, this::sinkDone);
+    sinkWatch = new OutcomeWatch(sink.stream, OutcomeWatch.Goal.WRITE_SIDE, this::sinkDone);
     if (!intoStage) {
       sinkWatch.takeError();
     }
@@ -271,7 +271,7 @@ final class Pipe<T> extends Outlet<T> implements Feeder {
   }
 
   private void stopFeeding() {
-    Watch watch = sinkWatch;
+    OutcomeWatch watch = sinkWatch;
     if (watch != null) {
       sinkWatch = null;
       watch.cancel();

@@ -6,7 +6,7 @@ import io.phaseloop.AbortSignal;
 import io.phaseloop.Loop;
 import io.phaseloop.Promise;
 import io.phaseloop.ThrowingSupplier;
-import io.phaseloop.internal.bridge.Emitter;
+import io.phaseloop.internal.bridge.StreamSubscription;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.netty.NettyLoop;
 import java.util.ArrayList;
@@ -32,8 +32,9 @@ public final class Publishers {
       Loop loop, ThrowingSupplier<? extends ReadableStream<? extends T>> open) {
     Engine engine = NettyLoop.engineOf(requireNonNull(loop, "loop must not be null").asNetty());
     requireNonNull(open, "open must not be null");
-    Emitter.Opener<T> opener = subscription -> new SubscriberOutlet<>(open.get(), subscription);
-    return subscriber -> Emitter.subscribe(engine, opener, subscriber);
+    StreamSubscription.Opener<T> opener =
+        subscription -> new SubscriberOutlet<>(open.get(), subscription);
+    return subscriber -> StreamSubscription.subscribe(engine, opener, subscriber);
   }
 
   /** {@link #defer} for {@link Flow}. */
@@ -47,7 +48,7 @@ public final class Publishers {
    * empty. Call it on the promise's loop, which it keeps alive until the first subscriber comes.
    */
   public static <T> Publisher<T> from(Promise<? extends @Nullable T> promise) {
-    return Offer.ofPromise(requireNonNull(promise, "promise must not be null"));
+    return WaitingPublisher.ofPromise(requireNonNull(promise, "promise must not be null"));
   }
 
   /** {@link #from} for {@link Flow}. */

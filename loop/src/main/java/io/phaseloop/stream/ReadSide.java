@@ -2,7 +2,7 @@ package io.phaseloop.stream;
 
 import io.phaseloop.Registration;
 import io.phaseloop.internal.engine.Drain;
-import io.phaseloop.internal.util.Roster;
+import io.phaseloop.internal.util.MemberList;
 import io.phaseloop.internal.util.Scope;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -172,8 +172,8 @@ final class ReadSide<T> extends Consumers<T> implements Runnable {
     start();
   }
 
-  Roster.Entry<Outlet<T>> attach(Outlet<T> outlet) {
-    Roster.Entry<Outlet<T>> entry = addOutlet(outlet);
+  MemberList.Entry<Outlet<T>> attach(Outlet<T> outlet) {
+    MemberList.Entry<Outlet<T>> entry = addOutlet(outlet);
     resume();
     return entry;
   }

@@ -304,7 +304,7 @@ public abstract non-sealed class ReadableStream<T> extends AbstractStream {
    */
   public final Publisher<T> toPublisher() {
     engine.checkThread("toPublisher");
-    return Offer.ofStream(this);
+    return WaitingPublisher.ofStream(this);
   }
 
   /** {@link #toPublisher()} for {@link Flow}. */
@@ -427,7 +427,7 @@ public abstract non-sealed class ReadableStream<T> extends AbstractStream {
   /** Like {@link #finished()}, but does not wait for the writable side of a duplex stream. */
   public final Promise<Void> readableEnded() {
     engine.checkThread("readableEnded");
-    return Watch.promise(this, Watch.Goal.READ_SIDE);
+    return OutcomeWatch.promise(this, OutcomeWatch.Goal.READ_SIDE);
   }
 
   /** Whether chunks go to consumers as they come: resumed, with every consumer taking more. */

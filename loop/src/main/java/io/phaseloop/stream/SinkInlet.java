@@ -2,14 +2,14 @@ package io.phaseloop.stream;
 
 import io.phaseloop.Promise;
 import io.phaseloop.Resolvers;
-import io.phaseloop.internal.util.Roster;
+import io.phaseloop.internal.util.MemberList;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 
 /** A writable stream as a subscriber. */
 final class SinkInlet<T> extends Inlet<T> implements Feeder {
   private final WriteSide<T> sink;
-  private final Roster.Entry<Feeder> place;
+  private final MemberList.Entry<Feeder> place;
 
   /** Only {@link #drain} has one. */
   private @Nullable Resolvers<Void> outcome;
@@ -46,9 +46,9 @@ final class SinkInlet<T> extends Inlet<T> implements Feeder {
     outcome = drained;
     Callback sinkDone =
         error ->
-            Watch.settle(
+            OutcomeWatch.settle(
                 drained, error != null || completed ? error : StreamException.prematureClose());
-    new Watch(sink.stream, Watch.Goal.WRITE_SIDE, sinkDone).takeError();
+    new OutcomeWatch(sink.stream, OutcomeWatch.Goal.WRITE_SIDE, sinkDone).takeError();
     subscribeTo(publisher);
     return drained.promise();
   }

@@ -2,15 +2,18 @@ package io.phaseloop.stream;
 
 import static java.util.Objects.requireNonNull;
 
-import io.phaseloop.internal.bridge.Emitter;
+import io.phaseloop.internal.bridge.StreamSubscription;
 import org.jspecify.annotations.Nullable;
 
-/** Joins a readable stream to the {@link Emitter} that reads it. The loop's thread owns it. */
-final class SubscriberOutlet<T> extends Outlet<T> implements Emitter.Source<T> {
-  private final Emitter<T> subscription;
+/**
+ * Joins a readable stream to the {@link StreamSubscription} that reads it. The loop's thread owns
+ * it.
+ */
+final class SubscriberOutlet<T> extends Outlet<T> implements StreamSubscription.Source<T> {
+  private final StreamSubscription<T> subscription;
 
   @SuppressWarnings("unchecked") // It only takes chunks out of the stream.
-  SubscriberOutlet(ReadableStream<? extends T> stream, Emitter<T> subscription) {
+  SubscriberOutlet(ReadableStream<? extends T> stream, StreamSubscription<T> subscription) {
     super((ReadableStream<T>) requireNonNull(stream, "The function returned null, not a stream"));
     stream.engine.checkThread("Subscribing to a stream");
     this.subscription = subscription;

@@ -149,7 +149,9 @@ public sealed interface WritableStream<T> extends LoopStream
       return Promise.resolve();
     }
     Resolvers<Void> outcome = Promise.withResolvers();
-    Watch watch = new Watch(side.stream, Watch.Goal.WRITE_SIDE, e -> Watch.settle(outcome, e));
+    OutcomeWatch watch =
+        new OutcomeWatch(
+            side.stream, OutcomeWatch.Goal.WRITE_SIDE, e -> OutcomeWatch.settle(outcome, e));
     watch.takeError();
     Registration drain =
         onDrain(
@@ -162,7 +164,8 @@ public sealed interface WritableStream<T> extends LoopStream
 
   /** Like {@link #finished()}, but does not wait for the readable side of a duplex stream. */
   default Promise<Void> writableFinished() {
-    return Watch.promise(WriteSide.of(this, "writableFinished").stream, Watch.Goal.WRITE_SIDE);
+    return OutcomeWatch.promise(
+        WriteSide.of(this, "writableFinished").stream, OutcomeWatch.Goal.WRITE_SIDE);
   }
 
   /** Whether the stream has neither ended nor been destroyed. */

@@ -3,7 +3,7 @@ package io.phaseloop.stream;
 import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.Promise;
-import io.phaseloop.internal.util.Roster;
+import io.phaseloop.internal.util.MemberList;
 import io.phaseloop.internal.util.Scope;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -17,8 +17,8 @@ abstract class WriteSide<T> implements Callback {
   final AbstractStream stream;
   private final ChunkQueue<T> queue;
 
-  private @Nullable Roster<Feeder> feeders;
-  private @Nullable Waiters waiters;
+  private @Nullable MemberList<Feeder> feeders;
+  private @Nullable WriteCallbacks callbacks;
 
   // Writes are numbered from 1, and complete in that order.
   private long accepted;
@@ -44,7 +44,7 @@ abstract class WriteSide<T> implements Callback {
   private boolean tickQueued;
 
   /** Null until {@code end} is called. */
-  private @Nullable Ending ending;
+  private @Nullable EndSequence endSequence;
 
   WriteSide(AbstractStream stream, HighWaterMark<? super T> mark) {
     this.stream = stream;
@@ -79,7 +79,7 @@ abstract class WriteSide<T> implements Callback {
   final boolean write(T chunk, @Nullable Callback callback) {
     requireNonNull(chunk, "chunk must not be null");
     if (!isWritable()) {
-      Ending.refuseWrite(this, chunk, callback);
+      EndSequence.refuseWrite(this, chunk, callback);
       return false;
     }
     T own = Chunks.view(chunk);
@@ -116,7 +116,7 @@ abstract class WriteSide<T> implements Callback {
     failIf(send(chunk));
     if (completed == number
         && accepted == number
-        && waiters == null
+        && callbacks == null
         && !needsDrain
         && !isEnding()) {
       // The common case: it is written already, and nothing waits for that.
@@ -145,11 +145,11 @@ abstract class WriteSide<T> implements Callback {
       corks = 0;
       afterDispatch();
       // The sink may have called end meanwhile.
-      ending = ending == null ? new Ending(this) : ending;
+      endSequence = endSequence == null ? new EndSequence(this) : endSequence;
       finishIfIdle();
     }
     if (callback != null) {
-      Ending.await(this, callback);
+      EndSequence.await(this, callback);
     }
   }
 
@@ -245,9 +245,9 @@ abstract class WriteSide<T> implements Callback {
     feeders().forEach(Feeder::sinkStopped);
   }
 
-  final Roster.Entry<Feeder> addFeeder(Feeder feeder) {
+  final MemberList.Entry<Feeder> addFeeder(Feeder feeder) {
     if (feeders == null) {
-      feeders = new Roster<>();
+      feeders = new MemberList<>();
     }
     return feeders.add(feeder);
   }
@@ -269,11 +269,11 @@ abstract class WriteSide<T> implements Callback {
   }
 
   final boolean isWritable() {
-    return ending == null && !stream.isDestroyed();
+    return endSequence == null && !stream.isDestroyed();
   }
 
   final boolean isEnding() {
-    return ending != null;
+    return endSequence != null;
   }
 
   final boolean isInputComplete() {
@@ -290,7 +290,7 @@ abstract class WriteSide<T> implements Callback {
   }
 
   final boolean isFinished() {
-    return ending != null && ending.isFinished();
+    return endSequence != null && endSequence.isFinished();
   }
 
   final boolean needsDrain() {
@@ -319,8 +319,8 @@ abstract class WriteSide<T> implements Callback {
     chunksInFlight = 0;
     weightInFlight = 0;
     long number = ++completed;
-    if (waiters != null) {
-      waiters.remove(number);
+    if (callbacks != null) {
+      callbacks.remove(number);
     }
     afterDispatch();
   }
@@ -429,14 +429,14 @@ abstract class WriteSide<T> implements Callback {
       finishIfIdle();
     } else if (chunksInFlight == 0 && hasWaiters()) {
       reportWritten();
-      callWaiters(accepted, writeError != null ? writeError : Ending.reason(stream, "write"));
-      callWaiters(Ending.NUMBER, Ending.reason(stream, "end"));
+      callWaiters(accepted, writeError != null ? writeError : EndSequence.reason(stream, "write"));
+      callWaiters(EndSequence.NUMBER, EndSequence.reason(stream, "end"));
     }
   }
 
   private void finishIfIdle() {
-    if (ending != null && isIdle() && !stream.isDestroyed()) {
-      ending.allWritten();
+    if (endSequence != null && isIdle() && !stream.isDestroyed()) {
+      endSequence.allWritten();
     }
   }
 
@@ -446,20 +446,20 @@ abstract class WriteSide<T> implements Callback {
 
   final void await(long number, @Nullable Callback callback) {
     if (callback != null) {
-      if (waiters == null) {
-        waiters = new Waiters(stream);
+      if (callbacks == null) {
+        callbacks = new WriteCallbacks(stream);
       }
-      waiters.add(number, Scope.<@Nullable Throwable>pin(callback::done)::accept);
+      callbacks.add(number, Scope.<@Nullable Throwable>pin(callback::done)::accept);
     }
   }
 
   final boolean hasWaiters() {
-    return waiters != null && !waiters.isEmpty();
+    return callbacks != null && !callbacks.isEmpty();
   }
 
   final void callWaiters(long through, @Nullable Throwable outcome) {
-    if (waiters != null) {
-      waiters.call(through, outcome);
+    if (callbacks != null) {
+      callbacks.call(through, outcome);
     }
   }
 }

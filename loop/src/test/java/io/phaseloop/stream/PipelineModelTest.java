@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.phaseloop.AbortController;
 import io.phaseloop.Loop;
 import io.phaseloop.Promise;
-import io.phaseloop.internal.bridge.Credit;
+import io.phaseloop.internal.bridge.DemandWindow;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -73,11 +73,12 @@ class PipelineModelTest {
         switch (random.nextInt(4)) {
           case 0 -> {
             bridged = true;
-            tail = add("bridge", ReadableStream.from(tail.toPublisher(), mark()), Credit.BATCH);
+            tail =
+                add("bridge", ReadableStream.from(tail.toPublisher(), mark()), DemandWindow.BATCH);
           }
           case 1 -> {
             bridged = true;
-            Raiser stage = add("subscribed transform", new Raiser(), Credit.BATCH);
+            Raiser stage = add("subscribed transform", new Raiser(), DemandWindow.BATCH);
             tail.toPublisher().subscribe(stage.toSubscriber());
             tail = stage;
           }

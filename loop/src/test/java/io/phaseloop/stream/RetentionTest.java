@@ -63,13 +63,14 @@ class RetentionTest extends StreamFixture {
   void aPendingPromiseForgetsTheSubscribersThatCancelled() {
     try (TestLoop test = TestLoop.create()) {
       Promise<String> pending = Promise.<String>withResolvers().promise();
-      Offer<String> offer = (Offer<String>) Publishers.<String>from(pending);
+      WaitingPublisher<String> waitingPublisher =
+          (WaitingPublisher<String>) Publishers.<String>from(pending);
       assertForgotten(
           test,
-          List.of(pending, offer),
+          List.of(pending, waitingPublisher),
           () -> {
             ReadableStream<? extends String> stream =
-                test.await(Promise.resolve(offer).then(Offer::take));
+                test.await(Promise.resolve(waitingPublisher).then(WaitingPublisher::take));
             stream.resume();
             test.runUntilIdle();
             stream.destroy();

@@ -2,8 +2,8 @@ package io.phaseloop.reactor;
 
 import static java.util.Objects.requireNonNull;
 
-import io.phaseloop.reactor.internal.Fields;
 import io.phaseloop.reactor.internal.PoolAffinity;
+import io.phaseloop.reactor.internal.PrivateFields;
 import io.r2dbc.pool.ConnectionPool;
 
 /** R2DBC's pool on shared loops. It needs r2dbc-pool, which this library does not bring. */
@@ -21,7 +21,7 @@ public final class LoopR2dbc {
    */
   public static ConnectionPool preferOwnLoop(ConnectionPool pool) {
     requireNonNull(pool, "pool must not be null");
-    PoolAffinity.install(requireNonNull(Fields.read(pool, "connectionPool")), loop -> {});
+    PoolAffinity.install(requireNonNull(PrivateFields.read(pool, "connectionPool")), loop -> {});
     return pool;
   }
 }

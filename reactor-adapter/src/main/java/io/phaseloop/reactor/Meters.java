@@ -11,8 +11,8 @@ import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.TimeGauge;
 import io.micrometer.core.instrument.Timer;
 import io.phaseloop.Lane;
-import io.phaseloop.internal.engine.Census;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.LoopCounters;
 import io.phaseloop.internal.watch.Watchdog;
 import io.phaseloop.reactor.internal.PendingTaskGauges;
 import java.time.Duration;
@@ -54,14 +54,18 @@ final class Meters {
 
   void addLoop(Engine engine) {
     // The name and the tag are those that Reactor Netty gives a stock loop.
-    count(engine, PendingTaskGauges.NAME, "Tasks queued", Census::tasks);
-    count(engine, "phaseloop.loop.immediates", "Immediates queued", Census::immediates);
-    count(engine, "phaseloop.loop.timers", "Timers set", Census::timers);
-    count(engine, "phaseloop.loop.channels", "Sockets and servers open", Census::channels);
-    count(engine, "phaseloop.loop.handles", "Hooks, files, children and waits", Census::handles);
-    count(engine, "phaseloop.loop.jobs", "Pool jobs not yet reported", Census::jobs);
-    time(engine, "phaseloop.loop.active", "Time at work", Census.Times::activeNanos);
-    time(engine, "phaseloop.loop.idle", "Time waiting for work", Census.Times::idleNanos);
+    count(engine, PendingTaskGauges.NAME, "Tasks queued", LoopCounters::tasks);
+    count(engine, "phaseloop.loop.immediates", "Immediates queued", LoopCounters::immediates);
+    count(engine, "phaseloop.loop.timers", "Timers set", LoopCounters::timers);
+    count(engine, "phaseloop.loop.channels", "Sockets and servers open", LoopCounters::channels);
+    count(
+        engine,
+        "phaseloop.loop.handles",
+        "Hooks, files, children and waits",
+        LoopCounters::handles);
+    count(engine, "phaseloop.loop.jobs", "Pool jobs not yet reported", LoopCounters::jobs);
+    time(engine, "phaseloop.loop.active", "Time at work", LoopCounters.Times::activeNanos);
+    time(engine, "phaseloop.loop.idle", "Time waiting for work", LoopCounters.Times::idleNanos);
     added.add(
         TimeGauge.builder(
                 "phaseloop.loop.blocked",
@@ -121,13 +125,14 @@ final class Meters {
     added.forEach(registry::remove);
   }
 
-  private void count(Engine engine, String meter, String about, ToLongFunction<Census> figure) {
+  private void count(
+      Engine engine, String meter, String about, ToLongFunction<LoopCounters> figure) {
     gauge(
         meter,
         about,
         Tags.of("name", name),
         engine,
-        e -> (double) figure.applyAsLong(Census.of(e)));
+        e -> (double) figure.applyAsLong(LoopCounters.of(e)));
   }
 
   private <T> void gauge(String meter, String about, Tags tags, T of, ToDoubleFunction<T> value) {
@@ -135,11 +140,12 @@ final class Meters {
   }
 
   /** A spin turns from active to idle as it ends, but a counter that falls reads as a restart. */
-  private void time(Engine engine, String meter, String about, ToLongFunction<Census.Times> nanos) {
+  private void time(
+      Engine engine, String meter, String about, ToLongFunction<LoopCounters.Times> nanos) {
     AtomicLong most = new AtomicLong();
     ToDoubleFunction<Engine> seconds =
         e ->
-            (double) most.accumulateAndGet(nanos.applyAsLong(Census.of(e).times()), Math::max)
+            (double) most.accumulateAndGet(nanos.applyAsLong(LoopCounters.of(e).times()), Math::max)
                 / 1e9;
     added.add(
         FunctionCounter.builder(meter, engine, seconds)

@@ -21,7 +21,7 @@ import org.reactivestreams.Subscription;
  *
  * <p>An element that is signalled on the loop goes straight into the stream. From another thread it
  * is queued, and one task moves all that has gathered. The queue is only a hand-off: elements wait
- * for the consumer in the stream's own buffer, and {@link Credit} bounds the two together.
+ * for the consumer in the stream's own buffer, and {@link DemandWindow} bounds the two together.
  */
 public abstract class StreamSubscriber<T> extends Handle implements Subscriber<T> {
   /** After this many elements the loop gets a turn, or an eager publisher would starve it. */
@@ -41,7 +41,7 @@ public abstract class StreamSubscriber<T> extends Handle implements Subscriber<T
       };
 
   private final Engine engine;
-  private final Credit credit;
+  private final DemandWindow window;
   private final Mover mover = new Mover();
 
   private final AtomicReference<@Nullable Subscription> subscription = new AtomicReference<>();
@@ -55,10 +55,10 @@ public abstract class StreamSubscriber<T> extends Handle implements Subscriber<T
   /** Made by the publisher's thread on first need. */
   private volatile @Nullable Queue<T> queue;
 
-  protected StreamSubscriber(Engine engine, Credit credit) {
+  protected StreamSubscriber(Engine engine, DemandWindow window) {
     super(engine);
     this.engine = engine;
-    this.credit = credit;
+    this.window = window;
   }
 
   /** The element as the stream may keep it: itself, or a copy. Any thread. */
@@ -107,7 +107,7 @@ public abstract class StreamSubscriber<T> extends Handle implements Subscriber<T
   @Override
   public final void onNext(T element) {
     requireNonNull(element, "element must not be null (rule 2.13)");
-    long outstanding = credit.outstanding();
+    long outstanding = window.outstanding();
     if (outstanding <= 0 || terminal.getPlain() != null) {
       refuse(element);
       return;
@@ -122,14 +122,14 @@ public abstract class StreamSubscriber<T> extends Handle implements Subscriber<T
       return;
     }
     if (engine.inLoop() && mover.isCaughtUp()) {
-      credit.receive(weight);
+      window.receive(weight);
       mover.moveDirectly(chunk, weight, outstanding - 1);
       return;
     }
     queue().offer(chunk);
-    credit.receive(weight);
+    window.receive(weight);
     wake();
-    if (credit.weighs() && outstanding - 1 <= credit.step() && !engine.inLoop()) {
+    if (window.weighs() && outstanding - 1 <= window.step() && !engine.inLoop()) {
       topUp();
     }
   }
@@ -197,7 +197,7 @@ public abstract class StreamSubscriber<T> extends Handle implements Subscriber<T
 
   private void refuse(T element) {
     if (terminal.get() == null) {
-      abort(demandExceeded(credit.received()));
+      abort(demandExceeded(window.received()));
     }
     // Not queued, since such a publisher could fill the heap while the loop is busy.
     discard(element);
@@ -207,7 +207,7 @@ public abstract class StreamSubscriber<T> extends Handle implements Subscriber<T
     Subscription current = subscription.get();
     if (current != null) {
       try {
-        credit.topUp(current);
+        window.topUp(current);
       } catch (Throwable thrown) {
         abort(thrown);
       }
@@ -243,7 +243,7 @@ public abstract class StreamSubscriber<T> extends Handle implements Subscriber<T
     private long sliceEnd = SLICE;
 
     boolean isCaughtUp() {
-      return moved == credit.received();
+      return moved == window.received();
     }
 
     void moveDirectly(T chunk, int weight, long outstanding) {
@@ -251,7 +251,7 @@ public abstract class StreamSubscriber<T> extends Handle implements Subscriber<T
       movedWeight += weight;
       move(chunk);
       // Later than for another thread: a publisher on the loop hears of a request at once.
-      if (outstanding == 0 || outstanding == credit.step() / 2) {
+      if (outstanding == 0 || outstanding == window.step() / 2) {
         refill();
       }
     }
@@ -301,7 +301,7 @@ public abstract class StreamSubscriber<T> extends Handle implements Subscriber<T
         wake();
         return;
       }
-      credit.consumed(moved - heldChunks(), movedWeight - heldWeight(), wantedWeight());
+      window.consumed(moved - heldChunks(), movedWeight - heldWeight(), wantedWeight());
       topUp();
     }
 
@@ -314,15 +314,15 @@ public abstract class StreamSubscriber<T> extends Handle implements Subscriber<T
     }
 
     private boolean moveQueued() {
-      long weight = credit.receivedWeight();
-      long count = credit.received() - moved;
+      long weight = window.receivedWeight();
+      long count = window.received() - moved;
       Queue<T> source = queue;
       if (count == 0 || source == null) {
         movedWeight = Math.max(movedWeight, weight);
         return false;
       }
       // Room is handed back in steps, so that the publisher works while the consumer does.
-      long step = credit.weighs() ? count : credit.step();
+      long step = window.weighs() ? count : window.step();
       for (long untilRefill = step; count > 0; count--) {
         T chunk = source.poll();
         if (chunk == null) {

@@ -1,7 +1,7 @@
 package io.phaseloop.internal.engine;
 
 import io.phaseloop.internal.util.HeldMonitors;
-import io.phaseloop.internal.util.Roster;
+import io.phaseloop.internal.util.MemberList;
 import java.lang.ref.Reference;
 import java.lang.ref.ReferenceQueue;
 import java.lang.ref.WeakReference;
@@ -37,7 +37,7 @@ public final class AsyncFunctions {
   private static final int MOST_CANCEL_ROUNDS = 16;
 
   /** Weak, since a function whose promise nothing can settle any more is garbage, as in Node. */
-  private final Roster<Entry> waiting = new Roster<>();
+  private final MemberList<Entry> waiting = new MemberList<>();
 
   private final ReferenceQueue<Call> collected = new ReferenceQueue<>();
   private @Nullable HeldMonitors monitors;
@@ -121,7 +121,7 @@ public final class AsyncFunctions {
 
   /** A call's place in the list. */
   public final class Entry extends WeakReference<Call> {
-    private final Roster.Entry<Entry> place;
+    private final MemberList.Entry<Entry> place;
 
     private Entry(Call call) {
       super(call, collected);

@@ -1,15 +1,15 @@
 package io.phaseloop.internal.engine;
 
+import io.phaseloop.internal.util.MemberList;
 import io.phaseloop.internal.util.Ring;
-import io.phaseloop.internal.util.Roster;
 import java.util.ArrayList;
 import java.util.List;
 
 /** The pending, idle, prepare and close phases: plain lists. The loop's thread owns it. */
 public final class Callbacks {
   private final Ring<Runnable> pending = new Ring<>();
-  private final Roster<Runnable> idle = new Roster<>();
-  private final Roster<Runnable> prepare = new Roster<>();
+  private final MemberList<Runnable> idle = new MemberList<>();
+  private final MemberList<Runnable> prepare = new MemberList<>();
   private final Drain drain;
   private List<Runnable> closing = new ArrayList<>();
 
@@ -27,11 +27,11 @@ public final class Callbacks {
     closing.add(callback);
   }
 
-  public Roster<Runnable> idleHooks() {
+  public MemberList<Runnable> idleHooks() {
     return idle;
   }
 
-  public Roster<Runnable> prepareHooks() {
+  public MemberList<Runnable> prepareHooks() {
     return prepare;
   }
 
@@ -58,7 +58,7 @@ public final class Callbacks {
     }
   }
 
-  void runHooks(Roster<Runnable> hooks) {
+  void runHooks(MemberList<Runnable> hooks) {
     if (!hooks.isEmpty()) {
       List<Runnable> snapshot = hooks.snapshot();
       for (int i = 0; i < snapshot.size(); i++) {

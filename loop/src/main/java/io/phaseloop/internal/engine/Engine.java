@@ -2,7 +2,7 @@ package io.phaseloop.internal.engine;
 
 import io.netty.util.concurrent.ThreadAwareExecutor;
 import io.phaseloop.internal.handoff.Doorbell;
-import io.phaseloop.internal.handoff.Gate;
+import io.phaseloop.internal.handoff.InboxGate;
 import io.phaseloop.internal.handoff.LoopTask;
 import io.phaseloop.internal.io.IdleChannels;
 import io.phaseloop.internal.io.IoDriver;
@@ -74,7 +74,7 @@ public final class Engine implements ThreadAwareExecutor, TimerHost {
 
   // Set before the loop runs or is shared: the first for a test's loop, the second in debug mode.
   private @Nullable TestDriver testDriver;
-  private @Nullable Origins origins;
+  private @Nullable CreationSites creationSites;
 
   /**
    * Makes a loop that does not run yet.
@@ -92,7 +92,7 @@ public final class Engine implements ThreadAwareExecutor, TimerHost {
     this.name = name;
     this.front = front;
     this.endsWhenIdle = endsWhenIdle;
-    Gate gate = new Gate();
+    InboxGate gate = new InboxGate();
     faults = new Faults(name, endsWhenIdle);
     drain = new Drain(faults, () -> lifecycle().stage);
     poller = new Poller(driver, this, (handle, key, event) -> poll().deliver(handle, key, event));
@@ -443,8 +443,8 @@ public final class Engine implements ThreadAwareExecutor, TimerHost {
   }
 
   /**
-   * Gives an error to the current {@link Owner}, or makes it uncaught, as if the next tick threw
-   * it. The caller is on the loop's thread.
+   * Gives an error to the current {@link FailureOwner}, or makes it uncaught, as if the next tick
+   * threw it. The caller is on the loop's thread.
    */
   public void report(Throwable error) {
     report(error, null);
@@ -460,34 +460,34 @@ public final class Engine implements ThreadAwareExecutor, TimerHost {
 
   /** Has the loop note where things are made. Call it before the loop runs. */
   public void debug(Predicate<String> isUsersClass) {
-    origins = new Origins(isUsersClass);
+    creationSites = new CreationSites(isUsersClass);
   }
 
   /** In debug mode, notes where users' code is making this thing. Any thread. */
   @Override
   public void noteOrigin(Object thing) {
-    if (origins != null) {
-      origins.note(thing);
+    if (creationSites != null) {
+      creationSites.note(thing);
     }
   }
 
   /** In debug mode, gives a thing the origin of what it was made for, maybe callbacks ago. */
   public void inheritOrigin(Object thing, Object maker) {
-    if (origins != null) {
-      origins.inherit(thing, maker);
+    if (creationSites != null) {
+      creationSites.inherit(thing, maker);
     }
   }
 
   /** In debug mode, attaches to an error where the thing that failed with it was made. */
   public void explain(Throwable error, Object thing) {
-    if (origins != null) {
-      origins.explain(error, thing);
+    if (creationSites != null) {
+      creationSites.explain(error, thing);
     }
   }
 
   /** Null outside debug mode. */
-  public @Nullable Origins origins() {
-    return origins;
+  public @Nullable CreationSites creationSites() {
+    return creationSites;
   }
 
   /** Null unless this is a test's loop. Any thread. */

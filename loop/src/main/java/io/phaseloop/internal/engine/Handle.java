@@ -1,6 +1,6 @@
 package io.phaseloop.internal.engine;
 
-import io.phaseloop.internal.util.Roster;
+import io.phaseloop.internal.util.MemberList;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,7 +19,7 @@ public abstract class Handle {
   }
 
   private final Engine owner;
-  private Roster.@Nullable Entry<Handle> entry;
+  private MemberList.@Nullable Entry<Handle> entry;
   private boolean referenced = true;
 
   protected Handle(Engine engine) {
@@ -69,7 +69,7 @@ public abstract class Handle {
   }
 
   /** The loop has been told to close. A handle with writes under way has it wait for them. */
-  protected void closing(Linger linger) {}
+  protected void closing(FinalWrites finalWrites) {}
 
   /**
    * The loop is ending with this handle still open; it has just been released. Ticks and tasks

@@ -1,12 +1,12 @@
 package io.phaseloop.internal.engine;
 
-import io.phaseloop.internal.util.Roster;
+import io.phaseloop.internal.util.MemberList;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A loop's open handles. The loop's thread owns it. */
 public final class Handles {
-  final Roster<Handle> open = new Roster<>();
+  final MemberList<Handle> open = new MemberList<>();
   int referenced;
   private ExternalListener.@Nullable All externalListeners;
 

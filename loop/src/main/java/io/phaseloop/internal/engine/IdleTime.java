@@ -1,6 +1,6 @@
 package io.phaseloop.internal.engine;
 
-import io.phaseloop.internal.util.Fields;
+import io.phaseloop.internal.util.VarHandles;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 
@@ -10,7 +10,8 @@ import java.lang.invoke.VarHandle;
  * thread may read.
  */
 final class IdleTime {
-  private static final VarHandle STATE = Fields.handle(MethodHandles.lookup(), "state", long.class);
+  private static final VarHandle STATE =
+      VarHandles.handle(MethodHandles.lookup(), "state", long.class);
 
   private final long originNanos = System.nanoTime();
 
@@ -43,7 +44,7 @@ final class IdleTime {
     return System.nanoTime() - originNanos - state;
   }
 
-  Census.Times read() {
+  LoopCounters.Times read() {
     long seen;
     long ageNanos;
     do {
@@ -51,6 +52,6 @@ final class IdleTime {
       ageNanos = Math.min(System.nanoTime() - originNanos, lifeNanos);
     } while (seen != state);
     long idleNanos = seen < 0 ? ageNanos - ~seen : seen;
-    return new Census.Times(ageNanos - idleNanos, idleNanos);
+    return new LoopCounters.Times(ageNanos - idleNanos, idleNanos);
   }
 }

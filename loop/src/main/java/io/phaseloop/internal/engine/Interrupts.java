@@ -2,7 +2,7 @@ package io.phaseloop.internal.engine;
 
 import io.phaseloop.internal.handoff.Backoff;
 import io.phaseloop.internal.handoff.LoopTask;
-import io.phaseloop.internal.util.Fields;
+import io.phaseloop.internal.util.VarHandles;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Interrupts {
   private static final VarHandle RUNNING =
-      Fields.handle(MethodHandles.lookup(), "running", Object.class);
+      VarHandles.handle(MethodHandles.lookup(), "running", Object.class);
 
   /** Stands in for the task while its interrupt is sent, which keeps the task from ending. */
   private static final Object SENDING = new Object();

@@ -1,8 +1,8 @@
 package io.phaseloop.internal.engine;
 
 import io.phaseloop.internal.handoff.Doorbell;
-import io.phaseloop.internal.handoff.Gate;
 import io.phaseloop.internal.handoff.Inbox;
+import io.phaseloop.internal.handoff.InboxGate;
 import io.phaseloop.internal.handoff.LoopTask;
 import java.util.function.IntSupplier;
 
@@ -30,7 +30,7 @@ public final class Jobs {
   /** Odd during a poll phase, even between two. */
   private long poll;
 
-  Jobs(Gate gate, Doorbell doorbell, Drain drain) {
+  Jobs(InboxGate gate, Doorbell doorbell, Drain drain) {
     this.finished = new Inbox<>(gate);
     this.doorbell = doorbell;
     this.drain = drain;

@@ -7,7 +7,7 @@ import io.netty.util.concurrent.Future;
 import io.netty.util.concurrent.GlobalEventExecutor;
 import io.netty.util.concurrent.Promise;
 import io.netty.util.internal.ThreadExecutorMap;
-import io.phaseloop.internal.handoff.Gate;
+import io.phaseloop.internal.handoff.InboxGate;
 import io.phaseloop.internal.probe.Stage;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -34,7 +34,7 @@ public final class Lifecycle {
   private final CompletableFuture<@Nullable Void> ended = new CompletableFuture<>();
 
   private final Engine engine;
-  private final Gate gate;
+  private final InboxGate gate;
   private volatile @Nullable Thread thread;
   private volatile boolean pinned;
 
@@ -48,7 +48,7 @@ public final class Lifecycle {
   /** One of {@link Stage}. */
   int stage;
 
-  Lifecycle(Engine engine, Gate gate) {
+  Lifecycle(Engine engine, InboxGate gate) {
     this.engine = engine;
     this.gate = gate;
   }

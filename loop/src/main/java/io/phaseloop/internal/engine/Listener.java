@@ -61,7 +61,7 @@ public abstract class Listener<T extends @Nullable Object> {
   /**
    * Calls the listener with the async locals and the trace of the moment when it was added. If a
    * handler added it to a source that is not that handler's own, an exception goes to the handler's
-   * {@link Owner}, and harms neither the source nor its other listeners.
+   * {@link FailureOwner}, and harms neither the source nor its other listeners.
    *
    * @param sourceScope where the source was made, if it takes its listeners' exceptions
    */

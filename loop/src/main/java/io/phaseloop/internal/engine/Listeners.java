@@ -1,6 +1,6 @@
 package io.phaseloop.internal.engine;
 
-import io.phaseloop.internal.util.Roster;
+import io.phaseloop.internal.util.MemberList;
 import io.phaseloop.internal.util.Scope;
 import java.util.List;
 import java.util.function.Consumer;
@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * thread-safe.
  */
 public class Listeners<T extends @Nullable Object> {
-  private final Roster<Member> roster = new Roster<>();
+  private final MemberList<Member> members = new MemberList<>();
 
   /**
    * Adds a listener that belongs to a loop.
@@ -33,10 +33,10 @@ public class Listeners<T extends @Nullable Object> {
 
   /** Removes the latest listener with this callback, if there is one. */
   public final void remove(Consumer<? super T> callback) {
-    List<Member> members = snapshot();
-    for (int i = members.size() - 1; i >= 0; i--) {
-      if (members.get(i).callback.equals(callback)) {
-        members.get(i).remove();
+    List<Member> now = snapshot();
+    for (int i = now.size() - 1; i >= 0; i--) {
+      if (now.get(i).callback.equals(callback)) {
+        now.get(i).remove();
         return;
       }
     }
@@ -53,11 +53,11 @@ public class Listeners<T extends @Nullable Object> {
 
   /** Like {@link #emit(Object)}, for a source that was made in this scope. */
   public final boolean emit(T value, @Nullable Scope sourceScope) {
-    List<Member> members = snapshot();
-    for (int i = 0; i < members.size(); i++) {
-      members.get(i).call(value, sourceScope);
+    List<Member> now = snapshot();
+    for (int i = 0; i < now.size(); i++) {
+      now.get(i).call(value, sourceScope);
     }
-    return !members.isEmpty();
+    return !now.isEmpty();
   }
 
   /**
@@ -73,25 +73,25 @@ public class Listeners<T extends @Nullable Object> {
   }
 
   public final int size() {
-    return roster.size();
+    return members.size();
   }
 
   public final boolean isEmpty() {
-    return roster.isEmpty();
+    return members.isEmpty();
   }
 
   /** Runs after a listener has been removed. */
   protected void removed() {}
 
   List<Member> snapshot() {
-    return roster.isEmpty() ? List.of() : roster.snapshot();
+    return members.isEmpty() ? List.of() : members.snapshot();
   }
 
-  Roster.Entry<Member> link(Member member) {
-    return roster.add(member);
+  MemberList.Entry<Member> link(Member member) {
+    return members.add(member);
   }
 
-  void unlink(Roster.Entry<Member> entry) {
+  void unlink(MemberList.Entry<Member> entry) {
     entry.remove();
   }
 
@@ -103,18 +103,18 @@ public class Listeners<T extends @Nullable Object> {
     }
 
     @Override
-    synchronized Roster.Entry<Member> link(Member member) {
+    synchronized MemberList.Entry<Member> link(Member member) {
       return super.link(member);
     }
 
     @Override
-    synchronized void unlink(Roster.Entry<Member> entry) {
+    synchronized void unlink(MemberList.Entry<Member> entry) {
       super.unlink(entry);
     }
   }
 
   final class Member extends Listener<T> {
-    private final Roster.Entry<Member> entry;
+    private final MemberList.Entry<Member> entry;
     private final boolean once;
     private boolean spent;
 

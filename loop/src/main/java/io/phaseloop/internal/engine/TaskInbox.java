@@ -1,7 +1,7 @@
 package io.phaseloop.internal.engine;
 
-import io.phaseloop.internal.handoff.Gate;
 import io.phaseloop.internal.handoff.Inbox;
+import io.phaseloop.internal.handoff.InboxGate;
 import io.phaseloop.internal.handoff.LoopTask;
 import io.phaseloop.internal.util.Ring;
 import java.util.concurrent.TimeUnit;
@@ -21,7 +21,7 @@ final class TaskInbox extends Inbox<Object> {
   /** Longer than a sleeping loop takes to wake. */
   private static final long STUCK_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
-  private final Gate gate;
+  private final InboxGate gate;
 
   /** Written under the gate's lock, which also guards its content and the next field. */
   private volatile @Nullable Ring<Object> overflow;
@@ -32,7 +32,7 @@ final class TaskInbox extends Inbox<Object> {
   private volatile long takenAtLook = -1;
   private volatile long lookedAtNanos;
 
-  TaskInbox(Gate gate) {
+  TaskInbox(InboxGate gate) {
     super(gate);
     this.gate = gate;
   }

@@ -1,7 +1,7 @@
 package io.phaseloop.internal.engine;
 
 import io.phaseloop.internal.handoff.Doorbell;
-import io.phaseloop.internal.handoff.Gate;
+import io.phaseloop.internal.handoff.InboxGate;
 import io.phaseloop.internal.handoff.LoopTask;
 import io.phaseloop.internal.probe.Probe;
 import io.phaseloop.internal.timer.TimerNode;
@@ -34,7 +34,7 @@ public final class Tasks {
   private static final int FEWEST_CANCELS_PER_SWEEP = 64;
 
   private final Ring<Object> local = new Ring<>();
-  private final Headway headway = new Headway();
+  private final BatchingPause batchingPause = new BatchingPause();
   private final TaskInbox inbox;
   private final Timers timers;
   private final Doorbell doorbell;
@@ -51,7 +51,7 @@ public final class Tasks {
   /** Whether the last task was a shared one. Tasks that have no age take turns with those. */
   private boolean tookShared;
 
-  Tasks(Gate gate, Doorbell doorbell, Timers timers, Drain drain, Faults faults) {
+  Tasks(InboxGate gate, Doorbell doorbell, Timers timers, Drain drain, Faults faults) {
     this.inbox = new TaskInbox(gate);
     this.timers = timers;
     this.doorbell = doorbell;
@@ -183,7 +183,7 @@ public final class Tasks {
     }
     long startNanos = System.nanoTime();
     for (int stride = 1;
-        runUpTo(stride) == stride || (!inboxCollected && headway.regain(inbox)); ) {
+        runUpTo(stride) == stride || (!inboxCollected && batchingPause.regain(inbox)); ) {
       if (System.nanoTime() - startNanos >= BUDGET_NANOS) {
         return;
       }

@@ -1,7 +1,7 @@
 package io.phaseloop.internal.engine;
 
 import io.phaseloop.internal.engine.Lifecycle.CloseRequest;
-import io.phaseloop.internal.handoff.Gate;
+import io.phaseloop.internal.handoff.InboxGate;
 import io.phaseloop.internal.io.Poller;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -19,14 +19,14 @@ final class WindDown {
   private static final long QUIET_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
   private final Engine engine;
-  private final Gate gate;
+  private final InboxGate gate;
   private final Listeners<Integer> exitListeners;
   private final Tasks tasks;
   private final Poller poller;
   private final Drain drain;
   private final Faults faults;
 
-  WindDown(Engine engine, Gate gate, Listeners<Integer> exitListeners) {
+  WindDown(Engine engine, InboxGate gate, Listeners<Integer> exitListeners) {
     this.engine = engine;
     this.gate = gate;
     this.exitListeners = exitListeners;
@@ -48,7 +48,7 @@ final class WindDown {
     } else {
       // Writes that were queued before the request still find their channels open.
       tasks.runQueued();
-      new Linger(engine, gate).run(this::nap);
+      new FinalWrites(engine, gate).run(this::nap);
       awaitQuiet(request);
       shutGate();
       finishTasks(true);

@@ -19,12 +19,12 @@ public class Inbox<T> {
 
   private final MpscUnboundedVarHandleArrayQueue<T> queue =
       new MpscUnboundedVarHandleArrayQueue<>(CHUNK_SIZE);
-  private final Gate gate;
+  private final InboxGate gate;
 
   /** Items that came after the collection, until their producers look. Guarded by the gate. */
   private @Nullable List<T> late;
 
-  public Inbox(Gate gate) {
+  public Inbox(InboxGate gate) {
     this.gate = gate;
   }
 

@@ -4,7 +4,7 @@ import io.netty.util.concurrent.DefaultPromise;
 import io.netty.util.concurrent.Future;
 import io.netty.util.concurrent.GenericFutureListener;
 import io.phaseloop.internal.timer.TimerNode;
-import io.phaseloop.internal.util.Fields;
+import io.phaseloop.internal.util.VarHandles;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.Arrays;
@@ -29,7 +29,7 @@ abstract class LazyFuture<V extends @Nullable Object> extends TimerNode implemen
   }
 
   private static final VarHandle STATE =
-      Fields.handle(MethodHandles.lookup(), "state", Object.class);
+      VarHandles.handle(MethodHandles.lookup(), "state", Object.class);
 
   final NettyLoop loop;
 

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Affinity {
   // Written under the crew's lock.
-  volatile @Nullable Worker thread;
+  volatile @Nullable PoolThread thread;
   boolean released;
 
   public Affinity() {}

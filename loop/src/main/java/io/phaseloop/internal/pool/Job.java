@@ -6,8 +6,8 @@ import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Work for a {@link Crew}. A queued job is claimed once: by the thread that will run it, or by
- * whoever withdraws it. It is its own completion, so that a round trip needs no second object.
+ * Work for a {@link LaneThreads}. A queued job is claimed once: by the thread that will run it, or
+ * by whoever withdraws it. It is its own completion, so that a round trip needs no second object.
  */
 public abstract class Job extends Completion {
   private static final AtomicIntegerFieldUpdater<Job> CLAIMED =
@@ -17,7 +17,7 @@ public abstract class Job extends Completion {
 
   // Written before the job is queued.
   long queuedAtNanos;
-  @Nullable Parent parent;
+  @Nullable ParentJob parent;
   @Nullable Affinity affinity;
 
   protected Job() {}

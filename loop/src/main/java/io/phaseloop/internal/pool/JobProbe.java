@@ -38,26 +38,26 @@ public abstract class JobProbe {
 
   protected abstract void end();
 
-  static void run(Crew crew, Job job) {
+  static void run(LaneThreads laneThreads, Job job) {
     JobProbe[] probes = following;
     if (probes == null) {
       job.work();
       return;
     }
-    tell(probes, crew, job);
+    tell(probes, laneThreads, job);
     try {
       job.work();
     } finally {
-      tell(probes, crew, null);
+      tell(probes, laneThreads, null);
     }
   }
 
   /** With no job, of the end. */
-  private static void tell(JobProbe[] probes, Crew crew, @Nullable Job job) {
+  private static void tell(JobProbe[] probes, LaneThreads laneThreads, @Nullable Job job) {
     for (JobProbe probe : probes) {
       try {
         if (job != null) {
-          probe.begin(crew.front, job);
+          probe.begin(laneThreads.front, job);
         } else {
           probe.end();
         }

@@ -24,8 +24,8 @@ public final class ThreadStarts {
     OBSERVERS.remove(observer);
   }
 
-  static void tell(Crew crew) {
-    Object lane = crew.front;
+  static void tell(LaneThreads laneThreads) {
+    Object lane = laneThreads.front;
     if (lane != null && !OBSERVERS.isEmpty()) {
       try {
         OBSERVERS.forEach(observer -> observer.threadStarted(lane));

@@ -6,8 +6,8 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import io.netty.util.concurrent.EventExecutor;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.TestDriver;
+import io.phaseloop.internal.io.InFlightTraffic;
 import io.phaseloop.internal.io.PipelineEnds;
-import io.phaseloop.internal.io.Traffic;
 import io.phaseloop.internal.probe.Probe;
 import io.phaseloop.internal.timer.Timers;
 import io.phaseloop.internal.util.Nanos;
@@ -52,7 +52,7 @@ public final class Stepper implements TestDriver {
     WAITED_IN_VAIN
   }
 
-  private final Traffic traffic = new Traffic();
+  private final InFlightTraffic traffic = new InFlightTraffic();
   private final Engine engine;
   private final VirtualTime time;
   private final PipelineEnds pipelineEnds;
@@ -75,7 +75,7 @@ public final class Stepper implements TestDriver {
     return time;
   }
 
-  public Traffic traffic() {
+  public InFlightTraffic traffic() {
     return traffic;
   }
 

@@ -1,9 +1,9 @@
 package io.phaseloop.internal.support;
 
 import io.phaseloop.internal.pool.Affinity;
-import io.phaseloop.internal.pool.Crew;
 import io.phaseloop.internal.pool.DetachedJob;
 import io.phaseloop.internal.pool.Job;
+import io.phaseloop.internal.pool.LaneThreads;
 import java.time.Duration;
 import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
@@ -23,57 +23,57 @@ public final class ElasticLane {
   private final String name;
   private final long mostWaiting;
   private final Duration idleTime;
-  private final Crew crew;
+  private final LaneThreads laneThreads;
 
   /** The threads are named {@code name-phaseloop-1} and so on. */
   public ElasticLane(String name, int threads, long mostWaiting, Duration idleTime) {
     this.name = name;
     this.mostWaiting = mostWaiting;
     this.idleTime = idleTime;
-    this.crew = Crew.standingIn(name, threads, idleTime.toNanos());
+    this.laneThreads = LaneThreads.standingIn(name, threads, idleTime.toNanos());
   }
 
   ElasticLane restarted() {
-    return new ElasticLane(name, crew.maxThreads(), mostWaiting, idleTime);
+    return new ElasticLane(name, laneThreads.maxThreads(), mostWaiting, idleTime);
   }
 
   /** Throws unless one more task may join this many, of which some are running. */
   void checkRoom(int tasks) {
-    if (tasks >= mostWaiting && tasks - crew.census().busy() >= mostWaiting) {
+    if (tasks >= mostWaiting && tasks - laneThreads.counts().busy() >= mostWaiting) {
       throw new RejectedExecutionException(
           "Task capacity of bounded elastic scheduler reached: %d tasks wait for its %d threads"
-              .formatted(mostWaiting, crew.maxThreads()));
+              .formatted(mostWaiting, laneThreads.maxThreads()));
     }
   }
 
   Job execute(Runnable task, @Nullable Affinity affinity) {
     Job job = new DetachedJob(task);
-    crew.submit(job, affinity);
+    laneThreads.submit(job, affinity);
     return job;
   }
 
   void withdraw(Job job) {
-    crew.withdraw(job);
+    laneThreads.withdraw(job);
   }
 
   void release(Affinity affinity) {
-    crew.release(affinity);
+    laneThreads.release(affinity);
   }
 
   int maxThreads() {
-    return crew.maxThreads();
+    return laneThreads.maxThreads();
   }
 
   int threads() {
-    return crew.census().threads();
+    return laneThreads.counts().threads();
   }
 
   void retire() {
-    crew.shortenIdleTime(RETIRED_IDLE_TIME.toNanos());
+    laneThreads.shortenIdleTime(RETIRED_IDLE_TIME.toNanos());
   }
 
   void close() {
-    crew.close();
+    laneThreads.close();
     clock.close();
   }
 

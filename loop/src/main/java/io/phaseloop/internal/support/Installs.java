@@ -4,13 +4,13 @@ import io.phaseloop.Loop;
 import io.phaseloop.internal.engine.NettyVersion;
 import io.phaseloop.internal.io.FlushBatch;
 import io.phaseloop.internal.netty.NettyLoop;
-import io.phaseloop.internal.util.Roster;
+import io.phaseloop.internal.util.MemberList;
 import java.util.List;
 import java.util.function.Consumer;
 
 /** Nested installs of a library's shared schedulers: the latest one still in force wins. */
 public final class Installs<T> {
-  private final Roster<T> inForce = new Roster<>();
+  private final MemberList<T> inForce = new MemberList<>();
   private final Consumer<T> activate;
   private final Runnable restore;
 
@@ -29,7 +29,7 @@ public final class Installs<T> {
   public synchronized Runnable push(T install) {
     NettyVersion.require();
     activate.accept(install);
-    Roster.Entry<T> entry = inForce.add(install);
+    MemberList.Entry<T> entry = inForce.add(install);
     return () -> undo(install, entry);
   }
 
@@ -61,7 +61,7 @@ public final class Installs<T> {
     return List.copyOf(inForce.snapshot());
   }
 
-  private synchronized void undo(T install, Roster.Entry<T> entry) {
+  private synchronized void undo(T install, MemberList.Entry<T> entry) {
     boolean wasActive = latest() == install;
     entry.remove();
     if (inForce.isEmpty()) {

@@ -6,7 +6,7 @@ import io.phaseloop.Lane;
 import io.phaseloop.internal.pool.Affinity;
 import io.phaseloop.internal.pool.Job;
 import io.phaseloop.internal.stepping.VirtualTime;
-import io.phaseloop.internal.util.Roster;
+import io.phaseloop.internal.util.MemberList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
@@ -37,7 +37,7 @@ public final class LaneGroup {
   final @Nullable WorkerQueue queue;
 
   // Guarded by the root's lock. The root also lists its workers' tasks.
-  private final Roster<LaneTask> tasks = new Roster<>();
+  private final MemberList<LaneTask> tasks = new MemberList<>();
   private @Nullable CompletableFuture<@Nullable Void> drained;
   private volatile boolean closed;
   private @Nullable BooleanSupplier isOver;

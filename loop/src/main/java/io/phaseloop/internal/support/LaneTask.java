@@ -2,8 +2,8 @@ package io.phaseloop.internal.support;
 
 import io.phaseloop.internal.pool.Job;
 import io.phaseloop.internal.stepping.VirtualTime;
+import io.phaseloop.internal.util.MemberList;
 import io.phaseloop.internal.util.Nanos;
-import io.phaseloop.internal.util.Roster;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -24,8 +24,8 @@ public abstract class LaneTask {
   private final @Nullable VirtualTime virtualTime;
 
   // Guarded by the lock of the group's root.
-  Roster.@Nullable Entry<LaneTask> inGroup;
-  Roster.@Nullable Entry<LaneTask> inRoot;
+  MemberList.@Nullable Entry<LaneTask> inGroup;
+  MemberList.@Nullable Entry<LaneTask> inRoot;
 
   /** For a cancel, which at worst misses it and leaves an empty job queued until its turn. */
   private @Nullable Job job;

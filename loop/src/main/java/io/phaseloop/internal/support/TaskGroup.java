@@ -4,7 +4,7 @@ import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.handoff.LoopTask;
 import io.phaseloop.internal.stepping.VirtualTime;
 import io.phaseloop.internal.timer.SharedTimers;
-import io.phaseloop.internal.util.Fields;
+import io.phaseloop.internal.util.VarHandles;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.RejectedExecutionException;
@@ -23,7 +23,7 @@ public class TaskGroup {
       AtomicReferenceFieldUpdater.newUpdater(TaskGroup.class, Engine.class, "home");
 
   private static final VarHandle CANCELLED =
-      Fields.handle(MethodHandles.lookup(), "cancelled", boolean.class);
+      VarHandles.handle(MethodHandles.lookup(), "cancelled", boolean.class);
 
   final TaskPool pool;
   final boolean isWorker;

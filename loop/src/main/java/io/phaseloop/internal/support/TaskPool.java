@@ -150,7 +150,7 @@ public final class TaskPool {
     }
     List<Engine> engines = startedLoops();
     if (awaited.compareAndSet(0, engines.size() + 1)) {
-      engines.forEach(engine -> Step.run(engine, () -> awaitTimers(engine)));
+      engines.forEach(engine -> CleanupTask.run(engine, () -> awaitTimers(engine)));
       arrive();
     }
     return drained.copy();
@@ -243,7 +243,7 @@ public final class TaskPool {
 
   /** Counts an awaited thing as over, once the loop has run what is about to be queued on it. */
   void arriveAfterTasks(Engine engine) {
-    Step.run(engine, () -> Step.run(engine, this::arrive));
+    CleanupTask.run(engine, () -> CleanupTask.run(engine, this::arrive));
   }
 
   /** Unsynchronised, like the stock pools': a race only gives a loop two turns running. */

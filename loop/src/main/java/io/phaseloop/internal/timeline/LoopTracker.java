@@ -1,8 +1,8 @@
 package io.phaseloop.internal.timeline;
 
-import io.phaseloop.internal.engine.Census;
 import io.phaseloop.internal.engine.Drain;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.LoopCounters;
 import io.phaseloop.internal.pool.Job;
 import io.phaseloop.internal.probe.Probe;
 import io.phaseloop.internal.timeline.Span.Activity;
@@ -96,7 +96,7 @@ final class LoopTracker extends Probe implements Watchdog.Observer {
   }
 
   private static long idleNanos(Engine engine) {
-    return Census.of(engine).times().idleNanos();
+    return LoopCounters.of(engine).times().idleNanos();
   }
 
   @Override

@@ -33,7 +33,7 @@ public final class Picture {
   private record End(Span span, int y) {}
 
   private final Svg lanes = new Svg();
-  private final Set<Ink> used = EnumSet.noneOf(Ink.class);
+  private final Set<SpanColor> used = EnumSet.noneOf(SpanColor.class);
   private final List<End> jobs = new ArrayList<>();
   private final Map<Long, End> outcomes = new HashMap<>();
   private final List<String> notes = new ArrayList<>();
@@ -106,7 +106,7 @@ public final class Picture {
       // Behind the bars, for the waits that are too short for a box.
       double left = axis.x(phases.get(0).startNanos);
       double right = axis.x(phases.get(phases.size() - 1).endNanos);
-      lanes.box(left, y, right - left, ROW, Ink.WAIT.strong);
+      lanes.box(left, y, right - left, ROW, SpanColor.WAIT.strong);
     }
     row("phase", spans, Level.PHASE, ROW, ROW);
     y += ROW + 2;
@@ -167,7 +167,7 @@ public final class Picture {
 
   private void row(String label, List<Span> spans, Level level, int height, int barHeight) {
     lanes.text(Axis.LEFT - 8, y + 14.5, Svg.FAINT, Svg.RIGHT, label);
-    hasBars |= new Strip(lanes, axis, level, y, height).draw(spans, used, barHeight);
+    hasBars |= new SpanRow(lanes, axis, level, y, height).draw(spans, used, barHeight);
   }
 
   private void arrows() {
@@ -208,7 +208,8 @@ public final class Picture {
         "It goes round its phases: timers → pending → idle → prepare → poll → check → close →"
             + " timers again. A phase with nothing to run is passed at once.");
     if (recording.isFull()) {
-      svg.text(WIDTH - MARGIN, 28, Ink.CLOSE.strong, Svg.BOLD + Svg.RIGHT, recording.fullNotice());
+      svg.text(
+          WIDTH - MARGIN, 28, SpanColor.CLOSE.strong, Svg.BOLD + Svg.RIGHT, recording.fullNotice());
     }
   }
 
@@ -216,13 +217,14 @@ public final class Picture {
     y += 18;
     int rows = (used.size() + 1) / 2;
     int index = 0;
-    for (Ink ink : used) {
+    for (SpanColor color : used) {
       int left = MARGIN + index / rows * (WIDTH / 2);
       int top = y + index % rows * (ROW + 2);
-      boolean isPale = ink == Ink.JOB;
-      svg.box(left, top, 86, ROW - 2, isPale ? ink.pale : ink.strong, ink.strong, ink.meaning);
-      svg.text(left + 43, top + 13, isPale ? Svg.DARK : ink.text(), Svg.CENTRED, ink.title);
-      svg.text(left + 94, top + 13, Svg.DARK, "", ink.meaning);
+      boolean isPale = color == SpanColor.JOB;
+      svg.box(
+          left, top, 86, ROW - 2, isPale ? color.pale : color.strong, color.strong, color.meaning);
+      svg.text(left + 43, top + 13, isPale ? Svg.DARK : color.text(), Svg.CENTRED, color.title);
+      svg.text(left + 94, top + 13, Svg.DARK, "", color.meaning);
       index++;
     }
     y += rows * (ROW + 2) + 2;

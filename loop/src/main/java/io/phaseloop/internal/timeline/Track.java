@@ -1,6 +1,6 @@
 package io.phaseloop.internal.timeline;
 
-import io.phaseloop.internal.util.Fields;
+import io.phaseloop.internal.util.VarHandles;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +29,8 @@ final class Track {
   private static final int SMALLEST_CHUNK = 8;
 
   private static final int LARGEST_CHUNK = 2048;
-  private static final VarHandle SIZE = Fields.handle(MethodHandles.lookup(), "size", int.class);
+  private static final VarHandle SIZE =
+      VarHandles.handle(MethodHandles.lookup(), "size", int.class);
 
   /** Takes events in their order. Times count from the origin. */
   interface Reader {

@@ -2,10 +2,10 @@ package io.phaseloop.internal.timer;
 
 import io.phaseloop.internal.handoff.Backoff;
 import io.phaseloop.internal.handoff.Doorbell;
-import io.phaseloop.internal.handoff.Gate;
 import io.phaseloop.internal.handoff.Inbox;
-import io.phaseloop.internal.util.Fields;
+import io.phaseloop.internal.handoff.InboxGate;
 import io.phaseloop.internal.util.Nanos;
+import io.phaseloop.internal.util.VarHandles;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.List;
@@ -34,12 +34,12 @@ public final class SharedTimers {
   private static final int OFFERS_PER_LOOK = 32;
 
   private static final VarHandle LOCKED =
-      Fields.handle(MethodHandles.lookup(), "locked", int.class);
+      VarHandles.handle(MethodHandles.lookup(), "locked", int.class);
 
   private final TimerWheel store = new TimerWheel();
   private final TimerHost host;
   private final Timers timers;
-  private final Gate gate;
+  private final InboxGate gate;
   private final Doorbell doorbell;
   private final Inbox<Object> inbox;
 
@@ -56,7 +56,7 @@ public final class SharedTimers {
   private boolean inboxCollected;
   private boolean closed;
 
-  SharedTimers(TimerHost host, Timers timers, Gate gate, Doorbell doorbell) {
+  SharedTimers(TimerHost host, Timers timers, InboxGate gate, Doorbell doorbell) {
     this.host = host;
     this.timers = timers;
     this.gate = gate;

@@ -1,7 +1,7 @@
 package io.phaseloop.internal.timer;
 
 import io.phaseloop.internal.handoff.LoopTask;
-import io.phaseloop.internal.util.Fields;
+import io.phaseloop.internal.util.VarHandles;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 
@@ -14,7 +14,7 @@ public abstract class TimerNode extends LoopTask {
   static final short NOT_STORED = -1;
 
   private static final VarHandle RETIRED =
-      Fields.handle(MethodHandles.lookup(), "retired", boolean.class);
+      VarHandles.handle(MethodHandles.lookup(), "retired", boolean.class);
 
   /** Breaks ties between equal deadlines. */
   long sequence;

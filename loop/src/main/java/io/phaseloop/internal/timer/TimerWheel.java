@@ -38,7 +38,7 @@ final class TimerWheel {
   private final long[] occupied = new long[LEVELS];
 
   private final TimerHeap heap = new TimerHeap();
-  private final TimerRun run = new TimerRun(IN_RUN);
+  private final OrderedTimerQueue ordered = new OrderedTimerQueue(IN_RUN);
 
   /** Due timers that were moved out of the way of the heap's others. They keep their order. */
   private final TimerHeap held = new TimerHeap();
@@ -72,7 +72,7 @@ final class TimerWheel {
     if (slot == UNSORTED) {
       unsorted.removeInAnyOrder(timer);
     } else if (slot == IN_RUN) {
-      run.removed();
+      ordered.removed();
     } else if (slot == IN_HEAP) {
       heap.remove(timer);
     } else if (slot == HELD) {
@@ -89,7 +89,7 @@ final class TimerWheel {
   /** No timer is due before this. It is exact unless the earliest of a bucket was removed. */
   long earliestDeadlineNanos() {
     placeUnsorted();
-    TimerNode first = earlier(held.first(), earlier(run.first(), heap.first()));
+    TimerNode first = earlier(held.first(), earlier(ordered.first(), heap.first()));
     if (first != null) {
       return first.deadlineNanos;
     }
@@ -118,7 +118,7 @@ final class TimerWheel {
       advanceTo(tick);
     }
     placeUnsorted();
-    TimerNode first = earlier(run.first(), heap.first());
+    TimerNode first = earlier(ordered.first(), heap.first());
     return first != null && first.deadlineNanos <= nowNanos ? first : null;
   }
 
@@ -126,7 +126,7 @@ final class TimerWheel {
     List<TimerNode> all = new ArrayList<>(size);
     held.copyTo(all);
     heap.copyTo(all);
-    run.copyTo(all);
+    ordered.copyTo(all);
     unsorted.copyTo(all);
     for (Bucket bucket : buckets) {
       if (bucket != null) {
@@ -181,7 +181,7 @@ final class TimerWheel {
   private void place(TimerNode timer) {
     long tick = timer.deadlineNanos >>> TICK_BITS;
     if (tick <= cursorTick) {
-      if (!run.tryAdd(timer)) {
+      if (!ordered.tryAdd(timer)) {
         heap.add(timer);
         timer.slot = IN_HEAP;
       }

@@ -2,8 +2,8 @@ package io.phaseloop.internal.timer;
 
 import io.phaseloop.internal.handoff.Backoff;
 import io.phaseloop.internal.handoff.Doorbell;
-import io.phaseloop.internal.handoff.Gate;
 import io.phaseloop.internal.handoff.Inbox;
+import io.phaseloop.internal.handoff.InboxGate;
 import io.phaseloop.internal.handoff.LoopTask;
 import io.phaseloop.internal.util.Nanos;
 import java.util.Comparator;
@@ -51,7 +51,7 @@ public final class Timers {
   private boolean inboxCollected;
   private boolean closed;
 
-  public Timers(TimerHost host, LongSupplier clock, Gate gate, Doorbell doorbell) {
+  public Timers(TimerHost host, LongSupplier clock, InboxGate gate, Doorbell doorbell) {
     this.host = host;
     this.clock = clock;
     this.originNanos = clock.getAsLong();

@@ -80,13 +80,13 @@ public final class CallbackNames {
     }
     StackTraceElement found = null;
     for (StackTraceElement frame : stack) {
-      Origin origin = Origin.of(frame.getClassName());
+      CodeOwner origin = CodeOwner.of(frame.getClassName());
       if (isEngine(frame)) {
         break;
-      } else if (origin == Origin.LIBRARY || (found == null && !isJdks(frame))) {
+      } else if (origin == CodeOwner.LIBRARY || (found == null && !isJdks(frame))) {
         found = frame;
       }
-      if (origin == Origin.DISPATCHER) {
+      if (origin == CodeOwner.DISPATCHER) {
         break;
       }
     }
@@ -116,7 +116,7 @@ public final class CallbackNames {
 
   /** Whether a class is neither ours, nor the JDK's, nor a known library's. */
   public static boolean isUsers(String className) {
-    return Origin.of(className) == Origin.USER;
+    return CodeOwner.of(className) == CodeOwner.USER;
   }
 
   /** Like {@link #of(Object)}, but null with no user's code in reach. */
@@ -147,12 +147,12 @@ public final class CallbackNames {
     int found = -1;
     for (int i = 0; i < bottom; i++) {
       String type = stack[i].getClassName();
-      Origin origin = Origin.of(type);
-      if (origin == Origin.DISPATCHER && found >= 0) {
+      CodeOwner origin = CodeOwner.of(type);
+      if (origin == CodeOwner.DISPATCHER && found >= 0) {
         break;
       }
       // Generated classes, such as proxies and those behind lambdas, have no source to show.
-      if (origin == Origin.USER && !type.contains("$$")) {
+      if (origin == CodeOwner.USER && !type.contains("$$")) {
         found = i;
       }
     }
@@ -206,9 +206,9 @@ public final class CallbackNames {
     final @Nullable Field wrapped;
 
     Shape(Class<?> type) {
-      String host = Origin.hostOf(type.getName());
+      String host = CodeOwner.hostOf(type.getName());
       name = host.equals(type.getName()) ? host : "lambda in " + host;
-      isUsers = Origin.of(host) == Origin.USER;
+      isUsers = CodeOwner.of(host) == CodeOwner.USER;
       isSocket = Channel.Unsafe.class.isAssignableFrom(type);
       List<Field> functions = new ArrayList<>();
       List<Field> upstream = new ArrayList<>();

@@ -2,8 +2,8 @@ package io.phaseloop.internal.watch;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.phaseloop.internal.engine.Census;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.LoopCounters;
 
 /**
  * Samples a loop's delay without waking it: at each look, how long the loop works on before it
@@ -49,8 +49,8 @@ final class DelaySampler {
   }
 
   void look(Engine loop, long nowNanos, long periodNanos) {
-    boolean asleep = Census.isAsleep(loop);
-    long activeNanos = Census.activeNanos(loop);
+    boolean asleep = LoopCounters.isAsleep(loop);
+    long activeNanos = LoopCounters.activeNanos(loop);
     countActive(nowNanos, activeNanos);
     if (askedAtNanos != NONE) {
       long answerNanos = answeredAtNanos;
@@ -67,7 +67,7 @@ final class DelaySampler {
     } else {
       answeredAtNanos = NONE;
       askedAtNanos = activeNanos;
-      loop.atNextIteration(() -> answeredAtNanos = Census.activeNanos(loop));
+      loop.atNextIteration(() -> answeredAtNanos = LoopCounters.activeNanos(loop));
     }
   }
 
@@ -88,7 +88,7 @@ final class DelaySampler {
 
   synchronized Recent recent(Engine loop) {
     long nowNanos = watchdog.nowNanos();
-    long activeNowNanos = Census.activeNanos(loop);
+    long activeNowNanos = LoopCounters.activeNanos(loop);
     countActive(nowNanos, activeNowNanos);
     long askedNanos = askedAtNanos;
     // A delay that still lasts counts as far as it has come.

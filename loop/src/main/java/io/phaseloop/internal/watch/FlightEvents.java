@@ -20,7 +20,7 @@ import jdk.jfr.Threshold;
 import jdk.jfr.Timespan;
 import org.jspecify.annotations.Nullable;
 
-/** Our Flight Recorder events. Only {@link Flight} may use this class. */
+/** Our Flight Recorder events. Only {@link FlightRecording} may use this class. */
 final class FlightEvents {
   static {
     FlightRecorder.register(StallEvent.class);

@@ -54,7 +54,7 @@ record StackSample(Culprit culprit, StackTraceElement[] stack, boolean waiting) 
    */
   String site() {
     int index = CallbackNames.callbackFrame(stack);
-    boolean isCall = index > 0 && Origin.of(stack[index - 1].getClassName()) == Origin.USER;
+    boolean isCall = index > 0 && CodeOwner.of(stack[index - 1].getClassName()) == CodeOwner.USER;
     return index >= 0 && (waiting || isCall) ? stack[index].toString() : method();
   }
 

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What the watchdog logs. Its thread owns it. */
 final class Warnings {
-  private final Ration ration = new Ration();
+  private final WarningRateLimit rateLimit = new WarningRateLimit();
 
   /** The stalls whose beginning was logged, and whose end therefore will be. */
   private final Set<Stall> open = Collections.newSetFromMap(new IdentityHashMap<>());
@@ -77,7 +77,7 @@ final class Warnings {
   }
 
   private boolean warn(String cause, String message, @Nullable Throwable stack, long nowNanos) {
-    if (!ration.allows(cause, nowNanos)) {
+    if (!rateLimit.allows(cause, nowNanos)) {
       withheld++;
       return false;
     }

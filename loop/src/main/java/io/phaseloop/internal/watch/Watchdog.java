@@ -67,7 +67,7 @@ public final class Watchdog {
       long blockedNanos,
       @Nullable String blockedBy) {}
 
-  private final Set<Watch> watches = ConcurrentHashMap.newKeySet();
+  private final Set<LoopWatch> watches = ConcurrentHashMap.newKeySet();
   private final Warnings warnings = new Warnings();
   private final List<Observer> observers = new CopyOnWriteArrayList<>();
   private final StallLog log = new StallLog();
@@ -122,14 +122,14 @@ public final class Watchdog {
   }
 
   public List<Status> statuses() {
-    return watches.stream().map(Watch::status).filter(Objects::nonNull).toList();
+    return watches.stream().map(LoopWatch::status).filter(Objects::nonNull).toList();
   }
 
   /** How long the present callback has held this loop. Zero for a loop that is not watched. */
   public long blockedNanos(Engine loop) {
     return watches.stream()
         .filter(watch -> watch.watches(loop))
-        .mapToLong(Watch::blockedNanos)
+        .mapToLong(LoopWatch::blockedNanos)
         .sum();
   }
 
@@ -143,8 +143,8 @@ public final class Watchdog {
   }
 
   void add(Engine engine, long limitNanos, long thresholdNanos) {
-    Watch watch = new Watch(engine, limitNanos, thresholdNanos, this, warnings);
-    watch.begin(Flight.wantsSlowCallbacks());
+    LoopWatch watch = new LoopWatch(engine, limitNanos, thresholdNanos, this, warnings);
+    watch.begin(FlightRecording.wantsSlowCallbacks());
     watches.add(watch);
   }
 
@@ -154,7 +154,7 @@ public final class Watchdog {
     if (periodNanos != Nanos.NEVER) {
       passTime(nowNanos);
     }
-    boolean recording = Flight.wantsSlowCallbacks();
+    boolean recording = FlightRecording.wantsSlowCallbacks();
     boolean anyAwake = false;
     boolean allAsleep = true;
     boolean anySiblings = false;
@@ -162,7 +162,7 @@ public final class Watchdog {
     shortestLimitNanos = Nanos.NEVER;
     shortestThresholdNanos = Nanos.NEVER;
     dormant = false;
-    for (Watch watch : watches) {
+    for (LoopWatch watch : watches) {
       watch.record(recording);
       // A fresh reading, since logging the last loop's stall may have taken long.
       anyAwake |= watch.look(clock.getAsLong(), runningNanos);
@@ -172,10 +172,10 @@ public final class Watchdog {
       toThresholdNanos = Math.min(toThresholdNanos, watch.nanosToThreshold());
       anySiblings |= watch.hasSiblings();
     }
-    watches.removeIf(Watch::isOver);
+    watches.removeIf(LoopWatch::isOver);
     if (!anyAwake) {
       dormant = true;
-      anyAwake = watches.stream().anyMatch(Watch::hasNews);
+      anyAwake = watches.stream().anyMatch(LoopWatch::hasNews);
       dormant = !anyAwake;
     }
     // Under a light load these looks are a good part of all wake-ups. No callback is under way if

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import io.phaseloop.Loop;
 import io.phaseloop.http.Http;
-import io.phaseloop.internal.engine.Census;
+import io.phaseloop.internal.engine.LoopCounters;
 import io.phaseloop.internal.util.Nanos;
 import io.phaseloop.internal.watch.StallLog.Cause;
 import io.phaseloop.internal.watch.StallLog.Row;
@@ -88,7 +88,9 @@ class StallSamplerTest {
   void aLoopThatIsMostlyAsleepIsLookedAtOncePerThresholdAndStillCaught() {
     Loops.ask(loop, Thread::currentThread);
     await(
-        () -> Census.isAsleep(Loops.engine(loop)) && loopThread.getState() == Thread.State.WAITING);
+        () ->
+            LoopCounters.isAsleep(Loops.engine(loop))
+                && loopThread.getState() == Thread.State.WAITING);
     assertThat(millis(watchdog.look())).isEqualTo(20);
     loop.execute(this::block);
     awaitBlocked();
@@ -289,7 +291,7 @@ class StallSamplerTest {
 
   private void settle() {
     Loops.turn(loop);
-    await(() -> Census.isAsleep(Loops.engine(loop)) && watchdog.look() == Nanos.NEVER);
+    await(() -> LoopCounters.isAsleep(Loops.engine(loop)) && watchdog.look() == Nanos.NEVER);
   }
 
   private long cpuNanos() {

@@ -7,7 +7,7 @@ import io.phaseloop.Loop;
 import io.phaseloop.Promise;
 import io.phaseloop.Transport;
 import io.phaseloop.http.Http;
-import io.phaseloop.internal.engine.Census;
+import io.phaseloop.internal.engine.LoopCounters;
 import io.phaseloop.internal.util.Nanos;
 import io.phaseloop.testing.EachTransport;
 import io.phaseloop.testing.LogCapture;
@@ -287,7 +287,7 @@ class WatchdogTest {
   void sleepsForGoodWhileItsLoopsDo() {
     Loop loop = watched();
     Loops.tell(loop, () -> loop.setTimeout(() -> {}, Duration.ofHours(1)));
-    await(() -> Census.isAsleep(Loops.engine(loop)) && watchdog.look() == Nanos.NEVER);
+    await(() -> LoopCounters.isAsleep(Loops.engine(loop)) && watchdog.look() == Nanos.NEVER);
     clock.advance(Duration.ofDays(1));
     Loops.turn(loop);
     assertThat(watchdog.look()).isEqualTo(PERIOD.toNanos());
@@ -340,10 +340,10 @@ class WatchdogTest {
 
   @Test
   void manyCulpritsShareTenWarningsAMinute() {
-    Ration ration = new Ration();
+    WarningRateLimit rateLimit = new WarningRateLimit();
     List<Integer> allowed = new ArrayList<>();
     for (int second = 0; second < 62; second++) {
-      if (ration.allows("culprit " + second, Duration.ofSeconds(second).toNanos())) {
+      if (rateLimit.allows("culprit " + second, Duration.ofSeconds(second).toNanos())) {
         allowed.add(second);
       }
     }

@@ -24,7 +24,8 @@ import reactor.netty.resources.ConnectionProvider;
  * One loop's client and connections for one origin. It lasts while calls keep coming, so a program
  * that visits many origins keeps nothing for those it is done with. The loop's thread owns it.
  *
- * <p>Reactor Netty sees only plain HTTP. An {@link Exchange} adds our own TLS to a new connection.
+ * <p>Reactor Netty sees only plain HTTP. An {@link FetchExchange} adds our own TLS to a new
+ * connection.
  */
 final class Agent extends Handle {
   static final Duration CONNECT_LIMIT = Duration.ofSeconds(10);

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * short one frees its connection unread. The loop's thread owns it.
  */
 final class Body extends ReadableStream<ByteBuffer> {
-  private final Exchange exchange;
+  private final FetchExchange exchange;
 
   /** The first byte, or -1 while there is none. */
   int firstByte = -1;
@@ -21,7 +21,7 @@ final class Body extends ReadableStream<ByteBuffer> {
   /** Whether the user has been given it. */
   boolean claimed;
 
-  Body(Exchange exchange) {
+  Body(FetchExchange exchange) {
     super(HighWaterMark.bytes());
     this.exchange = exchange;
   }

@@ -20,7 +20,7 @@ import reactor.netty.NettyPipeline;
 @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for a close.
 final class ConnectionWatch extends ChannelInboundHandlerAdapter {
   /** Null while the connection is in its pool. */
-  @Nullable Exchange exchange;
+  @Nullable FetchExchange exchange;
 
   /** Whether TLS has been set up. */
   boolean secured;
@@ -37,7 +37,7 @@ final class ConnectionWatch extends ChannelInboundHandlerAdapter {
 
   @Override
   public void channelRead(ChannelHandlerContext context, Object message) {
-    Exchange current = exchange;
+    FetchExchange current = exchange;
     if (current == null || !(message instanceof HttpObject part)) {
       context.close(); // What nobody has asked for must not pass for the next call's answer.
     } else if (part.decoderResult().isFailure()) {

@@ -55,7 +55,7 @@ public final class Fetch {
   }
 
   private static Promise<Response> send(Engine engine, Url url, FetchOptions options, int hops) {
-    return new Exchange(engine, url, options, hops > 0)
+    return new FetchExchange(engine, url, options, hops > 0)
         .start()
         .thenCompose(
             response ->

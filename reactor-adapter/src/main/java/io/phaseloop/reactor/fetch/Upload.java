@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class Upload extends AbstractWritableStream<ByteBuffer> {
   static final long UNSTATED = -1;
 
-  private final Exchange exchange;
+  private final FetchExchange exchange;
   private final Url url;
   private final long announced;
   private long length;
@@ -30,7 +30,7 @@ final class Upload extends AbstractWritableStream<ByteBuffer> {
   /** The step that came before then. */
   private Runnable early = () -> {};
 
-  Upload(Exchange exchange, Url url, long announced) {
+  Upload(FetchExchange exchange, Url url, long announced) {
     super(HighWaterMark.bytes());
     this.exchange = exchange;
     this.url = url;

@@ -42,21 +42,22 @@ public final class LettuceLoops extends DefaultEventLoopGroupProvider {
    * @param shared the loops for connections, or null for a group of Lettuce's own
    */
   public static void applyTo(ClientResources.Builder builder, @Nullable LoopGroup shared) {
-    Object threads = Fields.read(builder, "threadFactoryProvider");
-    Object stockThreads = Fields.read(DefaultClientResources.builder(), "threadFactoryProvider");
+    Object threads = PrivateFields.read(builder, "threadFactoryProvider");
+    Object stockThreads =
+        PrivateFields.read(DefaultClientResources.builder(), "threadFactoryProvider");
     if (!Objects.equals(threads, stockThreads)) {
       return;
     }
     // Lettuce does not shut down what it was given, unless it takes that for its own.
-    if (Fields.read(builder, "eventLoopGroupProvider") == null) {
+    if (PrivateFields.read(builder, "eventLoopGroupProvider") == null) {
       builder.eventLoopGroupProvider(new LettuceLoops(size(builder, "ioThreadPoolSize"), shared));
-      Fields.write(builder, "sharedEventLoopGroupProvider", false);
+      PrivateFields.write(builder, "sharedEventLoopGroupProvider", false);
     }
-    if (Fields.read(builder, "eventExecutorGroup") == null) {
+    if (PrivateFields.read(builder, "eventExecutorGroup") == null) {
       int size = size(builder, "computationThreadPoolSize");
       builder.eventExecutorGroup(
           LazyGroup.forDriver("lettuce-events", size, null, true).get().asNetty());
-      Fields.write(builder, "sharedEventExecutor", false);
+      PrivateFields.write(builder, "sharedEventExecutor", false);
     }
   }
 
@@ -101,7 +102,7 @@ public final class LettuceLoops extends DefaultEventLoopGroupProvider {
   }
 
   private static int size(ClientResources.Builder builder, String field) {
-    int asked = (Integer) requireNonNull(Fields.read(builder, field));
+    int asked = (Integer) requireNonNull(PrivateFields.read(builder, field));
     return Math.max(asked, DefaultClientResources.MIN_IO_THREADS);
   }
 

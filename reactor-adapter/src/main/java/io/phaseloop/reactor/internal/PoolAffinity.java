@@ -76,7 +76,7 @@ public final class PoolAffinity {
       return MethodHandles.privateLookupIn(owner, MethodHandles.lookup())
           .findVarHandle(owner, name, type);
     } catch (ReflectiveOperationException e) {
-      throw new Fields.UnreachableException(owner, name, e);
+      throw new PrivateFields.UnreachableException(owner, name, e);
     }
   }
 

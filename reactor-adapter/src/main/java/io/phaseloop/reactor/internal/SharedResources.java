@@ -70,9 +70,9 @@ public final class SharedResources extends ForwardingResources {
       Connection connection = Connection.from(channel);
       if (connection.getClass().getSimpleName().equals("PooledConnection")) {
         try {
-          InstrumentedPool<?> pool = unwrap(requireNonNull(Fields.read(connection, "pool")));
+          InstrumentedPool<?> pool = unwrap(requireNonNull(PrivateFields.read(connection, "pool")));
           PoolAffinity.install(pool, new Growth(pool, channel.eventLoop().parent()));
-        } catch (Fields.UnreachableException e) {
+        } catch (PrivateFields.UnreachableException e) {
           Loggers.getLogger("io.phaseloop").debug("A pool hands out connections as on stock", e);
         }
       }
@@ -147,10 +147,10 @@ public final class SharedResources extends ForwardingResources {
 
     private Method method(String name, Class<?>... parameters) {
       try {
-        return Fields.open(
+        return PrivateFields.open(
             pool.getClass().getDeclaredMethod(name, parameters), pool.getClass(), name);
       } catch (NoSuchMethodException e) {
-        throw new Fields.UnreachableException(pool.getClass(), name, e);
+        throw new PrivateFields.UnreachableException(pool.getClass(), name, e);
       }
     }
 
@@ -158,7 +158,7 @@ public final class SharedResources extends ForwardingResources {
       try {
         return method.invoke(pool, arguments);
       } catch (ReflectiveOperationException e) {
-        throw new Fields.UnreachableException(pool.getClass(), method.getName(), e);
+        throw new PrivateFields.UnreachableException(pool.getClass(), method.getName(), e);
       }
     }
   }

@@ -6,10 +6,10 @@ import io.lettuce.core.resource.ClientResources;
 import io.phaseloop.LoopGroup;
 import io.phaseloop.internal.config.Settings;
 import io.phaseloop.reactor.LoopR2dbc;
-import io.phaseloop.reactor.internal.Fields;
 import io.phaseloop.reactor.internal.LazyGroup;
 import io.phaseloop.reactor.internal.LettuceLoops;
 import io.phaseloop.reactor.internal.MongoLoops;
+import io.phaseloop.reactor.internal.PrivateFields;
 import io.r2dbc.pool.ConnectionPool;
 import io.r2dbc.spi.ConnectionFactory;
 import io.r2dbc.spi.Wrapped;
@@ -76,7 +76,7 @@ public final class ClientsAutoConfiguration {
           if (swapIn.isEnabled()) {
             LettuceLoops.applyTo(builder, null);
           }
-        } catch (Fields.UnreachableException e) {
+        } catch (PrivateFields.UnreachableException e) {
           LOG.warn("Lettuce stays on its own threads: " + e.getMessage());
         }
       };
@@ -258,7 +258,7 @@ public final class ClientsAutoConfiguration {
       if (factory instanceof ConnectionPool pool) {
         try {
           LoopR2dbc.preferOwnLoop(pool);
-        } catch (Fields.UnreachableException e) {
+        } catch (PrivateFields.UnreachableException e) {
           LOG.warn("An R2DBC pool hands out connections as on stock: " + e.getMessage());
         }
       } else if (factory instanceof Wrapped<?> wrapper

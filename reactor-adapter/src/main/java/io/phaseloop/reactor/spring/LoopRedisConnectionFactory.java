@@ -14,8 +14,8 @@ import io.lettuce.core.resource.ClientResources;
 import io.phaseloop.Loop;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.reactor.internal.ByLoop;
-import io.phaseloop.reactor.internal.Fields;
 import io.phaseloop.reactor.internal.LettuceLoops;
+import io.phaseloop.reactor.internal.PrivateFields;
 import java.nio.ByteBuffer;
 import java.util.Collection;
 import java.util.List;
@@ -62,7 +62,7 @@ final class LoopRedisConnectionFactory extends LettuceConnectionFactory {
   /** Takes the settings of a factory that Boot has just made, and that is not a cluster's. */
   static LoopRedisConnectionFactory like(LettuceConnectionFactory boots, List<Loop> loops) {
     RedisConfiguration servers =
-        (RedisConfiguration) requireNonNull(Fields.read(boots, "configuration"));
+        (RedisConfiguration) requireNonNull(PrivateFields.read(boots, "configuration"));
     return servers instanceof RedisStandaloneConfiguration server
         ? new LoopRedisConnectionFactory(server, boots.getClientConfiguration(), loops)
         : new LoopRedisConnectionFactory(servers, boots.getClientConfiguration(), loops);
@@ -130,20 +130,21 @@ final class LoopRedisConnectionFactory extends LettuceConnectionFactory {
   private RedisClient clientOn(ClientResources resources) {
     AbstractRedisClient model = getRequiredNativeClient();
     RedisClient client =
-        RedisClient.create(resources, (RedisURI) requireNonNull(Fields.read(model, "redisURI")));
+        RedisClient.create(
+            resources, (RedisURI) requireNonNull(PrivateFields.read(model, "redisURI")));
     client.setOptions(model.getOptions());
     for (Object listener : elements(model, "commandListeners")) {
       client.addListener((CommandListener) listener);
     }
     for (Object listener :
-        elements(requireNonNull(Fields.read(model, "connectionEvents")), "listeners")) {
+        elements(requireNonNull(PrivateFields.read(model, "connectionEvents")), "listeners")) {
       client.addListener((RedisConnectionStateListener) listener);
     }
     return client;
   }
 
   private static Collection<?> elements(Object holder, String field) {
-    return (Collection<?>) requireNonNull(Fields.read(holder, field));
+    return (Collection<?>) requireNonNull(PrivateFields.read(holder, field));
   }
 
   private static List<ClientResources> pin(LettuceClientConfiguration client, List<Loop> loops) {

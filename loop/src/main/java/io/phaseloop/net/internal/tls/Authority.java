@@ -17,11 +17,11 @@ import org.jspecify.annotations.Nullable;
  * trusted one's, and in a peer's chain the purposes, and name constraints that a wildcard or a
  * common name would get around.
  */
-public record Authority(X509Certificate certificate, Set<Purpose> purposes) {
+public record Authority(X509Certificate certificate, Set<CertificatePurpose> purposes) {
   private static final String NAME_CONSTRAINTS = "2.5.29.30";
 
   static Authority of(X509Certificate certificate) {
-    return new Authority(certificate, Purpose.of(certificate));
+    return new Authority(certificate, CertificatePurpose.of(certificate));
   }
 
   /**
@@ -30,7 +30,7 @@ public record Authority(X509Certificate certificate, Set<Purpose> purposes) {
    * @param chain as it was sent, its own certificate first
    * @param hostName the name that a client asked for; null for an IP address, and on a server
    */
-  record Peer(List<X509Certificate> chain, Purpose purpose, @Nullable String hostName) {
+  record Peer(List<X509Certificate> chain, CertificatePurpose purpose, @Nullable String hostName) {
     X509Certificate own() {
       return chain.get(0);
     }

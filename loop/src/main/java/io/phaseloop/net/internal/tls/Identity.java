@@ -23,7 +23,10 @@ import org.jspecify.annotations.Nullable;
  * @param names the host names that the certificate is for, in lower case
  */
 public record Identity(
-    PrivateKey key, List<X509Certificate> chain, Set<String> names, Set<Purpose> purposes) {
+    PrivateKey key,
+    List<X509Certificate> chain,
+    Set<String> names,
+    Set<CertificatePurpose> purposes) {
   /** Makes an error that names where the key or certificate came from. */
   interface Source {
     SystemException failure(String code, String description, @Nullable Throwable cause);
@@ -53,7 +56,7 @@ public record Identity(
   }
 
   /** Whether a peer could accept it now. */
-  boolean isFitFor(Purpose purpose) {
+  boolean isFitFor(CertificatePurpose purpose) {
     return purposes.contains(purpose) && TlsErrors.ofDates(chain.get(0)) == null;
   }
 
@@ -66,7 +69,8 @@ public record Identity(
   private static Identity checked(PrivateKey key, List<X509Certificate> chain, Source source)
       throws SystemException {
     try {
-      return new Identity(key, chain, HostNames.of(chain.get(0)), Purpose.of(chain.get(0)));
+      return new Identity(
+          key, chain, HostNames.of(chain.get(0)), CertificatePurpose.of(chain.get(0)));
     } catch (CertificateParsingException e) {
       throw source.failure("ERR_OSSL_PEM_ASN1_LIB", "the certificate's host names are damaged", e);
     }

@@ -32,7 +32,7 @@ final class KeyChooser extends X509ExtendedKeyManager {
     this.identities = List.copyOf(identities);
     this.defaultNames =
         identities.stream()
-            .min(comparing(identity -> !identity.purposes().contains(Purpose.SERVER)))
+            .min(comparing(identity -> !identity.purposes().contains(CertificatePurpose.SERVER)))
             .map(Identity::names)
             .orElse(Set.of());
   }
@@ -48,7 +48,7 @@ final class KeyChooser extends X509ExtendedKeyManager {
     String exact = name.toLowerCase(Locale.ROOT);
     String wildcard = exact.replaceFirst("^[^.]+", "*");
     return choose(
-        Purpose.SERVER,
+        CertificatePurpose.SERVER,
         List.of(type),
         List.of(
             identity -> identity.names().contains(exact),
@@ -62,7 +62,7 @@ final class KeyChooser extends X509ExtendedKeyManager {
       String[] types, Principal @Nullable [] issuers, SSLEngine engine) {
     List<Principal> accepted = issuers == null ? List.of() : Arrays.asList(issuers);
     return choose(
-        Purpose.CLIENT,
+        CertificatePurpose.CLIENT,
         Arrays.asList(types),
         List.of(
             identity ->
@@ -83,7 +83,7 @@ final class KeyChooser extends X509ExtendedKeyManager {
 
   /** Only the first rule that any identity meets counts, whatever the type of its key. */
   private @Nullable String choose(
-      Purpose purpose, List<String> types, List<Predicate<Identity>> rules) {
+      CertificatePurpose purpose, List<String> types, List<Predicate<Identity>> rules) {
     for (Predicate<Identity> rule : rules) {
       if (identities.stream().anyMatch(rule)) {
         Predicate<Identity> fit = rule.and(identity -> identity.isFitFor(purpose));

@@ -26,13 +26,13 @@ public final class PeerCheck extends X509ExtendedTrustManager {
   private static final String VERDICT = PeerCheck.class.getName();
 
   /** Null for the JDK's own. */
-  private final @Nullable Anchors own;
+  private final @Nullable TrustAnchors own;
 
   private final boolean rejects;
 
   private final AtomicReference<Instant> firstExpiry = new AtomicReference<>(Instant.MAX);
 
-  PeerCheck(@Nullable Anchors own, boolean rejects) {
+  PeerCheck(@Nullable TrustAnchors own, boolean rejects) {
     this.own = own;
     this.rejects = rejects;
   }
@@ -81,19 +81,21 @@ public final class PeerCheck extends X509ExtendedTrustManager {
 
   private @Nullable SystemException judge(
       X509Certificate[] chain, String authType, SSLEngine engine) throws CertificateException {
-    Purpose purpose = engine.getUseClientMode() ? Purpose.SERVER : Purpose.CLIENT;
+    CertificatePurpose purpose =
+        engine.getUseClientMode() ? CertificatePurpose.SERVER : CertificatePurpose.CLIENT;
     SystemException flaw = flawOf(chain[0], purpose);
     if (flaw != null) {
       return flaw;
     }
     String host = engine.getPeerHost();
     // The JDK's check of an IP address is right as it is.
-    String name = purpose == Purpose.CLIENT || HostNames.isAddress(host) ? null : host;
-    Anchors anchors = own == null ? Anchors.system() : own;
-    Anchors.Choice choice = anchors.chooseFor(new Authority.Peer(List.of(chain), purpose, name));
+    String name = purpose == CertificatePurpose.CLIENT || HostNames.isAddress(host) ? null : host;
+    TrustAnchors anchors = own == null ? TrustAnchors.system() : own;
+    TrustAnchors.Choice choice =
+        anchors.chooseFor(new Authority.Peer(List.of(chain), purpose, name));
     X509Certificate[] usable = choice.chain().toArray(X509Certificate[]::new);
     try {
-      if (purpose == Purpose.CLIENT) {
+      if (purpose == CertificatePurpose.CLIENT) {
         anchors.trusting(choice).checkClientTrusted(usable, authType, engine);
       } else {
         anchors.trusting(choice).checkServerTrusted(usable, authType, engine);
@@ -109,13 +111,13 @@ public final class PeerCheck extends X509ExtendedTrustManager {
   }
 
   /** The JDK checks nothing of a certificate that is itself trusted. */
-  private static @Nullable SystemException flawOf(X509Certificate own, Purpose purpose) {
+  private static @Nullable SystemException flawOf(X509Certificate own, CertificatePurpose purpose) {
     String weakness = PrivateKeys.weaknessOf(own.getPublicKey());
     if (weakness != null) {
       return TlsErrors.ofRefusal("CERT_REJECTED", own, weakness, null);
     }
     SystemException outdated = TlsErrors.ofDates(own);
-    return outdated != null || Purpose.of(own).contains(purpose)
+    return outdated != null || CertificatePurpose.of(own).contains(purpose)
         ? outdated
         : TlsErrors.ofPurpose(own, purpose);
   }

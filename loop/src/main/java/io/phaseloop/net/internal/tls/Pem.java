@@ -110,13 +110,13 @@ public final class Pem {
         (X509Certificate)
             CertificateFactory.getInstance("X.509")
                 .generateCertificate(new ByteArrayInputStream(block.bytes));
-    Set<Purpose> purposes = Purpose.of(certificate);
+    Set<CertificatePurpose> purposes = CertificatePurpose.of(certificate);
     List<Der> parts = block.label.startsWith("TRUSTED") ? Der.parseAll(block.bytes) : List.of();
     for (Der setting : parts.size() < 2 ? List.<Der>of() : parts.get(1).children()) {
       if (setting.tag == Der.SEQUENCE) {
-        purposes.retainAll(Purpose.listedIn(setting));
+        purposes.retainAll(CertificatePurpose.listedIn(setting));
       } else if (setting.tag == REJECTED_USES) {
-        purposes.removeAll(Purpose.listedIn(setting));
+        purposes.removeAll(CertificatePurpose.listedIn(setting));
       }
     }
     return new Authority(certificate, purposes);

@@ -17,7 +17,7 @@ public final class TlsContext {
   private final KeyChooser keys;
 
   /** Null for the JDK's own. */
-  private final @Nullable Anchors anchors;
+  private final @Nullable TrustAnchors anchors;
 
   private final boolean rejects;
 
@@ -28,7 +28,7 @@ public final class TlsContext {
   TlsContext(List<Identity> identities, List<Authority> trusted, boolean rejects)
       throws GeneralSecurityException {
     this.keys = new KeyChooser(identities);
-    this.anchors = trusted.isEmpty() ? null : new Anchors(trusted);
+    this.anchors = trusted.isEmpty() ? null : new TrustAnchors(trusted);
     this.rejects = rejects;
     check = new PeerCheck(anchors, rejects);
     current = create(keys, check);

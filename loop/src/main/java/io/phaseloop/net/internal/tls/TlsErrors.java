@@ -126,7 +126,7 @@ public final class TlsErrors {
     return of("ERR_TLS_CERT_ALTNAME_INVALID", describe(certificate) + " is not for " + host, cause);
   }
 
-  static SystemException ofPurpose(X509Certificate certificate, Purpose purpose) {
+  static SystemException ofPurpose(X509Certificate certificate, CertificatePurpose purpose) {
     return of(
         "INVALID_PURPOSE", describe(certificate) + " is not meant for " + purpose + "s", null);
   }

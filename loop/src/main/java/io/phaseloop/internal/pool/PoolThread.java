@@ -1,0 +1,286 @@
+package io.phaseloop.internal.pool;
+
+import io.phaseloop.internal.engine.SpinCredit;
+import io.phaseloop.internal.util.Throwables;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.IntSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pool thread. It is a plain daemon thread, because BlockHound forbids blocking on Netty's and
+ * Reactor's kinds. Any thread may wake it and read its figures.
+ */
+final class PoolThread extends Thread {
+  /**
+   * Spinning pays only if the loop spins too, and each tries it out at times of its own. A thread
+   * whose last sleep was brief always stays this long, which is enough to notice a loop that does.
+   */
+  private static final long COURTESY_NANOS = 2_000;
+
+  private static final long BRIEF_SLEEP_NANOS = 100_000;
+
+  private static final long FULL_HEAP_NAP_NANOS = 10_000_000;
+
+  private static final int FEWEST_OUTCOMES_TO_WAIT = 128;
+  private static final long NANOS_PER_OUTCOME = 30;
+  private static final long LONGEST_WAIT_NANOS = 25_000;
+
+  final LaneThreads laneThreads;
+
+  /** The jobs of the affinities that have reserved this thread. */
+  final Queue<Job> ownJobs = new ConcurrentLinkedQueue<>();
+
+  // Written under the crew's lock.
+  volatile int reservations;
+  volatile boolean restsReserved;
+
+  /** Whether it is between jobs while reserved. Only this thread writes it. */
+  volatile boolean isFreeButReserved;
+
+  private final boolean isExtra;
+  private final IntSupplier backlog;
+  private final SpinCredit credit = new SpinCredit();
+
+  /** Twice the jobs begun, less one while busy. Only this thread writes the two. */
+  private final AtomicLong steps = new AtomicLong();
+
+  private final AtomicLong waitNanos = new AtomicLong();
+
+  /** Set by the one thread that took this one off the resting list, after the time. */
+  private volatile boolean woken;
+
+  private long wokenAtNanos;
+  private boolean sleptBriefly;
+
+  PoolThread(LaneThreads laneThreads, String name, boolean isExtra) {
+    // It serves everybody, so it inherits no thread-locals unless a stock thread would have.
+    super(null, null, name, 0, laneThreads.standsIn);
+    this.laneThreads = laneThreads;
+    this.isExtra = isExtra;
+    this.backlog = laneThreads.queue::length;
+    setDaemon(true);
+  }
+
+  @Override
+  public void run() {
+    laneThreads.awaitEnrolment();
+    ThreadStarts.tell(laneThreads);
+    if (isExtra) {
+      serveChildren();
+    } else {
+      serve();
+    }
+  }
+
+  private void serveChildren() {
+    for (Job child; (child = laneThreads.findChild()) != null; ) {
+      if (laneThreads.withdraw(child)) {
+        perform(child);
+        handBack(child);
+      }
+    }
+    laneThreads.forget(this);
+  }
+
+  private void serve() {
+    countAwake(true);
+    for (Job job = search(); job != null; ) {
+      Affinity affinity = job.affinity;
+      boolean wasOwn = affinity != null && affinity.thread == this;
+      if (affinity != null && !wasOwn) {
+        laneThreads.reserve(this, affinity);
+      }
+      perform(job);
+      Job next = laneThreads.standsIn ? nextWhileReserved(wasOwn) : null;
+      next = next == null ? laneThreads.queue.take() : next;
+      if (next == null) {
+        laneThreads.startSearching();
+      }
+      handBack(job);
+      if (next == null) {
+        letQueueFill(job.outcomesWaiting());
+        next = search();
+      }
+      job = next;
+    }
+  }
+
+  /**
+   * Waits for a job as long as the thread is reserved, and returns null once it is not. In a
+   * saturated lane, its own jobs and the queue's take turns.
+   */
+  private @Nullable Job nextWhileReserved(boolean lastWasOwn) {
+    isFreeButReserved = true;
+    while (true) {
+      boolean free = reservations == 0 || laneThreads.closed;
+      Job job = lastWasOwn && !free && hasTurn() ? laneThreads.queue.take() : null;
+      job = job == null ? ownJobs.poll() : job;
+      job = job == null && !free && hasTurn() ? laneThreads.queue.take() : job;
+      if (job != null || free) {
+        isFreeButReserved = false;
+        laneThreads.relieveSaturation(); // The queue may have been left to this thread.
+        return job;
+      }
+      laneThreads.restReserved(this);
+      if (reservations == 0 || laneThreads.closed || !ownJobs.isEmpty() || hasTurn()) {
+        laneThreads.wakeReserved(this);
+      }
+      while (restsReserved) {
+        Thread.interrupted(); // Or park would return at once.
+        LockSupport.park(laneThreads);
+      }
+    }
+  }
+
+  private boolean hasTurn() {
+    try {
+      return laneThreads.needsReserved() && laneThreads.isTurnOf(this);
+    } catch (OutOfMemoryError full) {
+      return true;
+    }
+  }
+
+  /** A loop waits for this outcome, so on a full heap it is offered again until there is room. */
+  private void handBack(Job job) {
+    while (true) {
+      try {
+        job.handBack(backlog);
+        return;
+      } catch (OutOfMemoryError full) {
+        LockSupport.parkNanos(laneThreads, FULL_HEAP_NAP_NANOS);
+      } catch (Throwable error) {
+        Throwables.reportUncaught(error);
+        return;
+      }
+    }
+  }
+
+  /**
+   * A loop that is far behind with outcomes gains nothing from a prompt job, and each job taken
+   * from under its hands costs it several cache misses. So wait, for less than its backlog will
+   * take.
+   */
+  private void letQueueFill(int outcomesWaiting) {
+    if (outcomesWaiting >= FEWEST_OUTCOMES_TO_WAIT && SpinCredit.hostAllows()) {
+      SpinCredit.pause(Math.min(outcomesWaiting * NANOS_PER_OUTCOME, LONGEST_WAIT_NANOS));
+    }
+  }
+
+  private void perform(Job job) {
+    waitNanos.setRelease(waitNanos.getPlain() + System.nanoTime() - job.queuedAtNanos);
+    steps.setRelease(steps.getPlain() + 1);
+    Thread.interrupted(); // An interrupt was meant for the job before.
+    try {
+      JobProbe.run(laneThreads, job);
+    } catch (Throwable error) {
+      Throwables.reportUncaught(error);
+    }
+    steps.setRelease(steps.getPlain() + 1);
+  }
+
+  /** The next job, or null if none came for so long that the thread is to end. */
+  private @Nullable Job search() {
+    while (true) {
+      Job job = laneThreads.queue.take();
+      long idleSinceNanos = 0;
+      if (job == null) {
+        idleSinceNanos = System.nanoTime();
+        job = spin(idleSinceNanos);
+      }
+      if (job != null) {
+        laneThreads.stopSearching();
+        return job;
+      }
+      if (!rest(idleSinceNanos)) {
+        return null;
+      }
+    }
+  }
+
+  /** Like a loop, a lane's last searcher spins for as long as that has been paying off. */
+  private @Nullable Job spin(long startNanos) {
+    long allowanceNanos = Math.max(credit.allowanceNanos(), sleptBriefly ? COURTESY_NANOS : 0);
+    if (allowanceNanos == 0 || !laneThreads.hasOneSearcher() || !SpinCredit.hasSpareCore()) {
+      return null;
+    }
+    long spentNanos = 0;
+    for (; spentNanos < allowanceNanos; spentNanos = System.nanoTime() - startNanos) {
+      for (int look = 0; look < 8; look++) {
+        Job job = laneThreads.queue.take();
+        if (job != null) {
+          credit.spun(spentNanos, true);
+          return job;
+        }
+        Thread.onSpinWait();
+      }
+    }
+    credit.spun(spentNanos, false);
+    return null;
+  }
+
+  /** Sleeps, and returns whether it was woken to search again. */
+  private boolean rest(long idleSinceNanos) {
+    woken = false;
+    countAwake(false);
+    laneThreads.rest(this);
+    while (!woken) {
+      Thread.interrupted(); // Or park would return at once.
+      long leftNanos = laneThreads.idleNanos - (System.nanoTime() - idleSinceNanos);
+      if (leftNanos > 0) {
+        LockSupport.parkNanos(laneThreads, leftNanos);
+      } else if (laneThreads.retire(this)) {
+        return false;
+      } else if (!woken) {
+        LockSupport.park(laneThreads);
+      }
+    }
+    countAwake(true);
+    sleptBriefly = wokenAtNanos - idleSinceNanos < BRIEF_SLEEP_NANOS;
+    credit.wasWoken(wokenAtNanos - idleSinceNanos);
+    return true;
+  }
+
+  private void countAwake(boolean awake) {
+    if (!laneThreads.usesCores) {
+      return;
+    }
+    if (awake) {
+      SpinCredit.loopWoke();
+    } else {
+      SpinCredit.loopSleeps();
+    }
+  }
+
+  void wake() {
+    wokenAtNanos = System.nanoTime();
+    woken = true;
+    if (this != Thread.currentThread()) {
+      LockSupport.unpark(this);
+    }
+  }
+
+  boolean isBusy() {
+    return (steps.get() & 1) != 0;
+  }
+
+  boolean isWaitingInJob() {
+    State state = getState();
+    return (state == State.WAITING || state == State.TIMED_WAITING) && isBusy();
+  }
+
+  /** Changes whenever a job begins or ends. */
+  long step() {
+    return steps.get();
+  }
+
+  long begun() {
+    return (steps.get() + 1) / 2;
+  }
+
+  long waitNanos() {
+    return waitNanos.get();
+  }
+}

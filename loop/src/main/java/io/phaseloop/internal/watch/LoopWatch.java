@@ -1,0 +1,325 @@
+package io.phaseloop.internal.watch;
+
+import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.engine.LoopCounters;
+import io.phaseloop.internal.probe.Probe;
+import io.phaseloop.internal.probe.Stage;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The watch over one loop. The loop records nothing for it. Instead each look leaves a {@link
+ * ProgressCheck}. One that stays open means a stall, which goes into the table once it has passed
+ * the threshold, and gets a warning at the limit. The drain's progress then tells one slow callback
+ * from endless ticks.
+ *
+ * <p>The watchdog's thread owns it, except for the probes and the volatile fields.
+ */
+final class LoopWatch {
+  final long limitNanos;
+  final long thresholdNanos;
+  private final Steps steps = new Steps();
+  private final ProgressCheck progressCheck;
+  private final StallSampler sampler;
+  private final DelaySampler delay;
+  private final Watchdog watchdog;
+  private final Warnings warnings;
+
+  /** The stall that has been reported and has not ended. The loop looks whether there is one. */
+  private volatile @Nullable Stall stall;
+
+  private @Nullable Probe recorder;
+  private boolean over;
+  private boolean wasIdle = true;
+  private boolean followingDrain;
+  private int stepsSeen;
+
+  /** Kept for one more look, which may fall amid the ticks between two such steps. */
+  private boolean sawIoStepBefore;
+
+  /** Since when one callback, tick or microtask has been running, at the least. */
+  private Moment callbackSince = new Moment(0, 0);
+
+  /** Since when one drain has, if any has been seen. */
+  private @Nullable Moment drainSince;
+
+  /** A look, on the watchdog's two clocks. */
+  private record Moment(long nanos, long runningNanos) {}
+
+  LoopWatch(
+      Engine engine, long limitNanos, long thresholdNanos, Watchdog watchdog, Warnings warnings) {
+    this.limitNanos = limitNanos;
+    this.thresholdNanos = thresholdNanos;
+    this.watchdog = watchdog;
+    this.warnings = warnings;
+    progressCheck = new ProgressCheck(engine, watchdog::nowNanos, this::answered);
+    sampler =
+        new StallSampler(watchdog, engine.name(), thresholdNanos, () -> progressCheck.answered);
+    delay = new DelaySampler(watchdog);
+  }
+
+  /** Called before the loop runs, and before the watchdog's thread knows of this watch. */
+  void begin(boolean recording) {
+    Engine loop = progressCheck.engine;
+    if (loop != null) {
+      record(recording);
+      progressCheck.ask(loop, 0);
+      var unused = loop.lifecycle().ended().thenRun(this::loopEnded);
+    }
+  }
+
+  /** Whether the loop has ended, and a look has seen that. */
+  boolean isOver() {
+    return over;
+  }
+
+  /** Whether other loops could run the timers that are overdue on this one. */
+  boolean hasSiblings() {
+    Engine loop = progressCheck.engine;
+    return loop != null && loop.hasSiblings();
+  }
+
+  boolean isAsleep() {
+    Engine loop = progressCheck.engine;
+    return loop == null || LoopCounters.isAsleep(loop);
+  }
+
+  /** Whether the loop has run or ended since the last look. */
+  boolean hasNews() {
+    return progressCheck.answered || progressCheck.engine == null;
+  }
+
+  long nanosToThreshold() {
+    return sampler.nanosToThreshold();
+  }
+
+  boolean watches(Engine loop) {
+    return loop.equals(progressCheck.engine);
+  }
+
+  /** Any thread. */
+  long blockedNanos() {
+    Engine loop = progressCheck.engine;
+    Thread own = progressCheck.thread;
+    return loop == null || own == null || progressCheck.answered || computesForScheduler(loop, own)
+        ? 0
+        : sampler.heldNanos();
+  }
+
+  /** Null once the loop has ended. Any thread. */
+  Watchdog.@Nullable Status status() {
+    Engine loop = progressCheck.engine;
+    if (loop == null) {
+      return null;
+    }
+    DelaySampler.Recent recent = delay.recent(loop);
+    long blockedNanos = blockedNanos();
+    Culprit culprit = blockedNanos == 0 ? null : sampler.latest();
+    return new Watchdog.Status(
+        loop.name(),
+        recent.utilization(),
+        recent.meanDelayNanos(),
+        recent.maxDelayNanos(),
+        blockedNanos,
+        culprit == null ? null : culprit.name());
+  }
+
+  /** Switches the events for slow callbacks on or off. */
+  void record(boolean recording) {
+    Engine loop = progressCheck.engine;
+    if (loop != null && recording && recorder == null) {
+      recorder = FlightRecording.slowCallbacks(loop.name(), sampler);
+      loop.probes().attach(recorder);
+    } else if (loop != null && !recording && recorder != null) {
+      loop.probes().detach(recorder);
+      recorder = null;
+    }
+  }
+
+  /** Returns false if the loop will rouse the watchdog before it runs another callback. */
+  boolean look(long nowNanos, long runningNanos) {
+    Moment now = new Moment(nowNanos, runningNanos);
+    Engine loop = progressCheck.engine;
+    Thread own = progressCheck.thread;
+    if (loop == null) {
+      long endNanos = progressCheck.answered ? progressCheck.answeredAtNanos : nowNanos;
+      sampler.end(endNanos);
+      endStall(endNanos);
+      over = true;
+      return false;
+    }
+    delay.look(loop, nowNanos, watchdog.usualPeriodNanos());
+    if (progressCheck.answered) {
+      long movedAtNanos = progressCheck.answeredAtNanos;
+      wasIdle = false;
+      startOver(loop, now, movedAtNanos);
+      // A fresh reading, since reporting the last stall may have taken long.
+      long askedAtNanos = watchdog.nowNanos();
+      long leadNanos = progressCheck.ask(loop, askedAtNanos);
+      if (leadNanos >= 0 && !LoopCounters.isAsleep(loop)) {
+        sampler.begin(askedAtNanos, leadNanos);
+        if (own != null) {
+          sampler.readCpuTime(own);
+        }
+      }
+      return true;
+    }
+    boolean idle = own == null || LoopCounters.isAsleep(loop);
+    if (idle || wasIdle) {
+      startOver(loop, now, nowNanos);
+    } else if (own != null) {
+      sampler.look(loop, own, isHarmless(loop, own));
+      loop.relieve();
+      examine(loop, own, now);
+    }
+    wasIdle = idle;
+    return !idle;
+  }
+
+  private void startOver(Engine loop, Moment now, long movedAtNanos) {
+    if (followingDrain) {
+      followingDrain = false;
+      loop.probes().detach(steps);
+    }
+    callbackSince = now;
+    drainSince = null;
+    sampler.end(movedAtNanos);
+    endStall(movedAtNanos);
+  }
+
+  private void examine(Engine loop, Thread own, Moment now) {
+    if (!followingDrain) {
+      followingDrain = true;
+      stepsSeen = loop.drain().progress();
+      steps.kind = Probe.Kind.TICK;
+      steps.culprit = null;
+      steps.sawIoStep = false;
+      sawIoStepBefore = false;
+      loop.probes().attach(steps);
+    }
+    loop.drain().attention();
+    int count = loop.drain().progress();
+    boolean draining = count != stepsSeen;
+    stepsSeen = count;
+    if (draining) {
+      callbackSince = now;
+      drainSince = drainSince == null ? now : drainSince;
+      Stall reported = stall;
+      if (reported != null && reported.queue() == null) {
+        drainSince = now;
+        endStall(now.nanos);
+      }
+    }
+    Moment since = draining ? drainSince : callbackSince;
+    if (stall == null
+        && since != null
+        && now.runningNanos - since.runningNanos >= limitNanos
+        && now.nanos - since.nanos >= limitNanos
+        && !isHarmless(loop, own)) {
+      report(loop, own, draining, since, now);
+    }
+    if (draining) {
+      steps.culprit = null;
+      sawIoStepBefore = steps.sawIoStep;
+      steps.sawIoStep = false;
+    }
+  }
+
+  /** Long computations are what the shared schedulers are for, unless something waits for them. */
+  private static boolean isHarmless(Engine loop, Thread own) {
+    return computesForScheduler(loop, own) && !LoopCounters.isAwaited(loop);
+  }
+
+  private static boolean computesForScheduler(Engine loop, Thread own) {
+    return loop.lifecycle().isPinned()
+        && loop.poller().channels() == 0
+        && own.getState() == Thread.State.RUNNABLE;
+  }
+
+  private void report(Engine loop, Thread own, boolean draining, Moment since, Moment now) {
+    String phase = Stage.name(loop.lifecycle().stage());
+    StackSample sample =
+        StackSample.take(
+            loop,
+            own,
+            StackSample.TRIES_FOR_A_NAME,
+            watchdog::nowNanos,
+            () -> progressCheck.answered || (!draining && loop.drain().progress() != stepsSeen));
+    if (sample == null) {
+      return;
+    }
+    String callback = sample.culprit().method();
+    NamedStep culprit = steps.culprit;
+    String queue = null;
+    if (draining) {
+      Probe.Kind kind = culprit != null ? culprit.kind : steps.kind;
+      // An I/O step runs only once no tick or microtask is left, so those are not endless.
+      queue =
+          steps.sawIoStep || sawIoStepBefore
+              ? Stall.IO_STEPS
+              : kind == Probe.Kind.MICROTASK ? "microtasks" : "ticks";
+      if (culprit != null && CallbackNames.callbackFrame(sample.stack()) < 0) {
+        callback = culprit.name;
+      }
+    }
+    Stall found =
+        new Stall(
+            loop.name(),
+            phase,
+            queue,
+            callback,
+            sample.culprit().route(),
+            sample.stack(),
+            since.nanos);
+    stall = found;
+    FlightRecording.stalled(found, now.nanos - since.nanos);
+    warnings.began(found, now.nanos);
+  }
+
+  private void endStall(long atNanos) {
+    Stall ended = stall;
+    if (ended != null) {
+      stall = null;
+      warnings.ended(ended, atNanos);
+    }
+  }
+
+  private void loopEnded() {
+    progressCheck.engine = null;
+    progressCheck.thread = null;
+    watchdog.rouseIfDormant();
+  }
+
+  private void answered() {
+    if (stall != null) {
+      watchdog.rouse();
+    } else {
+      watchdog.rouseIfDormant();
+    }
+  }
+
+  private record NamedStep(Probe.Kind kind, String name) {}
+
+  /** Names one step of a drain between two looks. */
+  private static final class Steps extends Probe {
+    volatile Kind kind = Kind.TICK;
+    volatile @Nullable NamedStep culprit;
+    volatile boolean sawIoStep;
+
+    Steps() {
+      super(true);
+    }
+
+    @Override
+    protected void begin(Kind begun, Object callback) {
+      if (begun == Kind.FLUSH) {
+        sawIoStep = true;
+      } else if (culprit == null && (begun == Kind.TICK || begun == Kind.MICROTASK)) {
+        kind = begun;
+        String name = CallbackNames.ofUser(callback);
+        if (name != null) {
+          culprit = new NamedStep(begun, name);
+        }
+      }
+    }
+  }
+}

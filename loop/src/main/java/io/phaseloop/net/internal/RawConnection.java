@@ -1,0 +1,71 @@
+package io.phaseloop.net.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
+import io.phaseloop.fs.internal.BorrowedFile;
+import io.phaseloop.net.Socket;
+import io.phaseloop.stream.Callback;
+import io.phaseloop.stream.ReadableStream;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The bytes of an accepted socket, for a protocol that does its own buffering. They bypass the
+ * socket's stream, which still ends, closes and fails as usual. The loop's thread owns it.
+ */
+public abstract class RawConnection {
+  private static @Nullable BiFunction<Socket, Reader, RawConnection> opener;
+
+  /** Gets what the socket's stream would have got. */
+  public interface Reader {
+    /** The reader owns the buffer. For more, it calls {@code read()} on the channel. */
+    void received(ByteBuf bytes);
+
+    void peerEnded();
+
+    /** The socket's {@code end} was called. It waits until the reader has nothing more to send. */
+    void ending(Runnable proceed);
+
+    /** The socket is destroyed, and closes its channel when this returns. */
+    void closing();
+  }
+
+  /** For {@code net}, whose way into a socket is private to its package. */
+  protected static void provide(BiFunction<Socket, Reader, RawConnection> way) {
+    opener = way;
+  }
+
+  /** Diverts a socket of a subclass of {@code Server}, before it has been read or written. */
+  public static RawConnection take(Socket socket, Reader reader) {
+    return requireNonNull(opener).apply(socket, reader);
+  }
+
+  /** Whether the socket's options let it be written after the peer's end. */
+  public abstract boolean allowsHalfOpen();
+
+  /** For reading, and for its allocator. */
+  public abstract Channel channel();
+
+  /** Takes a buffer, and calls back once the kernel has it, which may be inside this call. */
+  public abstract void write(ByteBuf bytes, Callback done);
+
+  /** Likewise for chunks of any size. Nothing else may be written until it has called back. */
+  public abstract void write(List<ByteBuffer> chunks, Callback done);
+
+  /** For a {@code doTransfer}: the source's file, if this socket can send it with no copy. */
+  public abstract Optional<BorrowedFile> borrow(ReadableStream<?> source);
+
+  /** Sends a borrowed file, and calls back when that is done or the file is taken back. */
+  public abstract void send(BorrowedFile file, Callback done);
+
+  /** Destroys the socket with an error that is the peer's doing. */
+  public abstract void drop(Throwable error);
+
+  /** Makes the socket a stream again, which begins with these bytes. */
+  public abstract void giveBack(ByteBuffer unread, boolean peerHasEnded);
+}
