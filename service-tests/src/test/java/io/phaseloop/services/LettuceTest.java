@@ -11,6 +11,7 @@ import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.AppenderBase;
 import io.lettuce.core.KillArgs;
 import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisCommandTimeoutException;
 import io.lettuce.core.RedisConnectionException;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.api.StatefulRedisConnection;
@@ -22,6 +23,7 @@ import io.phaseloop.Transport;
 import io.phaseloop.reactor.LoopLettuce;
 import io.phaseloop.reactor.PerLoop;
 import java.io.IOException;
+import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -89,6 +91,49 @@ class LettuceTest {
 
       assertThat(onReply.block()).matches("lettuce-phaseloop-\\d+ 0");
       assertThat(onEvent.get(30, SECONDS)).matches("lettuce-events-phaseloop-\\d+ PONG");
+    } finally {
+      resources.shutdown().sync();
+    }
+  }
+
+  @Test
+  void aCommandThatHasItsReplyIsNotKeptByItsTimeout() throws Exception {
+    ClientResources resources = LoopLettuce.resources();
+    CompletableFuture<Boolean> timerIsHeld = new CompletableFuture<>();
+    CompletableFuture<Boolean> release = new CompletableFuture<>();
+    try (RedisClient client = RedisClient.create(resources, uri)) {
+      StatefulRedisConnection<String, String> connection = client.connect();
+      resources
+          .timer()
+          .newTimeout(
+              timeout -> {
+                timerIsHeld.complete(true);
+                release.join();
+              },
+              0,
+              SECONDS);
+      timerIsHeld.get(30, SECONDS);
+
+      WeakReference<String> reply = new WeakReference<>(connection.sync().echo("A long reply"));
+      connection.sync().ping(); // Lettuce's thread is done with the command before.
+      System.gc();
+
+      assertThat(reply.get()).isNull();
+    } finally {
+      release.complete(true);
+      resources.shutdown().sync();
+    }
+  }
+
+  @Test
+  void aCommandWithNoReplyTimesOut() throws Exception {
+    ClientResources resources = LoopLettuce.resources();
+    try (RedisClient client = RedisClient.create(resources, uri)) {
+      StatefulRedisConnection<String, String> connection = client.connect();
+      connection.setTimeout(Duration.ofMillis(10));
+
+      assertThatThrownBy(() -> connection.async().blpop(0, "empty").get(30, SECONDS))
+          .hasCauseInstanceOf(RedisCommandTimeoutException.class);
     } finally {
       resources.shutdown().sync();
     }

@@ -35,9 +35,9 @@ public final class LettuceLoops extends DefaultEventLoopGroupProvider {
   }
 
   /**
-   * Puts loops wherever the builder would make threads, in the numbers that it names. A group or a
-   * thread factory that was given to it stays. The builder has no getters, so this reads its
-   * fields.
+   * Puts loops wherever the builder would make threads, in the numbers that it names. A group, a
+   * timer or a thread factory that was given to it stays. The builder has no getters, so this reads
+   * its fields.
    *
    * @param shared the loops for connections, or null for a group of Lettuce's own
    */
@@ -58,6 +58,10 @@ public final class LettuceLoops extends DefaultEventLoopGroupProvider {
       builder.eventExecutorGroup(
           LazyGroup.forDriver("lettuce-events", size, null, true).get().asNetty());
       PrivateFields.write(builder, "sharedEventExecutor", false);
+    }
+    if (Fields.read(builder, "timer") == null) {
+      builder.timer(ReleasingTimer.started());
+      Fields.write(builder, "sharedTimer", false);
     }
   }
 
