@@ -53,7 +53,7 @@ public final class ThinService {
 
   private static Supplier<RedisReactiveCommands<String, String>> setUp(RedisURI uri) {
     return switch (Common.SET_UP) {
-      case STOCK -> oneConnection(ClientResources.create(), uri);
+      case STOCK, CONTROL -> oneConnection(ClientResources.create(), uri);
       case TUNED ->
           oneConnection(
               ClientResources.builder().nettyCustomizer(Common.CONSOLIDATED_FLUSHES).build(), uri);

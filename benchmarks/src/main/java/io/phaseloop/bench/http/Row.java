@@ -78,11 +78,11 @@ record Row(String title, Target target, Map<SetUp, Cost> costs) {
 
   private void printTargets() {
     System.out.printf(
-        "- %s, %s: default %s; shared %s%n",
+        "- %s, %s: default %s%s%n",
         title,
         target.isP99 ? "p99" : "CPU",
         against(SetUp.DEFAULT, target.byDefault),
-        against(SetUp.SHARED, target.shared));
+        costs.containsKey(SetUp.SHARED) ? "; shared " + against(SetUp.SHARED, target.shared) : "");
   }
 
   private String against(SetUp setUp, double wanted) {

@@ -24,7 +24,9 @@ import java.util.Map;
  */
 public final class ServiceSuite implements Suite {
   private static final Path MODULE = Path.of("service-benchmarks", "target");
-  private static final int SECONDS = 2;
+
+  /** Short turns, and many: the machine's speed drifts from one second to the next. */
+  private static final int TURN_SECONDS = 1;
 
   /** The share of a core below which a JVM counts as warm. */
   private static final double IDLE_COMPILERS = 0.05;
@@ -134,24 +136,31 @@ public final class ServiceSuite implements Suite {
     if (chosen.isEmpty()) {
       return;
     }
+    List<SetUp> setUps = Arrays.stream(SetUp.values()).filter(s -> isWanted(s, settings)).toList();
     List<Server> servers = new ArrayList<>();
     try (Database redis = new Database("redis");
         Database postgres = new Database("postgres");
         Server backend = new Server(Server.java(List.of(), Backend.class))) {
       try {
-        for (SetUp setUp : SetUp.values()) {
+        for (SetUp setUp : setUps) {
           servers.add(start(settings, setUp, redis.port(), postgres.port(), backend.port()));
         }
         warmUp(servers, chosen, settings);
         List<Row> rows = new ArrayList<>();
         for (Work work : chosen) {
-          rows.add(measure(work, servers, settings));
+          rows.add(measure(work, setUps, servers, settings));
         }
         Row.print(name, "Requests", rows, settings);
       } finally {
         servers.forEach(Server::close);
       }
     }
+  }
+
+  private static boolean isWanted(SetUp setUp, Settings settings) {
+    return setUp == SetUp.STOCK
+        || setUp == SetUp.DEFAULT
+        || settings.peers().matcher(setUp.name()).find();
   }
 
   private Server start(Settings settings, SetUp setUp, int redis, int postgres, int backend)
@@ -213,7 +222,8 @@ public final class ServiceSuite implements Suite {
   }
 
   /** The servers are in the order of the set-ups, with stock first. */
-  private static Row measure(Work work, List<Server> servers, Settings settings) throws Exception {
+  private static Row measure(Work work, List<SetUp> setUps, List<Server> servers, Settings settings)
+      throws Exception {
     Load load = work.plan().given(servers.get(0));
     double[][] medians =
         Turns.medians(
@@ -221,11 +231,11 @@ public final class ServiceSuite implements Suite {
             settings,
             server -> {
               ThreadUsage start = new ThreadUsage(server.pid());
-              Replies replies = load.run(server, settings.quick() ? 1 : SECONDS);
+              Replies replies = load.run(server, TURN_SECONDS);
               return Cost.figures(start.since(), replies);
             });
     Map<SetUp, Cost> costs = new EnumMap<>(SetUp.class);
-    for (SetUp setUp : SetUp.values()) {
+    for (SetUp setUp : setUps) {
       costs.put(setUp, Cost.of(medians[costs.size()]));
     }
     return new Row(work.title(), work.target(), costs);
