@@ -59,9 +59,9 @@ public final class LettuceLoops extends DefaultEventLoopGroupProvider {
           LazyGroup.forDriver("lettuce-events", size, null, true).get().asNetty());
       PrivateFields.write(builder, "sharedEventExecutor", false);
     }
-    if (Fields.read(builder, "timer") == null) {
+    if (PrivateFields.read(builder, "timer") == null) {
       builder.timer(ReleasingTimer.started());
-      Fields.write(builder, "sharedTimer", false);
+      PrivateFields.write(builder, "sharedTimer", false);
     }
   }
 
