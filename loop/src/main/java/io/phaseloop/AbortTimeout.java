@@ -28,7 +28,7 @@ final class AbortTimeout extends WeakReference<AbortSource> implements Runnable 
   }
 
   static AbortSource start(Engine engine, Duration limit) {
-    ReferenceQueue<AbortSource> dropped = ((Loop) engine.front()).droppedTimeouts;
+    ReferenceQueue<AbortSource> dropped = Loop.of(engine).droppedTimeouts;
     for (Reference<?> each; (each = dropped.poll()) != null; ) {
       ((AbortTimeout) each).cancel();
     }

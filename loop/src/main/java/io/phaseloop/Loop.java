@@ -105,7 +105,7 @@ public final class Loop implements Executor, AutoCloseable {
    * @throws IllegalStateException if there is none
    */
   public static Loop current() {
-    return (Loop) Engine.require("Loop.current").front();
+    return of(Engine.require("Loop.current"));
   }
 
   public String name() {
@@ -320,6 +320,11 @@ public final class Loop implements Executor, AutoCloseable {
     if (Engine.current() == null) {
       engine.lifecycle().ended().join();
     }
+  }
+
+  /** The loop that an engine runs. Other packages ask {@code Engines}. */
+  static Loop of(Engine engine) {
+    return (Loop) engine.front();
   }
 
   Engine engine() {

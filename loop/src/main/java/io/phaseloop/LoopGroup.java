@@ -49,7 +49,7 @@ public final class LoopGroup implements AutoCloseable {
 
   /** The loops in turn. */
   public Loop next() {
-    return (Loop) NettyLoop.engineOf(netty.next()).front();
+    return Loop.of(NettyLoop.engineOf(netty.next()));
   }
 
   /** This group for Netty's bootstraps. Shutting that down closes this. */

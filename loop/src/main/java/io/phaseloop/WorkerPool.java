@@ -62,7 +62,7 @@ public final class WorkerPool {
    * @throws IllegalStateException if there is no such loop
    */
   public static WorkerPool current() {
-    return ((Loop) Engine.require("WorkerPool.current").front()).pool();
+    return Loop.of(Engine.require("WorkerPool.current")).pool();
   }
 
   /** Keeps the JVM from ending with a file half written. Null stands for the shared pool. */

@@ -3,6 +3,7 @@ package io.phaseloop.stress;
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 
+import io.phaseloop.internal.support.Engines;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
 import org.openjdk.jcstress.annotations.JCStressTest;
@@ -28,14 +29,14 @@ public final class CompletionAgainstClose {
     public void loop() {
       race.run(
           loop -> {
-            Race.engineOf(loop).jobs().begin(job);
+            Engines.of(loop).jobs().begin(job);
             loop.setImmediate(loop::close);
           });
     }
 
     @Actor
     public void rival() {
-      race.rival(loop -> Race.engineOf(loop).jobs().finish(job));
+      race.rival(loop -> Engines.of(loop).jobs().finish(job));
     }
 
     @Arbiter
@@ -58,12 +59,12 @@ public final class CompletionAgainstClose {
 
     @Actor
     public void loop() {
-      race.run(loop -> Race.engineOf(loop).jobs().begin(job));
+      race.run(loop -> Engines.of(loop).jobs().begin(job));
     }
 
     @Actor
     public void rival() {
-      race.rival(loop -> Race.engineOf(loop).jobs().finish(job));
+      race.rival(loop -> Engines.of(loop).jobs().finish(job));
     }
 
     @Arbiter

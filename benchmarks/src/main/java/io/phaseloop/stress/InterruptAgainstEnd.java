@@ -6,6 +6,7 @@ import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 import io.phaseloop.Loop;
 import io.phaseloop.internal.engine.Interrupts;
 import io.phaseloop.internal.handoff.LoopTask;
+import io.phaseloop.internal.support.Engines;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
 import org.openjdk.jcstress.annotations.JCStressTest;
@@ -33,7 +34,7 @@ public class InterruptAgainstEnd {
     race.runToMark(
         Loop.builder(),
         loop -> {
-          Interrupts interrupts = Race.engineOf(loop).interrupts();
+          Interrupts interrupts = Engines.of(loop).interrupts();
           interrupts.begin(task);
           race.mark();
           Race.pause(9);
@@ -49,7 +50,7 @@ public class InterruptAgainstEnd {
   public void rival() {
     race.rival(
         loop -> {
-          Race.engineOf(loop).interrupts().interrupt(task);
+          Engines.of(loop).interrupts().interrupt(task);
           sent = true;
         });
   }

@@ -5,8 +5,6 @@ import static java.time.Duration.ofHours;
 import io.phaseloop.Loop;
 import io.phaseloop.LoopBuilder;
 import io.phaseloop.ThrowingConsumer;
-import io.phaseloop.internal.engine.Engine;
-import io.phaseloop.internal.netty.NettyLoop;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -100,10 +98,6 @@ final class Race {
   /** Keeps a loop alive, and lets it sleep, until the result is run. */
   static Runnable hold(Loop loop) {
     return loop.setTimeout(() -> {}, ofHours(1))::cancel;
-  }
-
-  static Engine engineOf(Loop loop) {
-    return NettyLoop.engineOf(loop.asNetty());
   }
 
   /** Up to two to this power of spins, each order of magnitude being as likely as the next. */

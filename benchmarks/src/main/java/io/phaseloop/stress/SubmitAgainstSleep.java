@@ -10,6 +10,7 @@ import io.phaseloop.Loop;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.SharedQueue;
 import io.phaseloop.internal.handoff.LoopTask;
+import io.phaseloop.internal.support.Engines;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
 import org.openjdk.jcstress.annotations.JCStressTest;
@@ -68,7 +69,7 @@ public final class SubmitAgainstSleep {
       race.runToMark(
           Loop.builder(),
           loop -> {
-            Channel unbound = Race.engineOf(loop).poller().driver().newDatagramSocket();
+            Channel unbound = Engines.of(loop).poller().driver().newDatagramSocket();
             EventLoop netty = loop.asNetty();
             netty.register(unbound).sync();
             release = unbound::close;
@@ -148,7 +149,7 @@ public final class SubmitAgainstSleep {
     public void loop() {
       race.run(
           loop -> {
-            Race.engineOf(loop).join(queue);
+            Engines.of(loop).scheduling().join(queue);
             release = Race.hold(loop);
           });
     }
@@ -157,7 +158,7 @@ public final class SubmitAgainstSleep {
     public void rival() {
       race.rival(
           loop -> {
-            Engine engine = Race.engineOf(loop);
+            Engine engine = Engines.of(loop);
             queue.add(
                 new LoopTask() {
                   @Override
@@ -167,7 +168,7 @@ public final class SubmitAgainstSleep {
                   }
                 },
                 System.nanoTime());
-            engine.wakeUp();
+            engine.scheduling().wakeUp();
           });
     }
 

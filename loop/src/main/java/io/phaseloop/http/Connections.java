@@ -3,6 +3,7 @@ package io.phaseloop.http;
 import io.phaseloop.Loop;
 import io.phaseloop.Timer;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.support.Engines;
 import io.phaseloop.internal.util.MemberList;
 import io.phaseloop.internal.util.Nanos;
 import io.phaseloop.internal.util.Scope;
@@ -46,7 +47,7 @@ final class Connections {
 
   Connections(Engine engine, HttpOptions options) {
     this.engine = engine;
-    this.loop = (Loop) engine.front();
+    this.loop = Engines.loopOf(engine);
     this.requestNanos = nanos(options.requestTimeout);
     this.headNanos = Math.min(nanos(options.headersTimeout), requestNanos);
     this.idleNanos = Nanos.after(nanos(options.keepAliveTimeout), KEEP_ALIVE_GRACE_NANOS);

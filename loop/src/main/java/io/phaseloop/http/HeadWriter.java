@@ -7,6 +7,7 @@ import io.netty.handler.codec.http.HttpResponseStatus;
 import io.phaseloop.Loop;
 import io.phaseloop.Timer;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.support.Engines;
 import io.phaseloop.internal.util.Scope;
 import java.time.Duration;
 import java.util.Date;
@@ -39,7 +40,7 @@ final class HeadWriter {
   private @Nullable Timer dateTimer;
 
   HeadWriter(Engine engine, HttpOptions options) {
-    this.loop = (Loop) engine.front();
+    this.loop = Engines.loopOf(engine);
     long seconds = options.keepAliveTimeout.toSeconds();
     this.keepAliveWithTimeout =
         options.keepAliveTimeout.isZero()

@@ -4,10 +4,10 @@ import static io.phaseloop.http.HeadWriter.CHUNKED;
 import static io.phaseloop.http.HeadWriter.UNSTATED;
 import static java.util.Objects.requireNonNull;
 
-import io.phaseloop.Loop;
 import io.phaseloop.SystemException;
 import io.phaseloop.fs.FileReadStream;
 import io.phaseloop.fs.internal.BorrowedFile;
+import io.phaseloop.internal.support.Engines;
 import io.phaseloop.stream.AbstractWritableStream;
 import io.phaseloop.stream.ByteSink;
 import io.phaseloop.stream.Callback;
@@ -320,7 +320,7 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> imp
     }
     if (dropsBody && wholeSize < 0) {
       // Nothing else would keep an endless source from holding the loop.
-      ((Loop) exchange.server.engine.front()).setImmediate(done::done);
+      Engines.loopOf(exchange.server.engine).setImmediate(done::done);
     } else if (dropsBody || size == 0) {
       done.done();
     } else {

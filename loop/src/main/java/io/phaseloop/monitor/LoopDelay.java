@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.Loop;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.support.Engines;
 import io.phaseloop.internal.timer.TimerNode;
 import io.phaseloop.internal.timer.Timers;
 import io.phaseloop.internal.util.Nanos;

@@ -3,6 +3,7 @@ package io.phaseloop.monitor;
 import io.phaseloop.Lane;
 import io.phaseloop.Loop;
 import io.phaseloop.internal.engine.LoopCounters;
+import io.phaseloop.internal.support.Engines;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.LinkedHashMap;

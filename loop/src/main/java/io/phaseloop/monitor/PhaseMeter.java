@@ -4,6 +4,7 @@ import io.phaseloop.Loop;
 import io.phaseloop.Phase;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.probe.Probe;
+import io.phaseloop.internal.support.Engines;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLongArray;
 

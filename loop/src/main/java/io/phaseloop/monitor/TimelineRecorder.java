@@ -6,6 +6,7 @@ import io.phaseloop.Lane;
 import io.phaseloop.Loop;
 import io.phaseloop.LoopGroup;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.support.Engines;
 import io.phaseloop.internal.timeline.Recorder;
 import java.util.Collection;
 import java.util.HashSet;

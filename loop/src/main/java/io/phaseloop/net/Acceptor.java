@@ -13,6 +13,7 @@ import io.phaseloop.SystemException;
 import io.phaseloop.Timer;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Shedder;
+import io.phaseloop.internal.support.Engines;
 import io.phaseloop.internal.util.Logging;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
@@ -169,6 +170,6 @@ final class Acceptor extends ChannelInboundHandlerAdapter implements ConnectionS
   }
 
   private Loop loop() {
-    return (Loop) engine.front();
+    return Engines.loopOf(engine);
   }
 }

@@ -9,7 +9,7 @@ import io.phaseloop.Promise;
 import io.phaseloop.SystemException;
 import io.phaseloop.ThrowingSupplier;
 import io.phaseloop.internal.engine.Engine;
-import io.phaseloop.internal.netty.NettyLoop;
+import io.phaseloop.internal.support.Engines;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
@@ -48,7 +48,7 @@ public final class Cluster {
     Loop first = loops.loops().get(0);
     this.address = address;
     primary = Loop.builder().transport(first.transport()).start(first.name() + "-cluster");
-    engine = NettyLoop.engineOf(primary.asNetty());
+    engine = Engines.of(primary);
   }
 
   /** Listens on a port of every interface, over IPv4 and IPv6. Port 0 is any free port. */

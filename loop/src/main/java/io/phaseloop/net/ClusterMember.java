@@ -10,7 +10,7 @@ import io.phaseloop.ThrowingSupplier;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Handle;
 import io.phaseloop.internal.handoff.LoopTask;
-import io.phaseloop.internal.netty.NettyLoop;
+import io.phaseloop.internal.support.Engines;
 import java.net.SocketAddress;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -42,7 +42,7 @@ final class ClusterMember implements ConnectionSource {
 
   ClusterMember(Cluster cluster, Loop loop, SocketAddress address) {
     this.cluster = cluster;
-    this.engine = NettyLoop.engineOf(loop.asNetty());
+    this.engine = Engines.of(loop);
     this.address = address;
     this.loopEnd =
         new Handle(engine) {

@@ -7,6 +7,7 @@ import io.phaseloop.Loop;
 import io.phaseloop.SystemException;
 import io.phaseloop.Timer;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.support.Engines;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.time.Duration;
@@ -38,7 +39,7 @@ final class Connector {
 
   Connector(Engine engine, Socket socket, SocketOptions options) {
     this.engine = engine;
-    this.loop = (Loop) engine.front();
+    this.loop = Engines.loopOf(engine);
     this.socket = socket;
     this.options = options;
     engine.noteOrigin(this);

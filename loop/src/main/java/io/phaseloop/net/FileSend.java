@@ -3,10 +3,10 @@ package io.phaseloop.net;
 import io.netty.channel.ChannelProgressiveFuture;
 import io.netty.channel.ChannelProgressiveFutureListener;
 import io.netty.channel.DefaultFileRegion;
-import io.phaseloop.Loop;
 import io.phaseloop.SystemException;
 import io.phaseloop.fs.internal.BorrowedFile;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.support.Engines;
 import io.phaseloop.stream.Callback;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
@@ -53,7 +53,7 @@ final class FileSend implements ChannelProgressiveFutureListener {
     } else if (file.remaining() == 0) {
       finish(null);
     } else {
-      ((Loop) engine.front()).setImmediate(this::sendSlice);
+      Engines.loopOf(engine).setImmediate(this::sendSlice);
     }
   }
 

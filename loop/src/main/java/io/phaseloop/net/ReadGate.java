@@ -13,9 +13,8 @@ import io.netty.channel.EventLoop;
 import io.netty.channel.RecvByteBufAllocator;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.util.UncheckedBooleanSupplier;
-import io.phaseloop.Loop;
 import io.phaseloop.internal.engine.Engine;
-import io.phaseloop.internal.io.Poller;
+import io.phaseloop.internal.support.Engines;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
@@ -32,7 +31,8 @@ import org.jspecify.annotations.Nullable;
  * <p>Only a read can end the input. If a transport shuts it on its own, bytes may be lost, so that
  * is an error and never a clean end.
  */
-final class ReadGate extends ChannelDuplexHandler implements RecvByteBufAllocator, Runnable {
+final class ReadGate extends ChannelDuplexHandler
+    implements Poller.ReadPacer, RecvByteBufAllocator, Runnable {
   private static final RecvByteBufAllocator SIZES =
       new AdaptiveRecvByteBufAllocator(2048, 2048, 65_536);
 
@@ -68,8 +68,8 @@ final class ReadGate extends ChannelDuplexHandler implements RecvByteBufAllocato
     config.setAutoRead(false);
     config.setOption(ChannelOption.ALLOW_HALF_CLOSURE, true);
     config.setRecvByteBufAllocator(gate);
-    channel.pipeline().addFirst(Poller.GATE, gate);
-    EventLoop loop = ((Loop) engine.front()).asNetty();
+    channel.pipeline().addFirst("read-gate", gate);
+    EventLoop loop = Engines.loopOf(engine).asNetty();
     return loop.register(channel);
   }
 

@@ -12,6 +12,7 @@ import io.phaseloop.SystemException;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Listener;
 import io.phaseloop.internal.engine.Listeners;
+import io.phaseloop.internal.support.Engines;
 import io.phaseloop.internal.support.Ranges;
 import io.phaseloop.stream.ByteSink;
 import io.phaseloop.stream.Callback;
@@ -138,7 +139,7 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> implement
     Ranges.checkNotNegative("idle", idle);
     stopIdleTimer();
     if (!idle.isZero() && !isDestroyed()) {
-      idleTimer = new IdleTimer((Loop) engine.front(), idle, () -> tell(timeoutListeners));
+      idleTimer = new IdleTimer(Engines.loopOf(engine), idle, () -> tell(timeoutListeners));
     }
     return this;
   }

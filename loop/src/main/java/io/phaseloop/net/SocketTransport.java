@@ -11,11 +11,11 @@ import io.netty.channel.ChannelOption;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.channel.socket.DuplexChannel;
 import io.netty.channel.socket.SocketChannel;
-import io.phaseloop.Loop;
 import io.phaseloop.SystemException;
 import io.phaseloop.fs.internal.BorrowedFile;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.io.IoDriver;
+import io.phaseloop.internal.support.Engines;
 import io.phaseloop.net.internal.RawConnection;
 import io.phaseloop.net.internal.tls.TlsErrors;
 import io.phaseloop.stream.Callback;
@@ -281,7 +281,7 @@ final class SocketTransport extends ChannelInboundHandlerAdapter {
       while (bytesLeft > 0) {
         if (burstBytes >= BURST_BYTES) {
           burstBytes = 0;
-          ((Loop) engine.front()).setImmediate(this);
+          Engines.loopOf(engine).setImmediate(this);
           return;
         }
         ByteBuf slice = slice();

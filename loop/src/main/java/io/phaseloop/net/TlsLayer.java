@@ -12,10 +12,10 @@ import io.netty.channel.ChannelPromise;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.handler.ssl.SslCloseCompletionEvent;
 import io.netty.handler.ssl.SslHandshakeCompletionEvent;
-import io.phaseloop.Loop;
 import io.phaseloop.SystemException;
 import io.phaseloop.Timer;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.support.Engines;
 import io.phaseloop.net.internal.tls.TlsCodec;
 import io.phaseloop.net.internal.tls.TlsErrors;
 import io.phaseloop.net.internal.tls.TlsTasks;
@@ -69,7 +69,7 @@ final class TlsLayer extends ChannelDuplexHandler {
     onSecure = secured;
     Duration limit = options.values.handshakeTimeout;
     if (!limit.isZero()) {
-      deadline = ((Loop) engine.front()).setTimeout(() -> timeOut(limit), limit).unref();
+      deadline = Engines.loopOf(engine).setTimeout(() -> timeOut(limit), limit).unref();
     }
     int port = server instanceof InetSocketAddress inet ? inet.getPort() : 0;
     options

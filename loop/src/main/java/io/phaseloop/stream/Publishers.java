@@ -8,7 +8,7 @@ import io.phaseloop.Promise;
 import io.phaseloop.ThrowingSupplier;
 import io.phaseloop.internal.bridge.StreamSubscription;
 import io.phaseloop.internal.engine.Engine;
-import io.phaseloop.internal.netty.NettyLoop;
+import io.phaseloop.internal.support.Engines;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Flow;
@@ -30,7 +30,7 @@ public final class Publishers {
    */
   public static <T> Publisher<T> defer(
       Loop loop, ThrowingSupplier<? extends ReadableStream<? extends T>> open) {
-    Engine engine = NettyLoop.engineOf(requireNonNull(loop, "loop must not be null").asNetty());
+    Engine engine = Engines.of(loop);
     requireNonNull(open, "open must not be null");
     StreamSubscription.Opener<T> opener =
         subscription -> new SubscriberOutlet<>(open.get(), subscription);

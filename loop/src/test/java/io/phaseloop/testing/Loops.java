@@ -5,7 +5,7 @@ import io.phaseloop.Loop;
 import io.phaseloop.Promise;
 import io.phaseloop.ThrowingSupplier;
 import io.phaseloop.internal.engine.Engine;
-import io.phaseloop.internal.netty.NettyLoop;
+import io.phaseloop.internal.support.Engines;
 import java.lang.ref.Reference;
 import java.util.Collection;
 import java.util.concurrent.CompletableFuture;
@@ -17,7 +17,7 @@ public final class Loops {
   private Loops() {}
 
   public static Engine engine(Loop loop) {
-    return NettyLoop.engineOf(loop.asNetty());
+    return Engines.of(loop);
   }
 
   /** Adds a hook that closes itself before its first call. */

@@ -8,12 +8,12 @@ import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import io.phaseloop.Lane;
-import io.phaseloop.Loop;
 import io.phaseloop.WorkerPool;
 import io.phaseloop.http.LoadShedding;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.LiveLoops;
 import io.phaseloop.internal.pool.ThreadStarts;
+import io.phaseloop.internal.support.Engines;
 import io.phaseloop.internal.watch.StallLog;
 import io.phaseloop.internal.watch.Watchdog;
 import io.phaseloop.reactor.internal.PendingTaskGauges;
@@ -121,7 +121,7 @@ final class MetricsBinding implements LiveLoops.Observer, ThreadStarts.Observer,
       loops.put(engine, meters);
       meters.addLoop(engine);
       delays.put(engine, requireNonNull(meters.delay()));
-      WorkerPool pool = ((Loop) engine.front()).pool();
+      WorkerPool pool = Engines.loopOf(engine).pool();
       poolOfLoop.put(engine, pool);
       use(pool);
     }

@@ -49,6 +49,7 @@ public final class Engine implements ThreadAwareExecutor, TimerHost {
   private final CurrentRoute currentRoute = new CurrentRoute();
   private final Backlog backlog;
   private final PollPhase poll;
+  private final Scheduling scheduling;
   private final Lifecycle lifecycle;
 
   /**
@@ -68,7 +69,7 @@ public final class Engine implements ThreadAwareExecutor, TimerHost {
   private volatile boolean endsWhenIdle;
 
   /** Whether schedulers' tasks need their time: the loop has shared timers, or siblings. */
-  private volatile boolean stampsTasks;
+  volatile boolean stampsTasks;
 
   private volatile StockThread standsInFor = StockThread.NONE;
 
@@ -107,6 +108,7 @@ public final class Engine implements ThreadAwareExecutor, TimerHost {
     callbacks = new Callbacks(drain);
     backlog = new Backlog(clock, () -> OverloadWarning.give(this));
     poll = new PollPhase(this);
+    scheduling = new Scheduling(this);
     lifecycle = new Lifecycle(this, gate);
   }
 
@@ -315,7 +317,7 @@ public final class Engine implements ThreadAwareExecutor, TimerHost {
 
   @Override
   public void sharedTimersSet(boolean any) {
-    boolean stamps = any || hasSiblings();
+    boolean stamps = any || tasks.hasSiblings();
     if (stampsTasks != stamps) {
       stampsTasks = stamps;
     }
@@ -324,75 +326,6 @@ public final class Engine implements ThreadAwareExecutor, TimerHost {
   @Override
   public boolean offerCancellable(LoopTask task) {
     return inLoop() ? tasks.offerFromLoop(task) : tasks.offerCancellable(task);
-  }
-
-  /** The task that is queued next, for the running one to take on. The loop's thread only. */
-  public @Nullable Object nextTask() {
-    return tasks.peek();
-  }
-
-  /** Takes out what {@link #nextTask()} has just given. */
-  public void skipNextTask() {
-    tasks.skip();
-  }
-
-  /** Notes that a task from {@link #trySchedule} has become obsolete. Any thread. */
-  public void noteCancel() {
-    tasks.noteCancel(inLoop());
-  }
-
-  /** Drops the obsolete tasks that have piled up while the loop was stuck. Any thread. */
-  public void sweepTasks() {
-    tasks.sweep();
-  }
-
-  /**
-   * Makes this a loop that others help or that helps them, from its next task on. It then tells how
-   * long each task takes, and runs those of this queue too. Any thread.
-   */
-  public void join(SharedQueue queue) {
-    tasks.join(queue);
-    stampsTasks = true;
-  }
-
-  public boolean hasSiblings() {
-    return tasks.hasSiblings();
-  }
-
-  /** For a loop with siblings: how long it has been at its present task. Any thread. */
-  public long busyNanos(long nowNanos) {
-    return doorbell.busyNanos(nowNanos);
-  }
-
-  /** For a loop with siblings: whether it is waiting for work. Any thread. */
-  public boolean isIdle() {
-    return poll.isIdle();
-  }
-
-  public boolean isAsleep() {
-    return doorbell.isAsleep();
-  }
-
-  /** Has the loop look at its {@link SharedQueue}. Any thread. */
-  public void wakeUp() {
-    doorbell.ring();
-  }
-
-  /**
-   * Frees the cancelled timers of a loop that one callback has held for a while, and has helpers
-   * take the tasks and overdue timers that may move. Any thread.
-   */
-  public void relieve() {
-    SharedQueue queue = tasks.siblings();
-    if (queue == null || !queue.helpers.areAvailable()) {
-      timers.shared().relieve(timers.nowNanos(), null);
-      return;
-    }
-    timers.shared().relieve(timers.nowNanos(), timer -> queue.add(timer, System.nanoTime()));
-    if (!queue.isEmpty()) {
-      doorbell.ring();
-      queue.helpers.recruit();
-    }
   }
 
   /** Has a started loop end as {@code Loop.run} would, once nothing keeps it alive. Any thread. */
@@ -517,6 +450,10 @@ public final class Engine implements ThreadAwareExecutor, TimerHost {
     atNextIteration = measurement;
   }
 
+  public Scheduling scheduling() {
+    return scheduling;
+  }
+
   public Faults faults() {
     return faults;
   }
@@ -583,7 +520,7 @@ public final class Engine implements ThreadAwareExecutor, TimerHost {
     return doorbell;
   }
 
-  private PollPhase poll() {
+  PollPhase poll() {
     return poll;
   }
 

@@ -1,6 +1,7 @@
 package io.phaseloop.internal.io;
 
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandler;
 import io.netty.channel.IoEvent;
 import io.netty.channel.IoHandle;
 import io.netty.channel.IoHandler;
@@ -31,8 +32,8 @@ public final class Poller {
     void deliver(IoHandle handle, IoRegistration registration, IoEvent event);
   }
 
-  /** The name of the handler that paces the reads of the library's own sockets. */
-  public static final String GATE = "gate";
+  /** Marks the handler that paces the reads of the library's own sockets. */
+  public interface ReadPacer extends ChannelHandler {}
 
   private static final IoHandlerContext NO_WAIT =
       new IoHandlerContext() {
@@ -129,7 +130,7 @@ public final class Poller {
   }
 
   static boolean isGated(Channel channel) {
-    return channel.pipeline().get(GATE) != null;
+    return channel.pipeline().get(ReadPacer.class) != null;
   }
 
   /** Has idle channels not keep the loop alive. */

@@ -44,15 +44,15 @@ final class QueuedWrites {
   }
 
   private void runFrom(Write first) {
-    if (!(engine.nextTask() instanceof Write)) {
+    if (!(engine.scheduling().nextTask() instanceof Write)) {
       first.task.run();
       return;
     }
     try {
       batch.add(first);
-      while (batch.size() < MOST_WRITES && engine.nextTask() instanceof Write next) {
+      while (batch.size() < MOST_WRITES && engine.scheduling().nextTask() instanceof Write next) {
         batch.add(next);
-        engine.skipNextTask();
+        engine.scheduling().skipNextTask();
       }
       batch.forEach(this::plan);
     } catch (OutOfMemoryError full) {

@@ -3,7 +3,6 @@ package io.phaseloop.internal.support;
 import io.phaseloop.Loop;
 import io.phaseloop.internal.engine.NettyVersion;
 import io.phaseloop.internal.io.FlushBatch;
-import io.phaseloop.internal.netty.NettyLoop;
 import io.phaseloop.internal.util.MemberList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -39,7 +38,7 @@ public final class Installs<T> {
    */
   public static Runnable share(List<Loop> loops) {
     List<FlushBatch> batches =
-        loops.stream().map(loop -> NettyLoop.engineOf(loop.asNetty()).poller().flushes()).toList();
+        loops.stream().map(loop -> Engines.of(loop).poller().flushes()).toList();
     batches.forEach(FlushBatch::switchOn);
     return () -> batches.forEach(FlushBatch::switchOff);
   }

@@ -1,6 +1,5 @@
 package io.phaseloop.internal.support;
 
-import io.phaseloop.Loop;
 import io.phaseloop.internal.engine.StockThread;
 import io.phaseloop.internal.stepping.VirtualTime;
 import io.phaseloop.internal.util.Throwables;
@@ -33,7 +32,7 @@ final class LaneClock {
   /** With a virtual time, the test's loop does the timing, and refuses once it has closed. */
   TimedTask after(long delayNanos, Runnable action, @Nullable VirtualTime time) {
     TaskPool clock =
-        time == null ? real : new TaskPool(List.of((Loop) time.engine().front()), RETHROW);
+        time == null ? real : new TaskPool(List.of(Engines.loopOf(time.engine())), RETHROW);
     TaskGroup home = clock.place(true);
     Attempt attempt = new Attempt(action);
     attempt.timer = new TimedTask(home, attempt, time == null ? RETRY_NANOS : TimedTask.ONCE) {};

@@ -5,7 +5,6 @@ import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.SharedQueue;
 import io.phaseloop.internal.engine.StockThread;
 import io.phaseloop.internal.handoff.LoopTask;
-import io.phaseloop.internal.netty.NettyLoop;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -111,11 +110,11 @@ public final class OwnLoops {
       return closed ? null : engine;
     }
     Loop loop = Loop.builder().daemon(true).start(name.formatted(index + 1));
-    Engine fresh = NettyLoop.engineOf(loop.asNetty());
+    Engine fresh = Engines.of(loop);
     fresh.standInFor(kind);
     fresh.lifecycle().setPinned(true);
     if (spares != null) {
-      fresh.join(queues[index]);
+      fresh.scheduling().join(queues[index]);
     }
     fresh.execute(this::setPriority);
     if (retiredCheck != null) {
@@ -135,10 +134,10 @@ public final class OwnLoops {
     if (engine == null || engine.lifecycle().isShutDown()) {
       running(index);
     } else if (spares != null && SpareLoops.isHeld(engine, nowNanos)) {
-      engine.wakeUp();
+      engine.scheduling().wakeUp();
       spares.recruit();
     } else {
-      engine.wakeUp();
+      engine.scheduling().wakeUp();
     }
   }
 
@@ -146,12 +145,12 @@ public final class OwnLoops {
   int awakeOr(int index) {
     Engine dealt = engines.get(index);
     int awake = index;
-    for (int i = 0; i < size && (dealt == null || dealt.isAsleep()); i++) {
+    for (int i = 0; i < size && (dealt == null || dealt.scheduling().isAsleep()); i++) {
       Engine engine = engines.get(i);
-      if (engine != null && !engine.isIdle()) {
+      if (engine != null && !engine.scheduling().isIdle()) {
         return index;
       }
-      awake = engine != null && !engine.isAsleep() ? i : awake;
+      awake = engine != null && !engine.scheduling().isAsleep() ? i : awake;
     }
     return awake;
   }

@@ -1,7 +1,6 @@
 package io.phaseloop.internal.support;
 
 import io.phaseloop.AbortSignal;
-import io.phaseloop.Loop;
 import io.phaseloop.Promise;
 import io.phaseloop.WorkerPool;
 import io.phaseloop.internal.engine.Engine;
@@ -13,7 +12,7 @@ public final class Pools {
 
   /** {@link WorkerPool#current()} for an operation, which the error names if there is no loop. */
   public static WorkerPool current(String operation) {
-    return ((Loop) Engine.require(operation).front()).pool();
+    return Engines.loopOf(Engine.require(operation)).pool();
   }
 
   /**

@@ -35,7 +35,7 @@ final class SpareLoops implements SharedQueue.Helpers {
   }
 
   static boolean isHeld(@Nullable Engine loop, long nowNanos) {
-    return loop != null && loop.busyNanos(nowNanos) >= LONG_NANOS;
+    return loop != null && loop.scheduling().busyNanos(nowNanos) >= LONG_NANOS;
   }
 
   /** Leaves every task that is still queued to its own loop. */

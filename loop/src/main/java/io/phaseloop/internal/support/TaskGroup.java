@@ -142,13 +142,13 @@ public class TaskGroup {
     for (Task task = latestTask; task != null; task = task.earlier) {
       if (task.hasBody()) {
         task.forgetBody();
-        engine.noteCancel();
+        engine.scheduling().noteCancel();
       }
     }
     latestTask = null;
     if (hadTimers) {
       engine.timers().shared().submit(this::cancelTimers);
-      engine.noteCancel(); // A periodic task's first run may be queued as a task.
+      engine.scheduling().noteCancel(); // A periodic task's first run may be queued as a task.
     }
   }
 
@@ -207,7 +207,7 @@ public class TaskGroup {
   final void noteCancel() {
     Engine engine = home;
     if (engine != null) {
-      engine.noteCancel();
+      engine.scheduling().noteCancel();
     }
     if (!isWorker) {
       pool.noteSharedCancel(place);

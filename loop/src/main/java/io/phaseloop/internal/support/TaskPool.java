@@ -5,7 +5,6 @@ import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Interrupts;
 import io.phaseloop.internal.engine.SharedQueue;
 import io.phaseloop.internal.handoff.LoopTask;
-import io.phaseloop.internal.netty.NettyLoop;
 import io.phaseloop.internal.stepping.VirtualTime;
 import io.phaseloop.internal.timer.SharedTimers;
 import io.phaseloop.internal.timer.TimerNode;
@@ -76,8 +75,7 @@ public final class TaskPool {
     this.own = own;
     interrupts = own != null;
     spares = own == null ? null : own.spares;
-    borrowed =
-        loops.stream().map(each -> NettyLoop.engineOf(each.asNetty())).toArray(Engine[]::new);
+    borrowed = loops.stream().map(Engines::of).toArray(Engine[]::new);
     direct =
         IntStream.range(0, size).mapToObj(i -> new TaskGroup(this, i)).toArray(TaskGroup[]::new);
   }
@@ -127,7 +125,7 @@ public final class TaskPool {
     for (Engine engine : startedLoops()) {
       // Timers that are still on their way will be turned away as they arrive.
       engine.timers().shared().submit(store -> forEachOwn(store, timer -> timer.dropFrom(store)));
-      engine.sweepTasks();
+      engine.scheduling().sweepTasks();
       LoopTask running = interrupts ? engine.interrupts().running() : null;
       if (running != null) {
         engine.interrupts().interrupt(running);

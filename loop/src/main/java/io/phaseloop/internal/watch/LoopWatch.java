@@ -75,7 +75,7 @@ final class LoopWatch {
   /** Whether other loops could run the timers that are overdue on this one. */
   boolean hasSiblings() {
     Engine loop = progressCheck.engine;
-    return loop != null && loop.hasSiblings();
+    return loop != null && loop.scheduling().hasSiblings();
   }
 
   boolean isAsleep() {
@@ -168,7 +168,7 @@ final class LoopWatch {
       startOver(loop, now, nowNanos);
     } else if (own != null) {
       sampler.look(loop, own, isHarmless(loop, own));
-      loop.relieve();
+      loop.scheduling().relieve();
       examine(loop, own, now);
     }
     wasIdle = idle;

@@ -2,6 +2,7 @@ package io.phaseloop.reactor.internal;
 
 import io.phaseloop.Loop;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.support.Engines;
 import java.util.IdentityHashMap;
 import java.util.List;
 
@@ -20,7 +21,7 @@ public final class ByLoop<T> {
 
   public T get() {
     Engine engine = Engine.current();
-    T own = engine == null ? null : byLoop.get(engine.front());
+    T own = engine == null ? null : byLoop.get(Engines.loopOf(engine));
     return own == null ? values.get(0) : own;
   }
 

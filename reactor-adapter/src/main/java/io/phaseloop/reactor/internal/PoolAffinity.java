@@ -2,6 +2,7 @@ package io.phaseloop.reactor.internal;
 
 import io.phaseloop.Loop;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.support.Engines;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.ArrayList;
@@ -82,7 +83,7 @@ public final class PoolAffinity {
 
   private static @Nullable Loop callingLoop() {
     Engine engine = Engine.current();
-    return engine == null ? null : (Loop) engine.front();
+    return engine == null ? null : Engines.loopOf(engine);
   }
 
   /** A queue for each loop, behind those methods that the pool calls. */

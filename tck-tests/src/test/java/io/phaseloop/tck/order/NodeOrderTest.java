@@ -14,7 +14,7 @@ import io.phaseloop.LoopBuilder;
 import io.phaseloop.Promise;
 import io.phaseloop.Transport;
 import io.phaseloop.internal.io.Poller;
-import io.phaseloop.internal.netty.NettyLoop;
+import io.phaseloop.internal.support.Engines;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetAddress;
@@ -111,7 +111,7 @@ class NodeOrderTest {
     binder.call(binder::immediate).join();
     loop.asNetty().register(channel).syncUninterruptibly();
     channel.config().setAutoRead(true);
-    Poller poller = NettyLoop.engineOf(loop.asNetty()).poller();
+    Poller poller = Engines.of(loop).poller();
     poller.setReferenced(channel, false);
     assertThat(poller.isNeeded() && channel.isActive()).isTrue();
   }

@@ -4,8 +4,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.phaseloop.Loop;
-import io.phaseloop.internal.netty.NettyLoop;
 import io.phaseloop.internal.probe.Probe;
+import io.phaseloop.internal.support.Engines;
 import io.phaseloop.internal.watch.CallbackNames;
 import io.phaseloop.reactor.LoopSchedulers;
 import io.phaseloop.rxjava.LoopRxSchedulers;
@@ -71,7 +71,7 @@ class OperatorNamesTest {
       List<String> names = new ArrayList<>();
       Loop.run(
           loop -> {
-            NettyLoop.engineOf(loop.asNetty())
+            Engines.of(loop)
                 .probes()
                 .attach(
                     new Probe(false) {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.phaseloop.Loop;
 import io.phaseloop.LoopGroup;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.support.Engines;
 import java.lang.ref.Reference;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -43,7 +44,7 @@ final class TimeoutTest {
     this.library = library;
     LoopGroup one = fixture.builder().clock(clock::get).startGroup("timeouts", 1);
     loop = fixture.closeLater(one.next());
-    engine = Waits.engineOf(loop);
+    engine = Engines.of(loop);
     fixture.keep(library.install(one));
   }
 
@@ -65,7 +66,7 @@ final class TimeoutTest {
     LoopGroup onRealTime = fixture.group(1);
     fixture.keep(library.install(onRealTime));
     assertThat(completeMany()).isEqualTo(MANY);
-    assertThat(Waits.engineOf(onRealTime.next()).wakeUps()).isLessThan(100);
+    assertThat(Engines.of(onRealTime.next()).wakeUps()).isLessThan(100);
     assertThat(Waits.timersOf(onRealTime.next())).isZero();
   }
 

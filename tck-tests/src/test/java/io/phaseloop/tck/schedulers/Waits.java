@@ -5,8 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.phaseloop.Loop;
-import io.phaseloop.internal.engine.Engine;
-import io.phaseloop.internal.netty.NettyLoop;
+import io.phaseloop.internal.support.Engines;
 import java.lang.ref.Reference;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -86,13 +85,9 @@ final class Waits {
     assertThat(thread.isAlive()).as("%s is alive", thread).isFalse();
   }
 
-  static Engine engineOf(Loop loop) {
-    return NettyLoop.engineOf(loop.asNetty());
-  }
-
   /** The timers that are set, those on their way from other threads included. */
   static int timersOf(Loop loop) {
-    return on(loop, () -> engineOf(loop).timers().snapshot().size());
+    return on(loop, () -> Engines.of(loop).timers().snapshot().size());
   }
 
   static void untilCollected(List<? extends Reference<?>> references) {
