@@ -14,6 +14,7 @@ import io.netty.channel.RecvByteBufAllocator;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.util.UncheckedBooleanSupplier;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.io.Poller;
 import io.phaseloop.internal.support.Engines;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
