@@ -15,16 +15,19 @@ import org.jspecify.annotations.Nullable;
 public final class AsyncFunctions {
   /** One call of an async function. */
   public interface Call {
-    /** Has an action run when the body ends, and returns what takes that back. */
+    /** Has an action run when the body ends. Returns a function that removes the action again. */
     Runnable atEnd(Runnable action);
 
     /** Grows with each call, so a function's is greater than its caller's. */
     long serial();
 
-    /** What makes the body's present await throw because the loop is closing, if it still waits. */
+    /**
+     * Returns a task that makes the body's current await throw because the loop is closing. The
+     * task does nothing if that await has ended by then.
+     */
     Runnable canceller();
 
-    /** What the body is, for people. */
+    /** Names the function, for reports. */
     String describe();
 
     boolean isSuspended();
@@ -33,7 +36,10 @@ public final class AsyncFunctions {
     Optional<StackTraceElement> suspendedAt();
   }
 
-  /** Each round ends one await of each function. A body that keeps retrying gets no more. */
+  /**
+   * A closing loop makes each function's await throw, once per round. A body that catches that and
+   * awaits again would go on for ever, so the rounds are limited.
+   */
   private static final int MOST_CANCEL_ROUNDS = 16;
 
   /** Weak, since a function whose promise nothing can settle any more is garbage, as in Node. */
@@ -65,7 +71,9 @@ public final class AsyncFunctions {
     return call;
   }
 
-  /** Makes a call the running one, and returns the one to go back to by the same method. */
+  /**
+   * Makes a call the running one. Returns the previous one, to be passed here when the call stops.
+   */
   public @Nullable Call enter(@Nullable Call call) {
     Call outer = running;
     running = call;

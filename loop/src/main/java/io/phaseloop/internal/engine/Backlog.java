@@ -5,10 +5,12 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 
 /**
- * Measures how long work waits for a loop. A poll takes all that is ready, so what it finds came
- * since the poll before, and then waits for what is ahead of it. A <em>round</em> is the time that
- * the loop needs for what one poll found. That is one iteration, or several if its tasks outlast
- * their budget.
+ * Measures how long work waits for a loop, for load shedding and the overload warning.
+ *
+ * <p>A poll takes everything that is ready. So a request waits first in the kernel, until the next
+ * poll, and then behind the other work that the same poll found. A <em>round</em> is the time that
+ * the loop needs for all that one poll found: one iteration, or several if its tasks outlast their
+ * budget.
  *
  * <p>Unless a server sheds load, it reads the clock only in iterations that have socket events,
  * twice in each. The loop's thread owns it.
@@ -29,14 +31,15 @@ public final class Backlog {
   private long iterationEndNanos;
   private long iterationNanos;
 
-  // The mean time in the kernel's buffers of what the latest poll found, and the poll before it.
+  // The mean time that events waited in the kernel: those of the latest poll, and of the one
+  // before.
   private long bufferedNanos;
   private long earlierBufferedNanos;
 
   private boolean inRound;
   private long roundStartNanos;
 
-  // A task of our own marks the end of the tasks that belong to the round.
+  // Whether a marker task was queued behind this round's tasks. The round lasts until it has run.
   private boolean roundIsMarked;
   private boolean markIsQueued;
   private long markedNanos;
@@ -47,7 +50,10 @@ public final class Backlog {
     this.warning = warning;
   }
 
-  /** Servers with the same limit share one, since they share the loop's queue. */
+  /**
+   * The shedder for this limit. Servers with the same limit share one, since they share the loop's
+   * queue.
+   */
   public Shedder shedder(long maxDelayNanos) {
     for (Shedder each : shedders) {
       if (each.maxDelayNanos == maxDelayNanos) {
@@ -57,7 +63,9 @@ public final class Backlog {
     Shedder added = new Shedder(this, maxDelayNanos);
     shedders = Arrays.copyOf(shedders, shedders.length + 1);
     shedders[shedders.length - 1] = added;
-    socketEvent(); // The caller may have a request in hand, which needs a poll to be timed from.
+    // The caller may be about to judge a request, whose wait is measured from the start of an
+    // iteration.
+    socketEvent();
     return added;
   }
 
@@ -89,7 +97,7 @@ public final class Backlog {
     return inIteration;
   }
 
-  /** Only while an iteration is timed. */
+  /** The time since the latest poll returned. Valid only while {@link #isTimingIteration()}. */
   long sincePollNanos() {
     return clock.getAsLong() - polledNanos;
   }
@@ -99,7 +107,7 @@ public final class Backlog {
     return hasShedder() && !roundIsMarked;
   }
 
-  /** Returns a task, and keeps the round open until that has run. */
+  /** Returns the marker task for the caller to queue. The round does not end until it has run. */
   Runnable mark() {
     roundIsMarked = true;
     markIsQueued = true;

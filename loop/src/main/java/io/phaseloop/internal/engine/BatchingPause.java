@@ -3,21 +3,24 @@ package io.phaseloop.internal.engine;
 import io.phaseloop.internal.handoff.Inbox;
 
 /**
- * Keeps the loop some way behind a thread that is streaming tasks to it. Right behind, the two pass
- * every cache line of the queue back and forth, and both run at half their speed. So when the loop
- * catches up with a burst, it looks away for a moment; if that gains nothing, it does not try again
- * for a while. The loop's thread owns it.
+ * Makes the loop pause briefly when it catches up with a thread that is flooding it with tasks, so
+ * that it takes them in batches. Without the pause, both threads work on the same cache lines of
+ * the queue, and run at half their speed. After a pause that gathers few tasks, the next ones are
+ * skipped. The loop's thread owns it.
  */
 final class BatchingPause {
   private static final long SHORTEST_PAUSE_NANOS = 2_000;
 
-  /** Between cores that share no cache, catching up costs the producer over a microsecond. */
+  /**
+   * Between cores that share no cache, each time the loop catches up costs the producer over a
+   * microsecond, so pauses must be many times that long.
+   */
   private static final long LONGEST_PAUSE_NANOS = 32_000;
 
   /** The next pause is twice as long if tasks came at this pace, which only a flood keeps up. */
   private static final long FLOOD_NANOS_PER_TASK = 60;
 
-  /** A pause has paid if it gathered this many tasks. */
+  /** A pause was worthwhile if this many tasks came during it. */
   private static final int WORTHWHILE_TASKS = 16;
 
   private static final int MOST_SKIPS = 256;
@@ -26,8 +29,11 @@ final class BatchingPause {
   private int skipsLeft;
   private int skipsAfterFailure = 1;
 
-  /** The loop has just emptied this inbox of several tasks. Returns whether there are more now. */
-  boolean regain(Inbox<?> inbox) {
+  /**
+   * Called when the loop has just emptied the inbox. May pause, and returns whether a batch came
+   * meanwhile.
+   */
+  boolean pauseForMore(Inbox<?> inbox) {
     if (skipsLeft > 0) {
       skipsLeft--;
       return false;
@@ -43,7 +49,10 @@ final class BatchingPause {
     return pauseNanos;
   }
 
-  /** Learns from a pause, and returns whether it paid. */
+  /**
+   * Adjusts the next pause to the number of tasks that this one gathered. Returns whether it was
+   * worthwhile.
+   */
   boolean gathered(int tasks) {
     pauseNanos =
         tasks * FLOOD_NANOS_PER_TASK >= pauseNanos

@@ -67,7 +67,10 @@ public final class Callbacks {
     }
   }
 
-  /** Last closed first, as in libuv. Later ones wait an iteration. */
+  /**
+   * Runs close callbacks newest first, as libuv does. Those queued meanwhile wait for the next
+   * iteration.
+   */
   void runClosing() {
     if (!closing.isEmpty()) {
       List<Runnable> batch = closing;

@@ -38,7 +38,10 @@ final class CpuQuota {
     }
   }
 
-  /** A limit on any ancestor binds too, and a container sees its own group as the top one. */
+  /**
+   * Checks the group and each ancestor up to the mount point, since their limits apply too. In a
+   * container the group's own path may not exist, and its limit is at the top.
+   */
   private static boolean limited(Path top, String group, String file, String unlimited)
       throws IOException {
     for (Path dir = top.resolve(group); dir != null && dir.startsWith(top); dir = dir.getParent()) {

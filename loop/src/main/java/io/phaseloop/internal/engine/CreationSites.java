@@ -10,14 +10,15 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where users' code made each thing that can keep a loop alive, or fail. Only a loop in debug mode
- * has one, so the things themselves need no field for it. Thread-safe.
+ * The line of users' code that created each timer, handle, job or stream, for {@code keptAliveBy}
+ * and error messages. Only a loop in debug mode has this table, so the objects themselves need no
+ * field for it. Thread-safe.
  */
 public final class CreationSites {
   private static final StackWalker WALKER =
       StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE);
 
-  /** Below these lies the code that started the loop, which made nothing. */
+  /** A search of the stack stops at these. Users' frames below them only started the loop. */
   private static final Set<Class<?>> CALLERS_OF_CALLBACKS =
       Set.of(Drain.class, PollPhase.class, Lifecycle.class);
 
@@ -62,7 +63,10 @@ public final class CreationSites {
     return CALLERS_OF_CALLBACKS.contains(type) || TestDriver.class.isAssignableFrom(type);
   }
 
-  /** Only the first place that an error passes is attached: the later ones merely carry it on. */
+  /**
+   * Attaches the thing's creation site to its error, unless the error already has one from where it
+   * first arose.
+   */
   void explain(Throwable error, Object thing) {
     StackTraceElement frame = frames.get(thing);
     if (frame != null

@@ -23,7 +23,7 @@ public final class CurrentRoute {
   private @Nullable Source source;
   private volatile @Nullable Upcoming upcoming;
 
-  /** Makes a source current, and returns the one to go back to by the same call. */
+  /** Makes a source current. Returns the previous one, to be passed here when the work is done. */
   public @Nullable Source enter(@Nullable Source inner) {
     Source outer = source;
     source = inner;
@@ -34,7 +34,10 @@ public final class CurrentRoute {
     return source;
   }
 
-  /** Tells of a request whose handler has just returned, for a server that cannot tell sooner. */
+  /**
+   * Names the request whose handler has just returned, for a server that does not know the route
+   * while the handler runs.
+   */
   public void handlerReturned(Route route) {
     Upcoming waiting = upcoming;
     if (waiting != null) {
@@ -43,7 +46,7 @@ public final class CurrentRoute {
     }
   }
 
-  /** The route of the handler that returns next. For the watchdog's thread. */
+  /** A placeholder that the next {@link #handlerReturned} fills in. For the watchdog's thread. */
   public Upcoming upcoming() {
     Upcoming waiting = upcoming;
     if (waiting == null) {
@@ -53,7 +56,10 @@ public final class CurrentRoute {
     return waiting;
   }
 
-  /** Called between callbacks, so that a handler that threw does not get the next one's route. */
+  /**
+   * Drops the placeholder. Called between callbacks: a handler that threw never fills it in, and
+   * its stall must not be blamed on the next request.
+   */
   public void forgetUpcoming() {
     upcoming = null;
   }

@@ -15,10 +15,15 @@ import org.jspecify.annotations.Nullable;
  * rejections that are still unhandled. The loop's thread owns it.
  */
 public final class Drain {
-  /** Some thousand frames, which a small stack has room for. */
+  /**
+   * The limit of {@link #descend()}. It comes to about a thousand frames, which fit a small stack.
+   */
   private static final int DEEPEST_NESTING = 64;
 
-  /** A test for probes before each tick would add a tenth to its cost. */
+  /**
+   * How many ticks run between two checks for probes. Checking before each would add a tenth to a
+   * tick's cost.
+   */
   private static final int TICKS_PER_LOOK = 1024;
 
   private final Ring<Runnable> ticks = new Ring<>();
@@ -32,8 +37,9 @@ public final class Drain {
   private final Faults faults;
   private final Probes prober;
 
-  // Null unless a probe is attached. Probes writes them on any thread; they are here because the
-  // loop reads one before every callback and microtask, and every stride of tasks or ticks.
+  // The attached probes, and those of them that also follow ticks and microtasks; null for none.
+  // Any thread may write them. They are kept here, not in Probes, to save a load before every
+  // callback.
   volatile Probe @Nullable [] probes;
   volatile Probe @Nullable [] drainProbes;
 
@@ -62,8 +68,9 @@ public final class Drain {
   }
 
   /**
-   * Counts a call that may lead to any number of its kind, such as one stage of a pipeline calling
-   * the next. False means that the stack is deep, and the caller must go on from a tick.
+   * Limits recursion, as when each stage of a pipeline calls the next. If it returns true, make the
+   * call and then {@link #ascend()}. If false, the stack is too deep, and the caller must continue
+   * from a tick.
    */
   public boolean descend() {
     if (nesting == DEEPEST_NESTING) {
@@ -84,7 +91,10 @@ public final class Drain {
     due = true;
   }
 
-  /** If not, steps that would only pass a value on may be skipped: nobody can tell. */
+  /**
+   * With none queued, a promise may skip microtasks that would only pass a value on: no other
+   * callback could run in between and notice.
+   */
   public boolean hasMicrotasks() {
     return !microtasks.isEmpty();
   }
@@ -181,8 +191,9 @@ public final class Drain {
   }
 
   /**
-   * Makes a run of tasks look for probes after the present one. Any thread. The end of a drain may
-   * overwrite the request, which delays that look by a stride of tasks, or until the next request.
+   * Makes the next {@link #run()} return true, so that a run of tasks checks for probes. Any
+   * thread. A drain that is just ending may overwrite the request, which only delays the check by
+   * one batch of tasks.
    */
   public void attention() {
     due = true;
@@ -313,19 +324,21 @@ public final class Drain {
       tell(handledLateListeners, late.reason);
       clearInterrupt();
     }
-    // As in Node, the list is final before the first report: a listener's handler comes too late.
+    // As in Node, first decide which rejections are unhandled, then report them all. A handler that
+    // a listener attaches meanwhile does not prevent a report.
     Rejection rejection;
     for (int left = rejections.size();
         left > 0 && (rejection = rejections.poll()) != null;
         left--) {
       Scope.FailureTaker owner = rejection.owner;
       rejection.owner = null;
-      if (!rejection.handled && !faults.isTaken(rejection.reason, owner)) {
+      if (!rejection.handled && !faults.excused().offer(rejection.reason, owner)) {
         rejection.reported = true;
         rejections.add(rejection);
       }
     }
-    // What a listener rejects gets a drain of its own in which to find a handler.
+    // Promises that a listener rejects are left for the next pass, so that ticks and microtasks can
+    // still handle them.
     for (int left = rejections.size();
         left > 0 && (rejection = rejections.poll()) != null;
         left--) {
@@ -346,7 +359,10 @@ public final class Drain {
     }
   }
 
-  /** While the loop winds down a fatal error does not unwind it, but must still end the drain. */
+  /**
+   * Once the loop is winding down, a fatal error no longer throws {@link Halt}, so the queues are
+   * dropped here.
+   */
   private void uncaught(Throwable error) {
     faults.uncaught(error);
     if (faults.failure() != null) {

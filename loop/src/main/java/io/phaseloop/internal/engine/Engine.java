@@ -29,7 +29,10 @@ public final class Engine implements ThreadAwareExecutor, TimerHost {
   /** libuv's limit on rounds of pending callbacks after poll, lest they starve the rest. */
   private static final int PENDING_ROUNDS = 8;
 
-  /** For loops on a caller's thread; a {@link LoopThread} knows its own. */
+  /**
+   * The loop that a caller's thread is running, as in {@code Loop.run}. A {@link LoopThread} has a
+   * field instead.
+   */
   private static final ThreadLocal<Engine> BORROWED = new ThreadLocal<>();
 
   private final String name;
@@ -53,27 +56,34 @@ public final class Engine implements ThreadAwareExecutor, TimerHost {
   private final Lifecycle lifecycle;
 
   /**
-   * Null before and after the loop's life. Not volatile: a thread can only find itself here by
-   * having written it, and a stale value gives every other thread the right answer too. Only a
-   * test's loop is ever taken from its thread, to be closed after the test.
+   * The loop's thread; null before and after the loop's life. It need not be volatile: a thread
+   * sees itself here only if it wrote the field, and for any other thread a stale value also says
+   * "not you". The one exception is a test's loop, which another thread may take over to close it
+   * after the test.
    */
   private @Nullable Thread thread;
 
   /** Written by the watchdog, and cleared by the loop. */
   private volatile @Nullable Runnable atNextIteration;
 
-  /** Where that thread keeps its scope. */
+  /**
+   * Where the loop's thread keeps its current {@link Scope}. Caching it saves a thread-local
+   * lookup.
+   */
   private @Nullable Object[] scopeCell = new Object[1];
 
   /** Whether the loop ends once nothing keeps it alive. It never goes back to false. */
   private volatile boolean endsWhenIdle;
 
-  /** Whether schedulers' tasks need their time: the loop has shared timers, or siblings. */
+  /**
+   * Whether schedulers' tasks are stamped with the time. That is needed to order them against
+   * shared timers, or against tasks that siblings may take.
+   */
   volatile boolean stampsTasks;
 
   private volatile StockThread standsInFor = StockThread.NONE;
 
-  // Set before the loop runs or is shared: the first for a test's loop, the second in debug mode.
+  // Both are set before the loop runs or other threads see it.
   private @Nullable TestDriver testDriver;
   private @Nullable CreationSites creationSites;
 
@@ -139,7 +149,10 @@ public final class Engine implements ThreadAwareExecutor, TimerHost {
     return thread instanceof LoopThread || (thread == Thread.currentThread() && current() != null);
   }
 
-  /** Whether a thread runs a loop on which this library's blocking calls must be refused. */
+  /**
+   * Whether a thread runs a loop on which the given library should refuse to block. See {@link
+   * StockThread}.
+   */
   public static boolean refusesBlocking(Thread thread, StockThread library) {
     Engine engine =
         thread instanceof LoopThread own
@@ -383,10 +396,13 @@ public final class Engine implements ThreadAwareExecutor, TimerHost {
     report(error, null);
   }
 
-  /** Like {@link #report(Throwable)}, for something that a handler may have made, in this scope. */
+  /**
+   * Like {@link #report(Throwable)}, but prefers the owner of the scope in which the failed object
+   * was created.
+   */
   public void report(Throwable error, @Nullable Scope madeIn) {
     Scope.FailureTaker maker = Scope.takerOf(madeIn);
-    if (!faults.isTaken(error, maker != null ? maker : Scope.takerOf(scope()))) {
+    if (!faults.excused().offer(error, maker != null ? maker : Scope.takerOf(scope()))) {
       drain.addTick(() -> Throwables.rethrow(error));
     }
   }
@@ -404,14 +420,14 @@ public final class Engine implements ThreadAwareExecutor, TimerHost {
     }
   }
 
-  /** In debug mode, gives a thing the origin of what it was made for, maybe callbacks ago. */
+  /** In debug mode, gives a thing the creation site of the object that it was made for. */
   public void inheritOrigin(Object thing, Object maker) {
     if (creationSites != null) {
       creationSites.inherit(thing, maker);
     }
   }
 
-  /** In debug mode, attaches to an error where the thing that failed with it was made. */
+  /** In debug mode, attaches the creation site of a failed thing to its error. */
   public void explain(Throwable error, Object thing) {
     if (creationSites != null) {
       creationSites.explain(error, thing);

@@ -57,7 +57,10 @@ public abstract class ExternalListener<T extends @Nullable Object> extends Liste
     }
   }
 
-  /** All of one loop's. It is a handle, open while there may be any, to hear of the loop's end. */
+  /**
+   * The external listeners of one loop. It is an unreferenced handle, so that it is told when the
+   * loop ends and can detach them.
+   */
   static final class All extends Handle {
     private final Set<ExternalListener<?>> members = Collections.newSetFromMap(new WeakHashMap<>());
 

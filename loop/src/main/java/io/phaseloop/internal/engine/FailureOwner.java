@@ -3,9 +3,9 @@ package io.phaseloop.internal.engine;
 import io.phaseloop.internal.util.Scope;
 
 /**
- * A request or a connection, as the taker of failures in the work that its handler began. It
- * follows that work in the {@link Scope}, and gets what would otherwise be an uncaught exception or
- * an unhandled rejection, so that a peer cannot end the loop.
+ * A request or a connection that answers for the work that its handler began. It travels with that
+ * work in the {@link Scope}, and receives what would otherwise be an uncaught exception or an
+ * unhandled rejection, so that a peer cannot end the loop.
  */
 public abstract class FailureOwner implements Scope.FailureTaker {
   private final Engine engine;
@@ -30,9 +30,13 @@ public abstract class FailureOwner implements Scope.FailureTaker {
     return true;
   }
 
-  /** An error that is excused has been reported, but may still leave a peer waiting. */
+  /**
+   * An excused error is not reported again, unless the request is still open: its peer must get an
+   * answer.
+   */
   private void deliver(Throwable error) {
-    if (!engine.faults().hasExcused(error) || (isOpen() && !engine.lifecycle().isClosing())) {
+    if (!engine.faults().excused().contains(error)
+        || (isOpen() && !engine.lifecycle().isClosing())) {
       fail(error);
     }
   }

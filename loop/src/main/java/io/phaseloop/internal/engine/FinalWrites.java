@@ -53,7 +53,10 @@ public final class FinalWrites {
     }
   }
 
-  /** Changes when a write gets further, and when one is done, which this then forgets. */
+  /**
+   * Drops the writes that are done, and returns a sum that changes whenever any write advances or
+   * ends.
+   */
   private long progress() {
     writes.removeIf(write -> write.isDone.getAsBoolean());
     return writes.stream().mapToLong(write -> 1 + write.progress.getAsLong()).sum();

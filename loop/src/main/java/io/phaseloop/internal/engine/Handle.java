@@ -63,12 +63,15 @@ public abstract class Handle {
     return Role.WAIT;
   }
 
-  /** What the loop is waiting for, for people. */
+  /** What the loop is waiting for, as {@code keptAliveBy} reports it. */
   public String describe() {
     return "wait for another thread";
   }
 
-  /** The loop has been told to close. A handle with writes under way has it wait for them. */
+  /**
+   * The loop has been told to close. A handle with writes under way adds them, so that the loop
+   * waits.
+   */
   protected void closing(FinalWrites finalWrites) {}
 
   /**

@@ -32,7 +32,7 @@ public final class Handles {
     return false;
   }
 
-  /** Releases every handle, and gives the caller each one's notice to run. */
+  /** Releases every handle, and passes each one's {@link Handle#abandon()} to the caller to run. */
   void abandonAll(Consumer<Runnable> caller) {
     for (Handle handle : open.snapshot()) {
       if (handle.isOpen()) {

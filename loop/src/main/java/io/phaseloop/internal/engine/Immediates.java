@@ -39,7 +39,10 @@ public final class Immediates {
     return referenced > 0;
   }
 
-  /** Turns the queue once round, which leaves it as it was. */
+  /**
+   * The immediates that keep the loop alive. It rotates the whole queue, which leaves the order
+   * unchanged.
+   */
   List<ImmediateNode> referenced() {
     List<ImmediateNode> found = new ArrayList<>();
     ImmediateNode immediate;

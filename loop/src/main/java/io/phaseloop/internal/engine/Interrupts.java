@@ -8,15 +8,15 @@ import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets other threads interrupt the task that a loop is running, and no other. The loop announces a
- * task and then checks whether it was cancelled; a canceller marks the task and then looks here.
- * One of the two always sees the other.
+ * Lets other threads interrupt the task that a loop is running, and never a later one. The loop
+ * publishes a task here and then checks whether it was cancelled; a canceller marks the task and
+ * then reads what is published. So at least one of the two sees the other's write.
  */
 public final class Interrupts {
   private static final VarHandle RUNNING =
       VarHandles.handle(MethodHandles.lookup(), "running", Object.class);
 
-  /** Stands in for the task while its interrupt is sent, which keeps the task from ending. */
+  /** Replaces the task while its interrupt is being sent. {@link #end()} waits until it is gone. */
   private static final Object SENDING = new Object();
 
   private volatile @Nullable Object running;

@@ -19,7 +19,10 @@ public final class Jobs {
   private final Drain drain;
   private Runnable onLeftBehind = () -> {};
 
-  /** One count, in mid-array: it changes with every job, and pool threads read this object. */
+  /**
+   * The number of jobs in flight, at index {@code COUNT}. The rest is padding: it changes with
+   * every job, and must not share a cache line with the fields that pool threads read.
+   */
   private final int[] inFlight = new int[2 * COUNT];
 
   private boolean deliveredSinceSleep;
@@ -27,7 +30,7 @@ public final class Jobs {
   /** Written by the loop before it announces sleep, and read by others once they see it asleep. */
   private volatile boolean gathering;
 
-  /** Odd during a poll phase, even between two. */
+  /** Numbers the poll phases: odd during one, even between two. */
   private long poll;
 
   Jobs(InboxGate gate, Doorbell doorbell, Drain drain) {
@@ -36,7 +39,7 @@ public final class Jobs {
     this.drain = drain;
   }
 
-  /** Counts a job in. Exactly one {@link #finish} must follow. */
+  /** Counts a job as in flight. Exactly one {@link #finish} must follow. */
   public void begin(Completion job) {
     job.startedInPoll = poll;
     inFlight[COUNT]++;
@@ -48,9 +51,9 @@ public final class Jobs {
   }
 
   /**
-   * Hands a job back, with the number still queued behind it. A loop that is gathering is left
-   * asleep until about half of the work is done: one wake-up then delivers many jobs, and the loop
-   * has time to queue more before the pool runs dry.
+   * Hands a job back, with the number still queued in the pool. While the loop {@link #gathers}, it
+   * is left asleep until about half of the jobs are done: one wake-up then delivers many, and the
+   * loop has time to queue more before the pool runs dry.
    */
   public void finish(Completion job, IntSupplier backlog) {
     if (!finished.offer(job)) {
@@ -60,7 +63,10 @@ public final class Jobs {
     }
   }
 
-  /** Decides, before each sleep, whether it must be short enough for finished jobs to wait out. */
+  /**
+   * Decides, before each sleep, whether finished jobs may pile up without waking the loop. If so,
+   * the caller must keep the sleep short.
+   */
   boolean gathers() {
     boolean gather = deliveredSinceSleep && inFlight() >= FEWEST_JOBS_TO_GATHER;
     deliveredSinceSleep = false;
@@ -97,7 +103,8 @@ public final class Jobs {
   }
 
   void deliver() {
-    // A job begun during this poll waits for the next, however fast it was. That bounds the loop.
+    // A job begun during this poll waits for the next, however fast it was. Otherwise a chain of
+    // quick jobs would keep the poll phase from ending.
     for (Completion job;
         inFlight() > 0 && (job = finished.peek()) != null && job.startedInPoll != poll; ) {
       finished.poll();

@@ -7,7 +7,9 @@ import java.util.function.BiConsumer;
 import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** The things behind each reason in {@link Engine#isAlive}. Used on the loop's thread. */
+/**
+ * Lists what makes {@link Engine#isAlive} true, for {@code keptAliveBy}. Used on the loop's thread.
+ */
 public record KeepAliveSources(Engine engine) {
   /** The referenced timers in the order they will fire, each with the nanoseconds it has left. */
   public void forEachTimer(ObjLongConsumer<TimerNode> action) {
@@ -26,7 +28,9 @@ public record KeepAliveSources(Engine engine) {
     return engine.handles().open.snapshot().stream().filter(Handle::isReferenced).toList();
   }
 
-  /** Each job with its description. Outside debug mode they are only counted, and so null. */
+  /**
+   * Each job with its description. Outside debug mode jobs are only counted, so the job is null.
+   */
   public void forEachJob(BiConsumer<@Nullable Completion, String> action) {
     CreationSites creationSites = engine.creationSites();
     if (creationSites != null) {

@@ -30,7 +30,10 @@ public final class Lifecycle {
   private final Promise<@Nullable Void> termination =
       new DefaultPromise<>(GlobalEventExecutor.INSTANCE);
 
-  /** The same moment, for our own use: a listener on Netty's future starts a thread. */
+  /**
+   * Completes with {@link #termination}. Our own code uses this one, since a listener on Netty's
+   * future starts a thread.
+   */
   private final CompletableFuture<@Nullable Void> ended = new CompletableFuture<>();
 
   private final Engine engine;
@@ -40,7 +43,7 @@ public final class Lifecycle {
 
   private final Set<Runnable> idleActions = new LinkedHashSet<>();
 
-  /** What Netty took the thread for before it became the loop's. */
+  /** Netty's current executor for this thread before it became the loop's, to be restored. */
   private @Nullable EventExecutor outerExecutor;
 
   private boolean ranOutOfWork;
@@ -103,14 +106,17 @@ public final class Lifecycle {
     }
   }
 
-  /** The thread is the caller's, and so is the interrupt. */
+  /** The loop clears interrupts as it runs. On a caller's thread, the caller must get them back. */
   private void returnInterrupt() {
     if (engine.drain().sawInterrupt()) {
       Thread.currentThread().interrupt();
     }
   }
 
-  /** Caches in other libraries keep loops that have ended, and so their threads. */
+  /**
+   * Clears the context class loader at the end: other libraries' caches keep ended loops, and
+   * through their threads would keep the loader.
+   */
   private void liveOnOwnThread(EventExecutor nettyView) {
     try {
       live(() -> {}, nettyView);
@@ -185,9 +191,12 @@ public final class Lifecycle {
     return !engine.isAlive() && (isClosing() || gate.shutIf(this::sealIfIdle));
   }
 
-  /** One step, under the gate's lock: work is either seen here or refused to its producer. */
+  /**
+   * Runs under the gate's lock, so a racing task is either seen here or refused to its producer.
+   */
   private boolean sealIfIdle() {
-    // In this order, since a loop that has been told to close is not alive, whatever is queued.
+    // isClosing comes second: a close request makes isAlive false even with work queued, so it must
+    // be ruled out afterwards.
     if (engine.isAlive() || isClosing()) {
       return false;
     }
@@ -197,8 +206,8 @@ public final class Lifecycle {
   }
 
   /**
-   * Adds what runs each time nothing keeps the loop alive, before users hear of that. Returns what
-   * removes it. The loop's thread only.
+   * Adds an action that runs each time nothing keeps the loop alive, before the beforeExit event.
+   * Returns a function that removes it. The loop's thread only.
    */
   public Runnable whenIdle(Runnable action) {
     if (engine.endsWhenIdle()) {

@@ -60,10 +60,10 @@ public abstract class Listener<T extends @Nullable Object> {
 
   /**
    * Calls the listener with the async locals and the trace of the moment when it was added. If a
-   * handler added it to a source that is not that handler's own, an exception goes to the handler's
-   * {@link FailureOwner}, and harms neither the source nor its other listeners.
+   * request's handler added it to a source that was created outside that request, an exception goes
+   * to the request's {@link FailureOwner}, and harms neither the source nor its other listeners.
    *
-   * @param sourceScope where the source was made, if it takes its listeners' exceptions
+   * @param sourceScope where the source was made, if its listeners' exceptions fail it
    */
   void call(T value, @Nullable Scope sourceScope) {
     if (engine == null) {

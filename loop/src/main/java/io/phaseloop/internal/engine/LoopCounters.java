@@ -1,8 +1,9 @@
 package io.phaseloop.internal.engine;
 
 /**
- * A loop's figures, for any thread. They are read from under the loop without a lock, so they come
- * even while it is blocked, and while it works they may be a few callbacks apart.
+ * A loop's figures, for any thread. They are read without a lock or the loop's help, so they are
+ * available even while it is blocked. While it works, they may stem from slightly different
+ * moments.
  */
 public record LoopCounters(
     Times times,

@@ -3,8 +3,8 @@ package io.phaseloop.internal.engine;
 import io.netty.util.concurrent.FastThreadLocalThread;
 
 /**
- * A thread made for a loop. It must not override {@code run}: Netty pools per thread only for those
- * that were given a {@link Runnable}.
+ * A thread made for a loop. It must not override {@code run}: Netty gives per-thread buffer pools
+ * only to threads that were constructed with a {@link Runnable}.
  */
 final class LoopThread extends FastThreadLocalThread {
   final Engine engine;

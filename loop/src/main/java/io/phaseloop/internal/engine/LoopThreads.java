@@ -12,8 +12,9 @@ public final class LoopThreads {
     void mark();
 
     /**
-     * Has the errors that the library can deliver to nobody go to {@code VirtualTime.current()}.
-     * Returns what undoes that, to be run once. Calls overlap when tests run side by side.
+     * Sends errors that the library cannot deliver to anyone to {@code VirtualTime.current()}.
+     * Returns a function that undoes this, to be run once. Calls overlap when tests run side by
+     * side.
      */
     Runnable divertErrors();
 

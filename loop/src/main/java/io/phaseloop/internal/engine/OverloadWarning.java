@@ -22,7 +22,7 @@ final class OverloadWarning {
     }
   }
 
-  /** The jumps of a test's clock are no load. */
+  /** A test's virtual clock jumps, which would look like overload. */
   private static boolean keepsRealTime(Engine engine) {
     return Math.abs(engine.backlog().nowNanos() - System.nanoTime()) < TimeUnit.SECONDS.toNanos(1);
   }

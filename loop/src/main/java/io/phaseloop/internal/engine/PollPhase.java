@@ -80,7 +80,7 @@ final class PollPhase implements IoHandlerContext {
     if (following != null) {
       drain.prober().iteration(following);
     }
-    flush(); // What the other phases wrote.
+    flush(); // Sends what the other phases wrote.
     backlog.beforePoll();
     jobs.enterPoll();
     TestDriver testDriver = engine.testDriver();
@@ -112,9 +112,9 @@ final class PollPhase implements IoHandlerContext {
   }
 
   /**
-   * Gives the tasks as much time again as the poll has taken. On their small budget alone, they
-   * would starve on a loop whose socket events take long, and new connections are registered by
-   * tasks.
+   * Gives the tasks as much time as the socket events have just taken. With only their small
+   * budget, tasks would starve on a loop whose socket events are slow, and it is tasks that
+   * register new connections.
    */
   private void catchUpOnTasks() {
     long allowanceNanos = Math.min(backlog.sincePollNanos(), LONGEST_CATCH_UP_NANOS);
@@ -191,7 +191,8 @@ final class PollPhase implements IoHandlerContext {
   }
 
   private boolean waitAmongSiblings(long idleSinceNanos) {
-    doorbell.announceBusy(idleSinceNanos); // A spin is too short to pass for a long task.
+    // Restarts the busy time, so that siblings do not take the spin for a long task.
+    doorbell.announceBusy(idleSinceNanos);
     idle.setRelease(true);
     try {
       return spinOrSleep(idleSinceNanos);
@@ -216,7 +217,7 @@ final class PollPhase implements IoHandlerContext {
 
   /** Returns whether work came in time. */
   private boolean spin(long startNanos, long allowanceNanos) {
-    // A look at the queues is far cheaper than the clock, and that far cheaper than a poll.
+    // Reading the clock costs far more than checking the queues, but far less than a poll.
     int looks = poller.isNeeded() ? 1 : 8;
     long spentNanos = 0;
     for (; spentNanos < allowanceNanos; spentNanos = System.nanoTime() - startNanos) {
@@ -238,21 +239,25 @@ final class PollPhase implements IoHandlerContext {
     return false;
   }
 
-  private boolean sleep(long idleSinceNanos) {
-    long nowNanos = timers.nowNanos();
-    if (timers.takeHeardFromOutside()) {
-      napUntilNanos = Nanos.after(nowNanos, NAP_NANOS);
-    }
-    boolean napping = nowNanos < napUntilNanos;
+  /** When a sleep that starts now must end, on the loop's clock, or {@link Nanos#NEVER}. */
+  private long wakeTimeNanos(long nowNanos, boolean napping) {
     long untilNanos = timers.earliestDeadlineNanos();
     if (napping) {
       untilNanos = Math.min(untilNanos, napUntilNanos);
     } else if (untilNanos != Nanos.NEVER) {
       untilNanos = Math.min(untilNanos, Nanos.after(nowNanos, LONGEST_TIMED_SLEEP_NANOS));
     }
-    if (jobs.gathers()) {
-      untilNanos = Math.min(untilNanos, Nanos.after(nowNanos, GATHER_NANOS));
+    return jobs.gathers() ? Math.min(untilNanos, Nanos.after(nowNanos, GATHER_NANOS)) : untilNanos;
+  }
+
+  /** Returns false if there turned out to be no time to sleep. */
+  private boolean sleep(long idleSinceNanos) {
+    long nowNanos = timers.nowNanos();
+    if (timers.takeHeardFromOutside()) {
+      napUntilNanos = Nanos.after(nowNanos, NAP_NANOS);
     }
+    boolean napping = nowNanos < napUntilNanos;
+    long untilNanos = wakeTimeNanos(nowNanos, napping);
     if (untilNanos <= nowNanos) {
       return false;
     }
@@ -260,12 +265,7 @@ final class PollPhase implements IoHandlerContext {
     sleepUntilNanos = untilNanos;
     drain.clearInterrupt();
     doorbell.announceSleep(inPoller, untilNanos, napping);
-    // What came before the announcement is seen here; what comes after it rings if it must.
-    // Taking in timers may have napped, and so used up a ring's permit.
-    if (!timers.admit()
-        || timers.earliestDeadlineNanos() < untilNanos
-        || !engine.mayWait()
-        || !doorbell.isAsleep()) {
+    if (!maySleepUntil(untilNanos)) {
       doorbell.announceAwake();
       return false;
     }
@@ -291,6 +291,18 @@ final class PollPhase implements IoHandlerContext {
     return true;
   }
 
+  /**
+   * The last look for work, after sleep is announced: work from before the announcement is seen
+   * here, and later work rings the doorbell. The doorbell is asked last because {@code admit} may
+   * park briefly, and so swallow the unpark of a ring.
+   */
+  private boolean maySleepUntil(long untilNanos) {
+    return timers.admit()
+        && timers.earliestDeadlineNanos() >= untilNanos
+        && engine.mayWait()
+        && doorbell.isAsleep();
+  }
+
   private void wake() {
     if (sleeping) {
       sleeping = false;
@@ -303,7 +315,7 @@ final class PollPhase implements IoHandlerContext {
     }
   }
 
-  /** Every thread that brings work from now on clears the doorbell first, so it says it all. */
+  /** Any thread that has brought work since sleep was announced has marked the loop as awake. */
   @Override
   public boolean canBlock() {
     return doorbell.isAsleep();

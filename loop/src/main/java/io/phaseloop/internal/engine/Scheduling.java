@@ -24,7 +24,7 @@ public final class Scheduling {
     this.poll = engine.poll();
   }
 
-  /** The task that is queued next, for the running one to take on. The loop's thread only. */
+  /** The task that is queued next, so that the running one can merge it. The loop's thread only. */
   public @Nullable Object nextTask() {
     return tasks.peek();
   }
@@ -45,8 +45,8 @@ public final class Scheduling {
   }
 
   /**
-   * Makes this a loop that others help or that helps them, from its next task on. It then tells how
-   * long each task takes, and runs those of this queue too.
+   * Gives the loop siblings, from its next task on. It then publishes how long it has been at each
+   * task, and also runs the tasks of this queue.
    */
   public void join(SharedQueue queue) {
     tasks.join(queue);

@@ -15,13 +15,13 @@ public final class SharedQueue {
     /** Whether one could take a task now. */
     boolean areAvailable();
 
-    /** Has one look at the queue soon, if they are available. */
+    /** Asks a helper to look at the queue soon, if one is available. */
     void recruit();
   }
 
   private static final int FEWEST_CANCELS_PER_SWEEP = 64;
 
-  /** Stamps count from here. These loops use the system's clock. */
+  /** Tasks' stamps count from here, and are never 0. Loops with siblings use the system's clock. */
   final long originNanos = System.nanoTime() - 1;
 
   final Helpers helpers;
@@ -49,7 +49,10 @@ public final class SharedQueue {
     return task != null;
   }
 
-  /** Notes that a task was cancelled. Sweeping at half the size keeps the work linear. */
+  /**
+   * Notes that a task was cancelled. The queue is swept once cancels reach half its size, so the
+   * cost per cancel is constant.
+   */
   public void noteCancel() {
     if (!tasks.isEmpty() && cancelsUntilSweep.decrementAndGet() == 0) {
       try {

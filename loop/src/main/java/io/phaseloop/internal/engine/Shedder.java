@@ -24,15 +24,23 @@ public final class Shedder {
    */
   public static final int ACCEPTS_PER_POLL = 4096;
 
-  /** The first requests load classes and run uncompiled. */
+  /**
+   * Nothing is shed this soon after the first request, while classes load and code runs uncompiled.
+   */
   private static final long COLD_NANOS = SECONDS.toNanos(3);
 
-  /** A queue must stand for this many times the limit, and for no less than the time below. */
+  /**
+   * Shedding starts once waits have stayed too long for this many times the limit, and for at least
+   * the time below.
+   */
   private static final int LASTING_DELAYS = 5;
 
   private static final long SHORTEST_LASTING_NANOS = MILLISECONDS.toNanos(500);
 
-  /** Shedding ends when no request has been late for this long, or for the lasting time. */
+  /**
+   * Shedding ends when no request has been late for this long, or for {@code lastingNanos} if that
+   * is longer.
+   */
   private static final long CALM_NANOS = SECONDS.toNanos(2);
 
   private static final LongAdder SHED = new LongAdder();
@@ -52,7 +60,8 @@ public final class Shedder {
   private int admitted;
   private boolean admittedNew;
 
-  // Recent rounds, with the older ones fading. Their ratio is what a request costs the loop.
+  // The time and the requests of recent rounds, both halved now and then. Their ratio is what a
+  // request costs the loop.
   private double busyNanos;
   private double served;
 
@@ -87,8 +96,9 @@ public final class Shedder {
     }
     boolean isNew = backlog.polls() - connection <= 1;
     if (isLate(nowNanos, isNew) && isOverloaded(nowNanos) && !isExempt.test(target)) {
-      // Each round lets one in, so the loop never idles for having shed everything. New connections
-      // come last in a round and would all be late, so they get a place of their own.
+      // Each round admits at least one request, so the loop never idles because it shed everything.
+      // New connections come last in a round and would all be late, so one of those is admitted
+      // too.
       if (isNew ? admittedNew : admitted > 0) {
         SHED.increment();
         return true;
@@ -115,7 +125,10 @@ public final class Shedder {
     admittedNew = false;
   }
 
-  /** A handler may do most of its work later, so the work ahead counts before it is done. */
+  /**
+   * Whether a request has waited too long, or will. A handler may do most of its work in later
+   * callbacks, so the expected cost of the requests admitted in this round counts too.
+   */
   private boolean isLate(long nowNanos, boolean isNew) {
     return backlog.waitNanos(nowNanos, isNew) > maxDelayNanos
         || admitted * busyNanos > (double) maxDelayNanos * Math.max(served, 1);

@@ -19,9 +19,9 @@ public final class SpinCredit {
   private static final long MOST_CREDIT_NANOS = 8 * LONGEST_SPIN_NANOS;
 
   /**
-   * Two loops that wake each other see gaps as long as a wake-up, and cannot tell that both would
-   * gain if both spun. So a run of sleeps this short is granted credit for a trial, ever more
-   * rarely while trials fail.
+   * When two loops keep waking each other, each wait lasts about one wake-up, so neither earns
+   * credit, though both would gain if both spun. A run of sleeps shorter than this therefore gets
+   * trial credit, ever more rarely while trials fail.
    */
   private static final long SHORT_SLEEP_NANOS = 200_000;
 

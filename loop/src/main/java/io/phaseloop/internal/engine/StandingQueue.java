@@ -1,16 +1,16 @@
 package io.phaseloop.internal.engine;
 
 /**
- * Tells overload from a queue that is long but will drain. Like CoDel, it goes by whether long
- * waits last. But the queue after a pause or a burst can last for seconds too, so only the time in
- * which the queue did not shrink is counted.
+ * Tells overload (a <em>standing</em> queue, in CoDel's term) from a queue that is long but will
+ * drain. As in CoDel, waits must stay long for some time. But the queue after a pause or a burst
+ * can last for seconds too, so only the time in which it did not shrink is counted.
  *
- * <p>Each round of a {@link Backlog} works off what came during the round before. If it takes at
- * least as long, work was coming as fast as the loop can do it, for all of that earlier round. The
- * loop's thread owns it.
+ * <p>Each round of a {@link Backlog} handles the work that arrived during the previous round. So if
+ * a round takes at least as long as the previous one, work arrived at least as fast as the loop can
+ * do it, and the previous round counts as <em>proven</em> overload. The loop's thread owns it.
  */
 final class StandingQueue {
-  /** One pause that is followed by a longer one proves nothing. */
+  /** Two long rounds in a row may be two pauses, so more than one must be proven. */
   private static final int FEWEST_ROUNDS = 2;
 
   private final long delayNanos;
@@ -20,7 +20,7 @@ final class StandingQueue {
   private long lastNanos;
   private long lastEndNanos;
 
-  // The rounds of this run of long ones during which the queue did not shrink.
+  // The proven rounds in the current run of long ones.
   private long provenNanos;
   private int provenRounds;
 
@@ -64,7 +64,10 @@ final class StandingQueue {
         && provenNanos + lastNanos >= lastingNanos;
   }
 
-  /** With a fixed number of clients, the rounds are alike but for noise. */
+  /**
+   * Allows 5% for noise: with a fixed number of clients, an overloaded loop's rounds are all about
+   * equally long.
+   */
   private boolean isNoShorter(long nanos) {
     return nanos >= lastNanos - lastNanos / 20;
   }

@@ -1,8 +1,8 @@
 package io.phaseloop.internal.engine;
 
 /**
- * The kind of stock thread that a loop stands in for. Each library refuses to block on its own
- * threads only, and so it must be with their stand-ins.
+ * The kind of stock thread that a loop replaces. Each library refuses to block only on its own
+ * threads, so on a replacement only that library may refuse, or code that worked before would fail.
  */
 public enum StockThread {
   /** None: the user made the loop, and every library refuses to block on it. */

@@ -9,10 +9,11 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The inbox of tasks. Nobody but the loop can take an item out of the lock-free queue, so while one
- * callback holds the loop, cancelled tasks would pile up there without limit. When the schedulers
- * find the loop stuck, later tasks therefore go to an overflow list, under the gate's lock, which
- * cancels sweep. Everything in the queue is older than everything in that list.
+ * The inbox of tasks. Only the loop can take an item out of the lock-free queue, so while one
+ * callback holds the loop, cancelled tasks would pile up there without limit. When producers find
+ * the loop stuck, later tasks therefore go to an overflow list, from which any thread can remove
+ * cancelled ones under the gate's lock. Everything in the queue is older than everything in that
+ * list.
  */
 final class TaskInbox extends Inbox<Object> {
   /** Looking at the loop's progress costs a cache miss, so one offer in this many does it. */
@@ -28,7 +29,8 @@ final class TaskInbox extends Inbox<Object> {
 
   private int cancelsSinceSweep;
 
-  // The last look. Producers race for these, which at worst starts an overflow early or late.
+  // The loop's progress when a producer last checked. Producers race to write these, which at worst
+  // starts an overflow early or late.
   private volatile long takenAtLook = -1;
   private volatile long lookedAtNanos;
 
@@ -96,7 +98,10 @@ final class TaskInbox extends Inbox<Object> {
     }
   }
 
-  /** Notes that a queued task was cancelled. Sweeping at half the size keeps the work linear. */
+  /**
+   * Notes that a queued task was cancelled. The overflow is swept once cancels reach half its size,
+   * so the cost per cancel is constant.
+   */
   void noteCancel() {
     if (overflow != null) {
       synchronized (gate) {
@@ -119,7 +124,10 @@ final class TaskInbox extends Inbox<Object> {
     }
   }
 
-  /** A loop that has emptied the queue may be going to sleep, so its caller must ring it. */
+  /**
+   * The caller must ring the doorbell afterwards: the loop may have just emptied the queue and be
+   * going to sleep, and only it can end the overflow.
+   */
   private void startOverflow() {
     synchronized (gate) {
       if (overflow == null && !gate.isShut()) {

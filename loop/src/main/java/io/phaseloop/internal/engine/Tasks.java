@@ -48,7 +48,7 @@ public final class Tasks {
   /** Set once, before the loop is given work. */
   private volatile @Nullable SharedQueue siblings;
 
-  /** Whether the last task was a shared one. Tasks that have no age take turns with those. */
+  /** Whether the last task came from the shared queue. Tasks with no stamp alternate with those. */
   private boolean tookShared;
 
   Tasks(InboxGate gate, Doorbell doorbell, Timers timers, Drain drain, Faults faults) {
@@ -171,7 +171,9 @@ public final class Tasks {
     return !local.isEmpty() || hasArrived();
   }
 
-  /** Apart, so that the JIT can fold a poll with no task into the iteration. */
+  /**
+   * A method of its own, so that {@link #runWithinBudget} stays small enough for the JIT to inline.
+   */
   private void runReady() {
     // The commonest case, a lone task, reads no clock.
     if (runUpTo(1) == 0 || !isReady()) {
@@ -183,7 +185,7 @@ public final class Tasks {
     }
     long startNanos = System.nanoTime();
     for (int stride = 1;
-        runUpTo(stride) == stride || (!inboxCollected && batchingPause.regain(inbox)); ) {
+        runUpTo(stride) == stride || (!inboxCollected && batchingPause.pauseForMore(inbox)); ) {
       if (System.nanoTime() - startNanos >= BUDGET_NANOS) {
         return;
       }
@@ -260,7 +262,10 @@ public final class Tasks {
     return ran;
   }
 
-  /** Apart, because a test for probes or siblings before each task shows in its few nanoseconds. */
+  /**
+   * The slower form of {@link #runUpTo}, for a loop with probes or siblings. Testing for those
+   * before each task would measurably slow the plain form.
+   */
   private int runWithCare(int limit) {
     SharedQueue queue = inboxCollected ? null : siblings;
     int ran = 0;
@@ -275,7 +280,8 @@ public final class Tasks {
 
   /** Takes the oldest of this loop's tasks, its shared tasks and the timers that are due. */
   private @Nullable Runnable oldest(@Nullable SharedQueue queue) {
-    // In this order, an older task of this loop's is never overlooked.
+    // Peek at the shared queue before our own: a task of ours that was queued earlier is then sure
+    // to be visible.
     LoopTask shared = queue == null ? null : queue.peek();
     if (queue != null && shared != null) {
       long stampNanos = shared.deadlineNanos + queue.originNanos - timers.originNanos();

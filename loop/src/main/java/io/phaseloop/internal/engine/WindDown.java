@@ -13,7 +13,10 @@ import org.jspecify.annotations.Nullable;
  * Runs on the loop's thread.
  */
 final class WindDown {
-  /** Closing a channel takes a few rounds of tasks. A task that keeps resubmitting gets no more. */
+  /**
+   * Closing a channel takes a few rounds of tasks. The limit stops a task that keeps resubmitting
+   * itself.
+   */
   private static final int MOST_ROUNDS = 64;
 
   private static final long QUIET_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(50);

@@ -47,7 +47,7 @@ public final class EpollDriver implements IoDriver {
   @Override
   public IoRegistration register(IoHandler handler, IoHandle handle, Poller poller)
       throws Exception {
-    return EpollWatch.register(handler, (EpollIoHandle) handle, poller);
+    return new EpollWatch((EpollIoHandle) handle, poller).registerWith(handler);
   }
 
   @Override

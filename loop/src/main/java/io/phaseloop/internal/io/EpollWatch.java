@@ -1,9 +1,7 @@
 package io.phaseloop.internal.io;
 
-import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.IoEvent;
-import io.netty.channel.IoHandler;
 import io.netty.channel.IoOps;
 import io.netty.channel.IoRegistration;
 import io.netty.channel.epoll.EpollIoEvent;
@@ -21,30 +19,21 @@ import org.jspecify.annotations.Nullable;
  * <p>The loop's thread owns it; Netty's channels change their interest only there.
  */
 @SuppressWarnings("try") // The signature of close() is Netty's.
-final class EpollWatch extends WatchedHandle<EpollIoHandle>
-    implements EpollIoHandle, IoRegistration {
+final class EpollWatch extends WatchedRegistration<EpollIoHandle> implements EpollIoHandle {
   /** Netty 4.2.7 has no constant for this. */
   private static final EpollIoOps NONE = EpollIoOps.valueOf(0);
-
-  private @Nullable IoRegistration registration;
 
   /** What the kernel watches for. */
   private EpollIoOps armed = NONE;
 
-  /** What the handle wants, if that is the same without reading. */
+  /** What the handle wants, if it has stopped reading and the kernel has not been told. */
   private @Nullable EpollIoOps withoutReading;
 
+  /** Whether the descriptor has ever been added to epoll. */
   private boolean added;
 
-  private EpollWatch(EpollIoHandle handle, Poller poller) {
+  EpollWatch(EpollIoHandle handle, Poller poller) {
     super(handle, poller);
-  }
-
-  static IoRegistration register(IoHandler handler, EpollIoHandle handle, Poller poller)
-      throws Exception {
-    EpollWatch watch = new EpollWatch(handle, poller);
-    watch.registration = handler.register(watch);
-    return watch;
   }
 
   @Override
@@ -74,7 +63,11 @@ final class EpollWatch extends WatchedHandle<EpollIoHandle>
     }
   }
 
-  /** An edge is not repeated, and with no interest at all even errors must not be. */
+  /**
+   * Whether the kernel need not hear of this change yet. Edge-triggered epoll reports data only
+   * once, so its event must not be withheld. And a handle that wants no events at all must not get
+   * errors either, which the kernel would keep reporting.
+   */
   private boolean onlyStopsReading(EpollIoOps wanted) {
     return armed.contains(EpollIoOps.EPOLLIN)
         && !armed.contains(EpollIoOps.EPOLLET)
@@ -83,8 +76,8 @@ final class EpollWatch extends WatchedHandle<EpollIoHandle>
   }
 
   private long arm(EpollIoOps ops) {
-    // Given no interest, Netty removes the descriptor and then fails to add it again. An edge with
-    // no interest keeps it, and reports a hang-up only once.
+    // Given no interest, Netty removes the descriptor from epoll and later fails to add it again.
+    // EPOLLET alone keeps it there, and has a hang-up reported only once.
     added |= !ops.equals(NONE);
     long result = real().submit(added && ops.equals(NONE) ? EpollIoOps.EPOLLET : ops);
     armed = ops;
@@ -95,25 +88,5 @@ final class EpollWatch extends WatchedHandle<EpollIoHandle>
   @Override
   public FileDescriptor fd() {
     return handle.fd();
-  }
-
-  @Override
-  @SuppressWarnings("TypeParameterUnusedInFormals") // Netty's signature.
-  public <T> T attachment() {
-    return real().attachment();
-  }
-
-  @Override
-  public boolean isValid() {
-    return real().isValid();
-  }
-
-  @Override
-  public boolean cancel() {
-    return real().cancel();
-  }
-
-  private IoRegistration real() {
-    return requireNonNull(registration);
   }
 }

@@ -43,7 +43,7 @@ public final class KQueueDriver implements IoDriver {
   @Override
   public IoRegistration register(IoHandler handler, IoHandle handle, Poller poller)
       throws Exception {
-    return KQueueWatch.register(handler, (KQueueIoHandle) handle, poller);
+    return new KQueueWatch((KQueueIoHandle) handle, poller).registerWith(handler);
   }
 
   @Override

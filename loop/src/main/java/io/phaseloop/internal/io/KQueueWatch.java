@@ -1,10 +1,8 @@
 package io.phaseloop.internal.io;
 
-import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.Channel;
 import io.netty.channel.IoEvent;
-import io.netty.channel.IoHandler;
 import io.netty.channel.IoOps;
 import io.netty.channel.IoRegistration;
 import io.netty.channel.kqueue.KQueueIoEvent;
@@ -16,12 +14,12 @@ import org.jspecify.annotations.Nullable;
  * A handle on kqueue, and its registration. The loop's thread owns it; any thread may cancel.
  *
  * <p>When kqueue reports the peer's end, Netty reads until it gets nothing and then shuts the
- * input, which discards what is still unread. A gated socket gets nothing while its consumer is
- * behind, so it is never told of the end. It finds the end, or the reset, by reading, as on NIO.
+ * input, which discards what is still unread. Our own sockets (the <em>gated</em> ones) read
+ * nothing while their consumer is behind, so they would lose data. The end is therefore hidden from
+ * them, and they find it, or a reset, by reading, as on NIO.
  */
 @SuppressWarnings("try") // The signature of close() is Netty's.
-final class KQueueWatch extends WatchedHandle<KQueueIoHandle>
-    implements KQueueIoHandle, IoRegistration {
+final class KQueueWatch extends WatchedRegistration<KQueueIoHandle> implements KQueueIoHandle {
   // From sys/event.h. They are the same in macOS and every BSD.
   private static final short EVFILT_READ = -1;
   private static final short EVFILT_WRITE = -2;
@@ -29,20 +27,12 @@ final class KQueueWatch extends WatchedHandle<KQueueIoHandle>
 
   private final boolean gated;
   private final @Nullable KQueueAccepts accepts;
-  private @Nullable IoRegistration registration;
 
-  private KQueueWatch(KQueueIoHandle handle, Poller poller) {
+  KQueueWatch(KQueueIoHandle handle, Poller poller) {
     super(handle, poller);
     Channel channel = Poller.channelOf(handle);
     gated = channel != null && Poller.isGated(channel);
     accepts = channel == null ? null : KQueueAccepts.of(channel);
-  }
-
-  static IoRegistration register(IoHandler handler, KQueueIoHandle handle, Poller poller)
-      throws Exception {
-    KQueueWatch watch = new KQueueWatch(handle, poller);
-    watch.registration = handler.register(watch);
-    return watch;
   }
 
   /** Netty's only filter besides these two is the one that reports the peer's end. */
@@ -73,7 +63,7 @@ final class KQueueWatch extends WatchedHandle<KQueueIoHandle>
 
   @Override
   public boolean cancel() {
-    boolean cancelled = real().cancel();
+    boolean cancelled = super.cancel();
     if (cancelled) {
       poller.onLoop(this::cancelled);
     }
@@ -81,7 +71,8 @@ final class KQueueWatch extends WatchedHandle<KQueueIoHandle>
   }
 
   private void cancelled() {
-    // Netty tells of it only after its next wait, which for the last channel would never end.
+    // Netty calls unregistered() only after its next wait. If this was the last channel, that
+    // wait would never end, so stop counting the channel now.
     leave();
     // Netty has queued the removal of the filters. That fails if the socket closes first, and
     // kevent then reports those failures in place of any event.
@@ -91,20 +82,5 @@ final class KQueueWatch extends WatchedHandle<KQueueIoHandle>
   @Override
   public int ident() {
     return handle.ident();
-  }
-
-  @Override
-  @SuppressWarnings("TypeParameterUnusedInFormals") // Netty's signature.
-  public <T> T attachment() {
-    return real().attachment();
-  }
-
-  @Override
-  public boolean isValid() {
-    return real().isValid();
-  }
-
-  private IoRegistration real() {
-    return requireNonNull(registration);
   }
 }
