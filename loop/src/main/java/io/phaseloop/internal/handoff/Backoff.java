@@ -2,12 +2,15 @@ package io.phaseloop.internal.handoff;
 
 import java.util.concurrent.locks.LockSupport;
 
-/** Waits for another thread's next few instructions. */
+/** Waits for another thread to finish a step of a few instructions: spins at first, then sleeps. */
 public final class Backoff {
-  /** A thread that takes longer than this many looks has been descheduled, and needs a core. */
+  /** A thread that takes longer than this many spins has been descheduled, and needs a core. */
   private static final int SPINS = 128;
 
-  /** A yield would not do: the system gives the core to any thread, and the yielder's turn away. */
+  /**
+   * A short sleep works better than a yield, which may give the core to any thread and costs the
+   * caller its whole time slice.
+   */
   private static final long NAP_NANOS = 50_000;
 
   private static final long LONG_NAP_NANOS = 1_000_000;

@@ -61,7 +61,10 @@ public final class Doorbell {
     state = AWAKE;
   }
 
-  /** A small step is left out, so that submitters can mostly keep this object in their caches. */
+  /**
+   * Notes that a task begins now. A time close to the last one is not written, so that submitters
+   * can mostly keep this object in their caches.
+   */
   public void announceBusy(long nowNanos) {
     long sinceNanos = busySinceNanos;
     if (sinceNanos == IDLE || nowNanos - sinceNanos > BUSY_STEP_NANOS) {
@@ -122,7 +125,8 @@ public final class Doorbell {
         return;
       }
       rungAtNanos = System.nanoTime();
-      long count = wakeUps; // A statistic: two ringers a whole sleep apart hardly ever collide.
+      // Not atomic: it is only a statistic, and there is one waking ringer per sleep.
+      long count = wakeUps;
       wakeUps = count + 1;
       if (was == PARKED) {
         LockSupport.unpark(sleeper);

@@ -6,8 +6,8 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 
 /**
- * Finds a shortage of descriptors ahead of code that does not clean up after one. Another thread
- * may still take them in between. It needs one of Netty's native libraries.
+ * Checks that descriptors are available before calling code that would leak if it ran out. Another
+ * thread may still take them in between. It needs one of Netty's native libraries.
  */
 public final class Descriptors {
   private Descriptors() {}
@@ -25,7 +25,10 @@ public final class Descriptors {
     }
   }
 
-  /** A handler of Netty 4.2.21 that cannot open all it needs leaks its buffers or its ring. */
+  /**
+   * Checks for room before each handler is made. In Netty 4.2.21, one that cannot open all its
+   * descriptors leaks its buffers or its ring.
+   */
   static IoHandlerFactory withRoom(int count, IoHandlerFactory handlers) {
     return loop -> {
       try {

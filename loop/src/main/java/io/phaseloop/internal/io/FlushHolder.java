@@ -58,7 +58,10 @@ public class FlushHolder extends ChannelDuplexHandler {
     var unused = context.deregister(promise);
   }
 
-  /** At the end of the input, the transport closes the socket without asking the pipeline. */
+  /**
+   * Flushes once the peer's end has been read, because the transport then closes the socket without
+   * passing through {@link #close}.
+   */
   @Override
   @SuppressWarnings("deprecation") // The transports themselves use this type of handle.
   public final void channelReadComplete(ChannelHandlerContext context) {

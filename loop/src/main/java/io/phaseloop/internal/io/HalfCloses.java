@@ -8,8 +8,9 @@ import io.netty.channel.ChannelPromise;
 import java.util.List;
 
 /**
- * Tells where a flush can be held back. Netty has no hook before {@code shutdownOutput()}, which
- * drops whatever is not flushed.
+ * Decides whether a socket's flushes can safely be held back. That is so only if nothing will
+ * half-close it: {@code shutdownOutput()} drops whatever is not flushed, and Netty has no hook
+ * before it.
  */
 public final class HalfCloses {
   /** The packages of the handlers of protocols that never half-close. */
@@ -23,7 +24,10 @@ public final class HalfCloses {
     return pipeline.toMap().values().stream().anyMatch(HalfCloses::isProtocol);
   }
 
-  /** Whether none can come of a write: the protocol has none, or only Netty's code handles it. */
+  /**
+   * Whether a write cannot lead to a half-close: the protocol has none, or only Netty's own code
+   * handles writes.
+   */
   public static boolean neverComeOfWritesTo(ChannelPipeline pipeline) {
     return neverComeIn(pipeline)
         || pipeline.toMap().values().stream().allMatch(HalfCloses::writesAsNettyDoes);

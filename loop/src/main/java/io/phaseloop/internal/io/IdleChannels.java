@@ -76,7 +76,7 @@ public final class IdleChannels {
   }
 
   private static boolean isInNettyPool(Channel channel) {
-    // The pool fails to load if anyone else has made its key.
+    // Do not create the key: Netty's pool class fails to load if it exists already.
     if (!AttributeKey.exists(NETTY_POOL)) {
       return false;
     }

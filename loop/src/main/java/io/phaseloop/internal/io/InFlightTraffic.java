@@ -86,7 +86,8 @@ public final class InFlightTraffic {
         return !channel.isOpen() || (sent == other.received && hasSeenEnd());
       }
       boolean ended = !channel.isOpen() || ((DuplexChannel) channel).isOutputShutdown();
-      // A handler that was put in front later, as for STARTTLS, sends bytes of its own.
+      // A handler added in front of this one, as for STARTTLS, sends bytes that are not counted
+      // here.
       boolean counted = !channel.isOpen() || channel.pipeline().first() == this;
       return counted && sent == other.received && (!ended || other.hasSeenEnd());
     }

@@ -101,8 +101,9 @@ public final class IoUringDriver implements IoDriver {
     }
 
     /**
-     * When a reset lies behind data, the kernel calls the socket empty after that data, and Netty
-     * waits for a signal that has come already. Calling it not empty has Netty read the error.
+     * Works around a hang. When a reset follows data, the kernel reports the socket as empty after
+     * that data, and Netty waits for a readiness event that has already been delivered. Marking the
+     * socket as not empty makes Netty read again, and find the error.
      */
     @Override
     public void handle(IoRegistration registration, IoEvent event) {

@@ -11,8 +11,8 @@ import java.util.function.Consumer;
 
 /**
  * Gives a test the errors that reach the end of a Netty pipeline, where Netty only logs them. Netty
- * has no hook there, so a handler steps back to the last place whenever others have been added
- * behind it. The loop's thread owns it.
+ * has no hook there, so a handler catches them, and moves itself to the end again whenever others
+ * have been added after it. The loop's thread owns it.
  */
 public final class PipelineEnds {
   private final Set<Channel> channels = new LinkedHashSet<>();
@@ -23,7 +23,9 @@ public final class PipelineEnds {
     this.test = test;
   }
 
-  /** The library's own sockets have a gate, pass no error on, and rely on their last handler. */
+  /**
+   * Skips the library's own sockets: they pass no error on, and need their own handler to be last.
+   */
   public void add(Channel channel) {
     if (!Poller.isGated(channel)) {
       channels.add(channel);
@@ -31,13 +33,19 @@ public final class PipelineEnds {
     }
   }
 
-  /** For events that begin behind the handler, as those of an idle handler's timer do. */
+  /**
+   * Moves the handler to the end of every pipeline. An event that starts after it, such as an idle
+   * timeout, would otherwise never pass it.
+   */
   public void stepBack() {
     channels.removeIf(channel -> !channel.isRegistered());
     channels.forEach(channel -> stepBack(channel.pipeline()));
   }
 
-  /** An event that is passing goes on from the old place, and so comes by again. */
+  /**
+   * Moves the handler to the end, and returns whether it had to. An event that is passing continues
+   * from the old place, and so reaches the handler again.
+   */
   private boolean stepBack(ChannelPipeline pipeline) {
     if (pipeline.last() == end) {
       return false;

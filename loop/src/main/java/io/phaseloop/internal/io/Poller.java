@@ -78,7 +78,7 @@ public final class Poller {
   /** NIO closes a registered socket's descriptor only at the next select. */
   private boolean owesPoll;
 
-  /** A handler ignores a wake-up from its own thread. */
+  /** Set while the loop wakes its own handler, which ignores a wake-up from the loop's thread. */
   private boolean posingAsStranger;
 
   public Poller(Supplier<IoDriver> driver, ThreadAwareExecutor loop, EventSink sink) {
@@ -110,7 +110,7 @@ public final class Poller {
     Channel channel = channelOf(handle);
     if (channel != null) {
       if (!io.reportsCompletions()) {
-        flushes.registering(channel); // A ring submits an iteration's writes together anyway.
+        flushes.registering(channel); // io_uring submits an iteration's writes together anyway.
       }
       if (watcher != null) {
         watcher.accept(channel);
@@ -133,7 +133,7 @@ public final class Poller {
     return channel.pipeline().get(ReadPacer.class) != null;
   }
 
-  /** Has idle channels not keep the loop alive. */
+  /** From now on, channels that these rules find idle do not keep the loop alive. */
   public void disregard(IdleChannels channels) {
     idle = channels;
   }

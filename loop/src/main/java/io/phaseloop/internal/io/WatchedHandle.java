@@ -6,8 +6,8 @@ import io.netty.channel.IoRegistration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stands between Netty's handler and a channel, because no handler has a hook for each event and
- * ticks must be drained after each.
+ * Wraps a channel's handle, so that the loop sees each of its events. Ticks must be drained after
+ * every event, and Netty's {@code IoHandler} has no hook for that.
  */
 @SuppressWarnings("try") // The signature of close() is Netty's.
 abstract class WatchedHandle<H extends IoHandle> implements IoHandle {

@@ -16,8 +16,9 @@ import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A timer that is a Netty future. Most end unobserved, so the promise behind it is made only when
- * someone asks for more than that; it would double the cost of a timeout. Thread-safe.
+ * A timer that is a Netty future. Most are only cancelled or left to run, so the Netty promise
+ * behind it, which would double the cost of a timeout, is made only when someone waits or listens.
+ * Thread-safe.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // The promise's fluent methods return the promise.
 abstract class LazyFuture<V extends @Nullable Object> extends TimerNode implements Future<V> {
@@ -33,7 +34,10 @@ abstract class LazyFuture<V extends @Nullable Object> extends TimerNode implemen
 
   final NettyLoop loop;
 
-  /** Null, then perhaps marks, then perhaps the promise, which has the last word. */
+  /**
+   * Null at first, then a {@link Mark}. Once a promise is needed, it replaces either and holds the
+   * state from then on.
+   */
   private volatile @Nullable Object state;
 
   LazyFuture(NettyLoop loop) {

@@ -101,7 +101,8 @@ public final class NettyLoop extends AbstractEventLoop implements IoEventLoop {
   public ScheduledFuture<?> schedule(Runnable task, long delay, TimeUnit unit) {
     NettyTimer.Running timer = new NettyTimer.Running(this, Trace.carry(task));
     if (unit == TimeUnit.SECONDS && IdleChannels.isCacheExpiry(task)) {
-      timers().setReferenced(timer, false); // It is not stored yet, so any thread may.
+      // The timer is not in the store yet, so any thread may do this.
+      timers().setReferenced(timer, false);
     }
     return start(timer, unit.toNanos(delay));
   }
@@ -109,7 +110,8 @@ public final class NettyLoop extends AbstractEventLoop implements IoEventLoop {
   @Override
   public <V> ScheduledFuture<V> schedule(Callable<V> task, long delay, TimeUnit unit) {
     NettyTimer.Calling<V> timer = new NettyTimer.Calling<>(this, task);
-    Trace.carry(timer); // Not a lambda, so it is marked and not wrapped.
+    // The agent marks a task that is no lambda in place, so the result is the same object.
+    Trace.carry(timer);
     return start(timer, unit.toNanos(delay));
   }
 

@@ -104,7 +104,10 @@ abstract class NettyTimer<T, V extends @Nullable Object> extends LazyFuture<V>
     private final long periodNanos;
     private final boolean fixedRate;
 
-    /** How far the runs are behind their rate. Kept out of the deadline, lest others starve. */
+    /**
+     * How far the runs are behind their rate. It is kept apart from the deadline, since a deadline
+     * in the past would go ahead of every other timer until it had caught up.
+     */
     private long lagNanos;
 
     Repeating(NettyLoop loop, Runnable task, long periodNanos, boolean fixedRate) {

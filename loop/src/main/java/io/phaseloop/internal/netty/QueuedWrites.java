@@ -69,7 +69,10 @@ final class QueuedWrites {
     lastWrites.clear();
   }
 
-  /** Has a holder put in before a socket's first write of several, and taken out after its last. */
+  /**
+   * Plans for a {@link FlushHolder} to be added before the first of several writes to a socket, and
+   * removed after the last.
+   */
   private void plan(Write write) {
     Channel socket = socketOf(write.task);
     Write previous = socket == null ? null : lastWrites.put(socket, write);

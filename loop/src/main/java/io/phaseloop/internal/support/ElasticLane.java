@@ -10,14 +10,17 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The lane that stands in for the threads of a stock scheduler for blocking work, with its limits.
- * It has one queue where that has one for each thread, so a task never waits behind a slow call
- * while a thread is free. Thread-safe.
+ * It has one queue, where the stock scheduler has one per thread, so a task never waits behind a
+ * slow call while a thread is free. Thread-safe.
  */
 public final class ElasticLane {
   /** After an install is undone nobody will close the lane, so its threads do not stay long. */
   private static final Duration RETIRED_IDLE_TIME = Duration.ofMillis(100);
 
-  /** Its own, because threads that it starts inherit its class loader. */
+  /**
+   * Not the shared clock: pool threads that a timer starts inherit the class loader of the clock's
+   * thread.
+   */
   final LaneClock clock = new LaneClock();
 
   private final String name;
@@ -37,7 +40,7 @@ public final class ElasticLane {
     return new ElasticLane(name, laneThreads.maxThreads(), mostWaiting, idleTime);
   }
 
-  /** Throws unless one more task may join this many, of which some are running. */
+  /** Throws if the queue is full, given this many tasks, both running and waiting. */
   void checkRoom(int tasks) {
     if (tasks >= mostWaiting && tasks - laneThreads.counts().busy() >= mostWaiting) {
       throw new RejectedExecutionException(

@@ -46,7 +46,7 @@ final class LaneClock {
     real.shutDownNow();
   }
 
-  /** The timer repeats until its action has had the memory that it needs. */
+  /** Runs an action once. If it runs out of memory, the timer is left to fire again. */
   private static final class Attempt implements Runnable {
     private final Runnable action;
     @Nullable TimedTask timer;

@@ -16,9 +16,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Tasks on a pool lane that are cancelled together. The root group is a scheduler, whose tasks run
- * side by side. Each of its workers runs its tasks in order, one at a time. On a pool's lane it
- * holds a thread only while it has some; on an {@link ElasticLane} it keeps the thread of its
- * first. Thread-safe.
+ * side by side. Each of its workers runs its tasks in order, one at a time. On a pool's lane a
+ * worker holds a thread only while it has tasks; on an {@link ElasticLane} it keeps the thread that
+ * ran its first task. Thread-safe.
  */
 public final class LaneGroup {
   private static final long CHECK_PERIOD_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
@@ -30,7 +30,7 @@ public final class LaneGroup {
   private final @Nullable Lane lane;
   private final @Nullable ElasticLane elastic;
 
-  /** A worker's, on an elastic lane. */
+  /** Ties a worker on an elastic lane to its thread. Otherwise null. */
   private final @Nullable Affinity affinity;
 
   /** Null for the root. */
@@ -110,7 +110,10 @@ public final class LaneGroup {
     }
   }
 
-  /** While a retired group has tasks, it looks a few times a second whether it is over. */
+  /**
+   * While a retired group has tasks, it checks a few times a second whether its library has shut
+   * down.
+   */
   private void checkSoon() {
     if (isOver != null && !checking && !tasks.isEmpty()) {
       clock().after(CHECK_PERIOD_NANOS, this::check, null);
@@ -207,7 +210,7 @@ public final class LaneGroup {
     }
   }
 
-  /** The job is the one that was last queued for a task that will not run again. */
+  /** Removes a task that will not run again, and withdraws the job that was last queued for it. */
   void forget(LaneTask task, @Nullable Job unneeded) {
     if (elastic != null && unneeded != null) {
       elastic.withdraw(unneeded);

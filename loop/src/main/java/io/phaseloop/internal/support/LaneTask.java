@@ -27,7 +27,10 @@ public abstract class LaneTask {
   MemberList.@Nullable Entry<LaneTask> inGroup;
   MemberList.@Nullable Entry<LaneTask> inRoot;
 
-  /** For a cancel, which at worst misses it and leaves an empty job queued until its turn. */
+  /**
+   * The queued job, for a cancel to withdraw. Read without the lock: at worst the cancel misses it,
+   * and the job does nothing when its turn comes.
+   */
   private @Nullable Job job;
 
   // Written before the task is queued, and for a worker's under the lock of its queue.
@@ -158,7 +161,7 @@ public abstract class LaneTask {
     }
   }
 
-  /** On a full heap the thread tries again until there is room, lest the task be lost. */
+  /** If memory runs out, keeps trying, or the periodic task would silently stop. */
   private void repeatAt(long timeNanos) {
     while (!isDisposed()) {
       try {

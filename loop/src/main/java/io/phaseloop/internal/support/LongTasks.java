@@ -8,8 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Learns which of the user's functions make a task long, so that shared loops can leave those to
- * spare ones. A few long runs prove a function long, and a short one on a spare loop takes one of
- * them back, so a collection pause misleads it only once. Thread-safe.
+ * spare ones. A function counts as long after a few long runs, and each short run on a spare loop
+ * lowers that count, so one that was blamed for a collection pause soon comes back. Thread-safe.
  */
 final class LongTasks {
   private static final long LONG_NANOS = TimeUnit.MILLISECONDS.toNanos(1);

@@ -77,7 +77,7 @@ public final class OwnLoops {
     return size;
   }
 
-  /** The number of places, with those of the spares. */
+  /** The number of slots for loops: the scheduler's own, and then the spares. */
   int places() {
     return engines.length();
   }
@@ -129,7 +129,8 @@ public final class OwnLoops {
   void share(int index, LoopTask task) {
     long nowNanos = System.nanoTime();
     queues[index].add(task, nowNanos);
-    // In this order, a retired loop either sees the task before it ends, or is seen to have ended.
+    // Queue first, then look at the loop: a retired one either sees the task before it ends, or is
+    // seen here to have ended.
     Engine engine = engines.get(index);
     if (engine == null || engine.lifecycle().isShutDown()) {
       running(index);
@@ -141,7 +142,10 @@ public final class OwnLoops {
     }
   }
 
-  /** The place of a loop that is awake, if all are idle and the one in this place is asleep. */
+  /**
+   * Picks the loop for a task whose turn is this index. If that loop is asleep and all are idle,
+   * one that is still spinning is preferred, which saves a wake-up.
+   */
   int awakeOr(int index) {
     Engine dealt = engines.get(index);
     int awake = index;

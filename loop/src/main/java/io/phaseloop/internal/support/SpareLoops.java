@@ -8,12 +8,14 @@ import java.util.concurrent.atomic.AtomicIntegerArray;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs the tasks that are stuck behind a long one, in place of a loop that is free. Thread-safe.
+ * Spare loops, which run the tasks that are stuck behind a long one while another loop of the
+ * scheduler is free. Thread-safe.
  *
- * <p>The free loop cannot take them itself. A task may block until a worker of that loop has run,
- * which works on stock because the two were dealt different threads. So each loop keeps what stock
- * would deal it, and only loses tasks to spare loops, which have nothing of their own. No more
- * spares work than there are free loops, so no more tasks begin at once than on stock.
+ * <p>The free loop must not take those tasks itself. A task may block until a worker of that loop
+ * has run, which works on the stock scheduler because the two got different threads. So each loop
+ * keeps the tasks that stock would give it, and loses tasks only to spares, which have no tasks of
+ * their own. No more spares work than there are free loops, so no more tasks begin at once than on
+ * stock.
  */
 final class SpareLoops implements SharedQueue.Helpers {
   /** A task is long once it has run for a few times what it costs to wake another loop. */
@@ -110,7 +112,7 @@ final class SpareLoops implements SharedQueue.Helpers {
     return null;
   }
 
-  /** Takes one stuck task at a time, and comes back after each. */
+  /** Moves one stuck task to a spare, and queues itself behind that task to look for the next. */
   private final class Shift extends LoopTask {
     private final int spare;
     private final Engine loop;

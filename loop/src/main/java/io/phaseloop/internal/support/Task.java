@@ -13,8 +13,9 @@ public abstract class Task extends LoopTask {
   final TaskGroup group;
 
   /**
-   * The worker's task before this one, until this one runs. Threads race for these links, and one
-   * that is lost only keeps a cancelled task's body until its turn.
+   * The worker's previous task, so that disposing the worker can find its tasks. Cleared when this
+   * one runs. Threads race to write these links; a lost link only keeps a cancelled task's body
+   * until its turn.
    */
   @Nullable Task earlier;
 
@@ -73,7 +74,10 @@ public abstract class Task extends LoopTask {
     forgetBody();
   }
 
-  /** Also unlinks the cancelled tasks before this one, or it would keep those that are dropped. */
+  /**
+   * Also unlinks the cancelled tasks before this one, which would otherwise stay reachable after
+   * the queue drops them.
+   */
   @Override
   protected final boolean isObsolete() {
     Task before = earlier;

@@ -37,8 +37,9 @@ public class TaskGroup {
   /** Decided by the first task. It changes later only if that loop was retired and has ended. */
   private volatile @Nullable Engine home;
 
-  // The canceller sets the first and reads the second. The submitter sets the second, and then
-  // reads the first as the timer enters the store. So a timer is either refused or found.
+  // A canceller sets {@code cancelled} and then reads {@code hadTimers}. A submitter sets {@code
+  // hadTimers}, and reads {@code cancelled} as the timer enters the store. So a racing timer is
+  // either refused, or found and cancelled.
   private volatile boolean cancelled;
   private volatile boolean hadTimers;
 
@@ -191,7 +192,7 @@ public class TaskGroup {
     if (!pool.interrupts || cancelled) {
       return false;
     }
-    VarHandle.fullFence(); // Between the caller's cancel and our look.
+    VarHandle.fullFence(); // Orders the caller's cancel before our read of the running task.
     Engine own = Engine.current();
     if (own != null && own.interrupts().running() == task) {
       return true;

@@ -54,7 +54,7 @@ final class OrderedTimerQueue {
     }
   }
 
-  /** Turns the entries once round, which leaves them as they were. */
+  /** Rotates the whole queue, which leaves the order unchanged. */
   void copyTo(List<TimerNode> list) {
     TimerNode entry;
     for (int i = 0, count = entries.size(); i < count && (entry = entries.poll()) != null; i++) {

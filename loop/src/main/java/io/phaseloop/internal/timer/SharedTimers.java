@@ -17,20 +17,21 @@ import org.jspecify.annotations.Nullable;
  * and Netty's from other threads. A cancel therefore frees its timer even while one long callback
  * holds the loop, and a far deadline wakes nobody.
  *
- * <p>A flag guards the store. A thread tries it once and, if another has it, leaves its request in
- * an inbox that the next holder empties. No user's code runs under the flag. Only two kinds of
- * thread wait for it: the loop when a timer may be due, and a producer that finds the inbox
- * flooded, which gives its core to a holder that the system has descheduled.
+ * <p>A try-lock, called <em>the flag</em> here, guards the store. A thread tries it once and, if
+ * another has it, leaves its request in an inbox that the next holder empties. No user's code runs
+ * under the flag. Only two kinds of thread wait for it: the loop when a timer may be due, and a
+ * producer that finds the inbox flooded, which gives its core to a holder that the system has
+ * descheduled.
  */
 public final class SharedTimers {
-  /** Work on several timers at once. It runs under the flag, on any thread. */
+  /** Work on several timers at once. It runs on any thread that holds the flag. */
   public interface Chore {
     void run(SharedTimers timers);
   }
 
   private static final int FLOODED_BACKLOG = 512;
 
-  /** Measuring the backlog reads what the holder writes, so one offer in this many does it. */
+  /** Reading the inbox's size costs a cache miss, so only one offer in this many does it. */
   private static final int OFFERS_PER_LOOK = 32;
 
   private static final VarHandle LOCKED =
@@ -129,7 +130,10 @@ public final class SharedTimers {
     return earliestNanos;
   }
 
-  /** Has tasks stamped from now on, for a periodic timer whose first run is queued as a task. */
+  /**
+   * Starts the stamping of tasks, for a periodic timer whose first run is queued as a task and so
+   * never enters the store.
+   */
   void expect(long deadlineNanos) {
     if (earliestNanos == Nanos.NEVER) {
       submit(self -> setEarliest(Math.min(earliestNanos, deadlineNanos)));
@@ -146,7 +150,10 @@ public final class SharedTimers {
     return store.size();
   }
 
-  /** In this order, a timer that is passing from the inbox to the store is seen somewhere. */
+  /**
+   * Reads inbox, flag and store in the order that a timer passes them, so one in transit is seen in
+   * at least one.
+   */
   boolean isEmpty() {
     return (inboxCollected || inbox.isEmpty()) && locked == 0 && store.size() == 0;
   }
@@ -202,8 +209,8 @@ public final class SharedTimers {
   }
 
   /**
-   * Does for a loop that may be stuck what it cannot: empties the inbox, and hands over the timers
-   * that were due by this time and may move. Any thread.
+   * Stands in for a loop that may be stuck: empties the inbox, and gives the taker the timers that
+   * were due by this time and may run on another loop. Any thread.
    */
   public void relieve(long dueByNanos, @Nullable Consumer<TimerNode> taker) {
     if (!mayBeDue(dueByNanos) || !tryLock()) {
@@ -213,7 +220,8 @@ public final class SharedTimers {
       TimerNode timer;
       while (taker != null && (timer = store.firstDueNotHeld(dueByNanos)) != null) {
         if (timer.mayMove()) {
-          taker.accept(timer); // First, so that a full heap does not lose the timer.
+          // Hand over before removing, so that running out of memory loses no timer.
+          taker.accept(timer);
           remove(timer);
         } else {
           store.hold(timer);
@@ -279,7 +287,10 @@ public final class SharedTimers {
     return true;
   }
 
-  /** The holder may have looked at the inbox already, so the loop must see to what is urgent. */
+  /**
+   * The flag's holder may have emptied the inbox before this request came. So wake the loop if the
+   * request cannot wait until it wakes by itself.
+   */
   private void wakeIfNeeded(Object request) {
     if (doorbell.isAsleep()
         && (host.endsWhenIdle()
@@ -289,7 +300,10 @@ public final class SharedTimers {
     }
   }
 
-  /** Once the gate is shut, only the loop gets the flag: the inbox decides who was in time. */
+  /**
+   * Once the gate is shut, only the loop gets the flag. Other threads then go through the inbox,
+   * which settles whether they were in time.
+   */
   private boolean tryLock() {
     if (!LOCKED.compareAndSet(this, 0, 1)) {
       return false;
@@ -318,7 +332,7 @@ public final class SharedTimers {
     LOCKED.setRelease(this, 0);
   }
 
-  /** A loop that ends with its work must hear that its last timer is gone. */
+  /** Unlocks, and wakes a loop that ends when idle if its last timer is gone. */
   private void unlockAfterRemoval() {
     boolean emptied = store.size() == 0;
     unlock();
@@ -342,13 +356,16 @@ public final class SharedTimers {
     }
   }
 
-  /** A producer that is half-way through its offer hides what is queued behind it. */
+  /**
+   * Applies the queued requests. A producer that is half-way through its offer hides those behind
+   * it; if {@code waits}, this waits for that producer, and otherwise stops there.
+   */
   private void applyInbox(boolean waits) {
     int left = inboxCollected ? 0 : Math.max(inbox.size(), 1);
     for (int tries = 0; left > 0 && !inbox.isEmpty(); ) {
       Object request = inbox.peek();
       if (request != null) {
-        apply(request); // Before the poll, so that a full heap loses nothing.
+        apply(request); // Apply before polling, so that running out of memory loses no request.
         inbox.poll();
         left--;
       } else if (waits) {
@@ -359,7 +376,7 @@ public final class SharedTimers {
     }
   }
 
-  /** A timer is posted once to be set and once to be cancelled, and by then it is retired. */
+  /** A posted timer is a request to cancel it if it is retired, and otherwise to set it. */
   private void apply(Object request) {
     if (!(request instanceof TimerNode timer)) {
       ((Chore) request).run(this);

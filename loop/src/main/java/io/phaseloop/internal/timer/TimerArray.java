@@ -59,7 +59,7 @@ class TimerArray {
     }
   }
 
-  /** Forgets the first few, which have been given a place elsewhere. */
+  /** Drops the first timers, which the caller has stored elsewhere. */
   final void removeFirst(int count) {
     for (int i = count; i < size; i++) {
       set(i - count, get(i));

@@ -21,10 +21,15 @@ final class TimerWheel {
   private static final int DIGIT_BITS = 6;
   private static final int BUCKETS = 1 << DIGIT_BITS;
 
-  /** 1 ms, 67 ms, 4 s, 5 min, 5 h, 13 days, 2 years and 146 years a bucket: all of a long. */
+  /**
+   * A bucket spans 1 ms, 67 ms, 4 s, 5 min, 5 h, 13 days, 2 years or 146 years, by level. That
+   * covers every long.
+   */
   private static final int LEVELS = 8;
 
-  /** Bounds the work that one question to the store may find left over, to about a millisecond. */
+  /**
+   * Bounds the sorting that one query of the store may have to catch up on, to about a millisecond.
+   */
   private static final int MOST_UNSORTED = 1 << 16;
 
   private static final short IN_HEAP = LEVELS * BUCKETS;
@@ -40,13 +45,19 @@ final class TimerWheel {
   private final TimerHeap heap = new TimerHeap();
   private final OrderedTimerQueue ordered = new OrderedTimerQueue(IN_RUN);
 
-  /** Due timers that were moved out of the way of the heap's others. They keep their order. */
+  /** Due timers that {@link #hold} has set aside. They still fire in order. */
   private final TimerHeap held = new TimerHeap();
 
-  /** New timers wait here until the store is next asked a question. Many are gone by then. */
+  /**
+   * New timers wait here until the store is next queried. Many are cancelled before that, and are
+   * never sorted.
+   */
   private final TimerArray unsorted = new TimerArray();
 
-  /** A bucket that was being emptied into lower levels when the heap ran full. */
+  /**
+   * A bucket that is being emptied into lower levels. If memory runs out half-way, the next query
+   * finishes the job.
+   */
   private @Nullable Bucket cascading;
 
   private long cursorTick;
@@ -103,7 +114,10 @@ final class TimerWheel {
     return first != null && first.deadlineNanos <= nowNanos ? first : null;
   }
 
-  /** Hides what {@link #firstDueNotHeld} gave from that method alone, until it is removed. */
+  /**
+   * Sets a due timer aside, so that {@link #firstDueNotHeld} gives the one after it. For every
+   * other method it stays in the store.
+   */
   void hold(TimerNode timer) {
     held.reserve();
     remove(timer);
@@ -143,7 +157,7 @@ final class TimerWheel {
   private void advanceTo(long tick) {
     finishCascade();
     for (int slot; (slot = earliestSlot()) >= 0 && startTick(slot) <= tick; ) {
-      // From the bucket's own start, its timers all belong to lower levels or to the heap.
+      // With the cursor at the bucket's start, all its timers move to lower levels or to the heap.
       cursorTick = startTick(slot);
       vacate(slot);
       cascading = bucket(slot);

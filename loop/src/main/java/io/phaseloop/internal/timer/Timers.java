@@ -25,10 +25,10 @@ import org.jspecify.annotations.Nullable;
  * <p>Methods belong to the loop's thread unless they say otherwise.
  */
 public final class Timers {
-  /** The backlog of cancels at which a napping loop is woken to take it in. */
+  /** How many cancels from other threads may wait before a napping loop is woken to apply them. */
   private static final int LONGEST_BACKLOG = 8192;
 
-  /** Under a backlog of tasks with no stamp, a periodic timer keeps its place to within this. */
+  /** The least time between two {@linkplain #markPlace marks} for the same overdue timer. */
   private static final long MARK_PERIOD_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
   private final TimerWheel store = new TimerWheel();
@@ -40,8 +40,8 @@ public final class Timers {
   private final Inbox<TimerNode> inbox;
 
   /**
-   * Each store numbers a new timer above the last of both, as Lamport's clocks do. So of two timers
-   * with one deadline, the one that was set first fires first.
+   * Each store numbers a new timer above the last number of both stores, as in a Lamport clock. So
+   * of two timers with one deadline, the one that was set first fires first.
    */
   long lastSequence;
 
@@ -207,7 +207,7 @@ public final class Timers {
     if (store.size() == 0 && inbox.isEmpty() && !shared.mayHaveAny()) {
       return;
     }
-    // In this order, every timer that was set before this moment takes part.
+    // Read the clock before the inboxes, so that every timer set before this time takes part.
     long nowNanos = nowNanos();
     admit();
     TimerNode own = store.firstDue(nowNanos);
@@ -243,7 +243,11 @@ public final class Timers {
         : null;
   }
 
-  /** Tasks from {@code execute} have no stamp, so an empty task with one shows where we are now. */
+  /**
+   * Queues an empty task that is stamped with the present time. A due shared timer runs before the
+   * first task with a later stamp. Tasks from {@code execute} have no stamp, so without this mark a
+   * steady flow of them would hold the timer back for ever.
+   */
   private void markPlace(long nowNanos) {
     long dueNanos = shared.firstDueNanos(nowNanos);
     if (dueNanos != Nanos.NEVER
@@ -261,7 +265,8 @@ public final class Timers {
 
   private void fire(TimerNode timer, boolean tasksWait) {
     if (tasksWait && timer.waitsForTasks()) {
-      host.offerCancellable(timer); // First, so that a full heap does not lose the timer.
+      // Queue before removing, so that running out of memory loses no timer.
+      host.offerCancellable(timer);
       remove(timer);
     } else {
       remove(timer);

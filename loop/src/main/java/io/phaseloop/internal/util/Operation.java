@@ -1,6 +1,9 @@
 package io.phaseloop.internal.util;
 
-/** A pool job of ours that holds one of these goes by its name, in a timeline for example. */
+/**
+ * Names one of our pool jobs, for timelines and stall reports. A job whose function has captured
+ * one of these is shown under its name.
+ */
 public interface Operation {
   /** One of a small, fixed set of words, such as {@code stat}. */
   String operation();

@@ -6,7 +6,10 @@ package io.phaseloop.internal.util;
  * taken, and shrinks each time it keeps the stage waiting. Not thread-safe.
  */
 public final class ReadAhead {
-  /** The system takes some megabytes for a socket whose peer reads nothing at all. */
+  /**
+   * The allowance grows this slowly because the kernel accepts some megabytes for a socket whose
+   * peer reads nothing, and that must not pass for a fast consumer.
+   */
   private static final int TAKEN_PER_BYTE_AHEAD = 64;
 
   private static final long LONG_WAIT_NANOS = 10_000_000;

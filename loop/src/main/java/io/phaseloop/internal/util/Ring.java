@@ -18,8 +18,8 @@ public final class Ring<T> {
 
   private @Nullable Object[] items = EMPTY;
 
-  // Counts of polls and adds, which may wrap. Each side writes only its own, so that a callback
-  // that requeues itself does not wait on one counter twice.
+  // Counts of polls and adds, which may wrap. There is no size field: both would write it, and that
+  // dependency slows a callback that requeues itself.
   private int head;
   private int tail;
 

@@ -17,13 +17,17 @@ public final class Scope {
     boolean take(Throwable error);
   }
 
-  /** A cell, so that entering is one look-up. An array of objects pins no class loader. */
+  /**
+   * Each thread's scope, in a one-element array so that entering needs one thread-local lookup. A
+   * plain {@code Object[]} does not keep our class loader alive.
+   */
   private static final ThreadLocal<@Nullable Object[]> CURRENT =
       ThreadLocal.withInitial(() -> new Object[1]);
 
   /**
-   * Until a scope is first made, every method here returns at once. Not volatile: whatever hands a
-   * scope to another thread shows it this too, and a thread that has none may as well read false.
+   * Until a scope is first made, every method here returns at once. It need not be volatile: a
+   * thread that is handed a scope also sees this write, and for any other thread false gives the
+   * right answer.
    */
   private static boolean used;
 
@@ -55,7 +59,7 @@ public final class Scope {
     return used ? (Scope) cell[0] : null;
   }
 
-  /** Makes a scope current, and returns the one to go back to by the same call. */
+  /** Makes a scope current. Returns the previous one, to be passed here afterwards. */
   public static @Nullable Scope enter(@Nullable Scope scope) {
     return used ? enter(cell(), scope) : null;
   }
@@ -69,7 +73,10 @@ public final class Scope {
     return outer;
   }
 
-  /** The current scope with one key set, or removed by null. It is as long as it has keys. */
+  /**
+   * A copy of the current scope with one key set, or removed by null. It has one node per key, so
+   * it does not grow with repeated sets.
+   */
   public static @Nullable Scope with(Object key, @Nullable Object value) {
     return with(current(), key, value);
   }
@@ -127,7 +134,10 @@ public final class Scope {
     return Trace.bind(scope == null ? callback : new Bound(scope, callback));
   }
 
-  /** Ties a callback to the current scope, even to none: its caller may be in another. */
+  /**
+   * Ties a callback to the current scope, even if that is null, because the code that calls it may
+   * be running in another scope.
+   */
   public static <T extends @Nullable Object> Consumer<T> pin(Consumer<? super T> listener) {
     Scope scope = current();
     return value -> {

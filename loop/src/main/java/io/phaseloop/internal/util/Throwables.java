@@ -11,7 +11,8 @@ public final class Throwables {
   private Throwables() {}
 
   /** Throws the error as it is, checked or not. Only for callers that catch {@link Throwable}. */
-  @SuppressWarnings("unchecked") // That is the point.
+  // The unchecked cast is what hides the exception's type from the compiler.
+  @SuppressWarnings("unchecked")
   public static <E extends Throwable> void rethrow(Throwable error) throws E {
     throw (E) error;
   }

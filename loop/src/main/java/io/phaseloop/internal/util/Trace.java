@@ -19,7 +19,10 @@ public final class Trace {
   private static final boolean AGENT = isAgentPresent();
   private static final ThreadLocal<@Nullable Runnable> ACTION = new ThreadLocal<>();
 
-  /** A lambda, which the agent wraps for good. On any other task it leaves a note for one run. */
+  /**
+   * It must be a lambda: the agent wraps those, and the wrapper can run many times. Other tasks it
+   * only marks, for one run.
+   */
   private static final Runnable RUN_ACTION = Trace::runAction;
 
   private final Runnable runActionInContext;
@@ -43,7 +46,10 @@ public final class Trace {
     return trace == null ? callback : () -> trace.run(callback);
   }
 
-  /** Treats a task as the agent does on a stock executor, its exceptions for libraries included. */
+  /**
+   * Returns the task as the agent would pass it to a stock executor, which for some libraries'
+   * tasks is unchanged.
+   */
   public static Runnable carry(Runnable task) {
     if (!AGENT) {
       return task;

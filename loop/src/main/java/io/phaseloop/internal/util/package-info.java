@@ -1,4 +1,7 @@
-/** Small single-threaded containers and time arithmetic. Not API. */
+/**
+ * Small helpers that know nothing of loops: containers, time arithmetic, async scopes and access to
+ * the JDK. Not API.
+ */
 @NullMarked
 package io.phaseloop.internal.util;
 
