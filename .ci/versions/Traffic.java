@@ -6,6 +6,7 @@ import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.phaseloop.reactor.LoopNetty;
 import io.phaseloop.reactor.LoopSchedulers;
+import io.phaseloop.reactor.internal.PrivateMember.Feature;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyStore;
@@ -92,8 +93,12 @@ public final class Traffic {
     return thread() + " " + reader.orTimeout(30, SECONDS).join();
   }
 
-  /** Makes 20 requests, and prints the threads of the last and of a timer. */
+  /** Checks the private members that we use, makes 20 requests, and prints the threads of the last and of a timer. */
   static void report(int port) {
+    // Each install has checked its own. These are the others that need no database client.
+    Feature.TEST_LOOP.check();
+    Feature.ROUTE_NAMES.check();
+    Feature.NETTY_POOLS.check();
     String threads =
         HttpClient.newConnection().host(HOST).port(port).get().uri("/")
             .responseSingle((response, body) -> body.asString().filter(text -> response.status().code() == 200).single())

@@ -3,7 +3,7 @@ package io.phaseloop.reactor;
 import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.reactor.internal.PoolAffinity;
-import io.phaseloop.reactor.internal.PrivateFields;
+import io.phaseloop.reactor.internal.PrivateMember;
 import io.r2dbc.pool.ConnectionPool;
 
 /** R2DBC's pool on shared loops. It needs r2dbc-pool, which this library does not bring. */
@@ -21,7 +21,8 @@ public final class LoopR2dbc {
    */
   public static ConnectionPool preferOwnLoop(ConnectionPool pool) {
     requireNonNull(pool, "pool must not be null");
-    PoolAffinity.install(requireNonNull(PrivateFields.read(pool, "connectionPool")), loop -> {});
+    PrivateMember.Feature.R2DBC_POOLS.check();
+    PoolAffinity.install(PrivateMember.R2DBC_POOL.get(pool), loop -> {});
     return pool;
   }
 }

@@ -1,6 +1,6 @@
 package io.phaseloop.reactor;
 
-import static io.phaseloop.reactor.SchedulerSettings.isAskedBy;
+import static io.phaseloop.reactor.internal.PrivateMember.isCalledBySchedulers;
 
 import io.phaseloop.Loop;
 import io.phaseloop.internal.config.Settings;
@@ -9,6 +9,7 @@ import io.phaseloop.internal.engine.StockThread;
 import io.phaseloop.internal.support.Installs;
 import io.phaseloop.internal.support.OwnLoops;
 import io.phaseloop.internal.support.TaskPool;
+import io.phaseloop.reactor.internal.PrivateMember;
 import io.phaseloop.reactor.internal.ReactorThreadMarker;
 import java.util.List;
 import java.util.Map;
@@ -16,6 +17,7 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
@@ -24,9 +26,8 @@ import reactor.core.scheduler.Schedulers;
 import reactor.util.Loggers;
 
 /**
- * The factory that swaps Reactor's shared schedulers. It serves private schedulers too, whose
- * arguments may be the very same, so it looks at who asks. Those come from the factory that was
- * there before.
+ * The factory that swaps Reactor's shared schedulers. Reactor also asks it for private schedulers,
+ * such as {@code newParallel}'s, and those requests go on to the factory that was there before.
  */
 final class SharedSchedulers implements Schedulers.Factory {
   private static final String PARALLEL_NAME = "parallel-phaseloop-%d";
@@ -45,10 +46,10 @@ final class SharedSchedulers implements Schedulers.Factory {
 
   private record Before(Schedulers.Snapshot snapshot, Schedulers.Factory factory) {}
 
-  /** One install. A test's has all three on its own loop and pool. */
+  /** One install. In a test's, all three shared schedulers are on the test's loop and pool. */
   private record Choice(Slot parallel, Slot single, @Nullable Loop test) {}
 
-  private final Map<?, ?> decorators = SchedulerSettings.decorators();
+  private final Map<?, ?> decorators = executorDecorators();
   private final Choice choice;
   private final Schedulers.Factory former;
 
@@ -94,13 +95,14 @@ final class SharedSchedulers implements Schedulers.Factory {
   }
 
   private static Disposable install(Choice choice) {
+    PrivateMember.Feature.SCHEDULERS.check();
     Runnable undo;
     synchronized (INSTALLS) {
       if (before == null
           && choice.test() == null
-          && (keepsStockElastic(SchedulerSettings.factory())
+          && (keepsStockElastic(currentFactory())
               || Schedulers.DEFAULT_BOUNDED_ELASTIC_ON_VIRTUAL_THREADS
-              || !SchedulerSettings.decorators().isEmpty())) {
+              || !executorDecorators().isEmpty())) {
         ELASTIC.keepStock();
       }
       undo = INSTALLS.push(choice);
@@ -113,7 +115,8 @@ final class SharedSchedulers implements Schedulers.Factory {
     synchronized (INSTALLS) {
       undo.run();
       List<Choice> others = INSTALLS.inForce();
-      // Reactor disposes this one when it is next told to shut down. It starts no thread.
+      // Pipelines may still hold our schedulers. Those must end at the next shutdownNow(), which
+      // we notice by the disposal of the current single(). Asking for that starts no thread.
       BooleanSupplier isOver = Schedulers.single()::isDisposed;
       if (others.isEmpty()) {
         ELASTIC.retire(isOver);
@@ -132,7 +135,7 @@ final class SharedSchedulers implements Schedulers.Factory {
 
   private static void activate(Choice choice) {
     Before first = before;
-    Schedulers.Factory former = first == null ? SchedulerSettings.factory() : first.factory();
+    Schedulers.Factory former = first == null ? currentFactory() : first.factory();
     // Unlike setFactory, this disposes nothing: assembled pipelines keep working.
     Schedulers.Snapshot snapshot =
         Schedulers.setFactoryWithSnapshot(new SharedSchedulers(choice, former));
@@ -142,18 +145,46 @@ final class SharedSchedulers implements Schedulers.Factory {
     Schedulers.boundedElastic(); // Caches the view, so that a shutdown finds it.
   }
 
-  /** {@code Schedulers.shutdownNow()} cannot see what an install has set aside. */
+  /**
+   * Runs when Reactor disposes our {@code boundedElastic()}. {@code Schedulers.shutdownNow()} sees
+   * only the current schedulers, so this passes it on to those of outer installs, and to the stock
+   * ones. A change of factory calls it too, but must leave those alone.
+   */
   private static void passOnShutdown() {
-    if (!isAskedBy("cache")) {
+    if (!isLoserOfFirstUse()) {
       ELASTIC.dispose();
     }
-    if (isAskedBy("shutdownNow") && !isAskedBy("setFactory")) {
+    if (isCalledBySchedulers("shutdownNow") && !isCalledBySchedulers("setFactory")) {
       for (Choice each : INSTALLS.inForce()) {
         each.parallel().dispose();
         each.single().dispose();
       }
       INSTALLS.whileUndone(Schedulers::shutdownNow);
     }
+  }
+
+  /**
+   * When threads race for the first use of a shared scheduler, Reactor asks us once for each, and
+   * disposes the losers' answers. Ours are all one scheduler, which must live on.
+   */
+  private static boolean isLoserOfFirstUse() {
+    return isCalledBySchedulers("parallel", "single", "boundedElastic");
+  }
+
+  private static Schedulers.Factory currentFactory() {
+    return PrivateMember.SCHEDULER_FACTORY.get(null);
+  }
+
+  /** A live view. */
+  private static Map<?, ?> executorDecorators() {
+    return PrivateMember.EXECUTOR_DECORATORS.get(null);
+  }
+
+  /** Whether a factory has a way of its own to make one kind of scheduler. */
+  private static boolean overrides(Schedulers.Factory factory, String method) {
+    return Stream.of(factory.getClass().getMethods())
+        .filter(each -> each.getName().equals(method))
+        .anyMatch(each -> each.getDeclaringClass() != Schedulers.Factory.class);
   }
 
   private static void restore() {
@@ -181,7 +212,7 @@ final class SharedSchedulers implements Schedulers.Factory {
 
   @Override
   public Scheduler newBoundedElastic(int cap, int queueCap, ThreadFactory threads, int ttlSeconds) {
-    if (!isAskedBy("boundedElastic")) {
+    if (!isCalledBySchedulers("boundedElastic")) {
       return former.newBoundedElastic(cap, queueCap, threads, ttlSeconds);
     }
     return elastic(
@@ -190,8 +221,7 @@ final class SharedSchedulers implements Schedulers.Factory {
   }
 
   private static boolean keepsStockElastic(Schedulers.Factory factory) {
-    return !Settings.BOUNDED_ELASTIC.get()
-        || SchedulerSettings.overrides(factory, "newBoundedElastic");
+    return !Settings.BOUNDED_ELASTIC.get() || overrides(factory, "newBoundedElastic");
   }
 
   /** Only the shared scheduler is made this way: Reactor has no public method for it. */
@@ -201,8 +231,10 @@ final class SharedSchedulers implements Schedulers.Factory {
   }
 
   /**
-   * Reactor asks anew after each change of factory, and disposes the answer at a shutdown. A stock
-   * scheduler decorates each thread that it starts, so decorators count whenever they are added.
+   * Returns a view, because Reactor asks anew after each change of factory and the lane must
+   * outlive that. The view goes to a stock scheduler as soon as the user adds an executor
+   * decorator, since a stock {@code boundedElastic()} applies late decorators to the threads that
+   * it starts afterwards.
    */
   private Scheduler elastic(@Nullable Scheduler lane, Supplier<Scheduler> stockMaker) {
     Loop test = choice.test();
@@ -231,10 +263,10 @@ final class SharedSchedulers implements Schedulers.Factory {
 
   /** The user's factory or decorator may carry values between threads, which a loop would lose. */
   private boolean takesOver(String shared, String factoryMethod, Slot slot) {
-    if (!isAskedBy(shared)) {
+    if (!isCalledBySchedulers(shared)) {
       return false;
     }
-    boolean hasFactory = SchedulerSettings.overrides(former, factoryMethod);
+    boolean hasFactory = overrides(former, factoryMethod);
     if (slot.isDefault && (hasFactory || !decorators.isEmpty())) {
       Loggers.getLogger("io.phaseloop")
           .info(
@@ -261,8 +293,7 @@ final class SharedSchedulers implements Schedulers.Factory {
 
     synchronized Scheduler scheduler() {
       if (scheduler == null || scheduler.isDisposed()) {
-        // Reactor also disposes the scheduler of a thread that loses the race for first use.
-        scheduler = new LoopScheduler(maker, () -> !isAskedBy("cache"));
+        scheduler = new LoopScheduler(maker, () -> !isLoserOfFirstUse());
       }
       return scheduler;
     }

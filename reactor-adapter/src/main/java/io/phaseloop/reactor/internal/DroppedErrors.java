@@ -2,7 +2,6 @@ package io.phaseloop.reactor.internal;
 
 import io.phaseloop.internal.stepping.VirtualTime;
 import io.phaseloop.internal.support.Installs;
-import java.lang.reflect.Field;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import reactor.core.Exceptions;
@@ -20,6 +19,7 @@ record DroppedErrors(@Nullable Consumer<? super Throwable> replaced)
       new Installs<>(test -> activate(), DroppedErrors::restore);
 
   static Runnable divert() {
+    PrivateMember.Feature.TEST_LOOP.check();
     return TESTS.push(new Object());
   }
 
@@ -58,15 +58,8 @@ record DroppedErrors(@Nullable Consumer<? super Throwable> replaced)
     }
   }
 
-  /** Reactor can add a hook or drop them all, but has no call that tells what to put back. */
   @SuppressWarnings("unchecked") // The field's declared type.
   private static @Nullable Consumer<? super Throwable> present() {
-    try {
-      Field hook = Hooks.class.getDeclaredField("onErrorDroppedHook");
-      hook.setAccessible(true);
-      return (Consumer<? super Throwable>) hook.get(null);
-    } catch (ReflectiveOperationException e) {
-      throw new IllegalStateException("TestLoop does not know this version of Reactor", e);
-    }
+    return (Consumer<? super Throwable>) PrivateMember.ERROR_DROPPED_HOOK.getOrNull(null);
   }
 }

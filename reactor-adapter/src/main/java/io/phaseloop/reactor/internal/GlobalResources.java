@@ -2,8 +2,7 @@ package io.phaseloop.reactor.internal;
 
 import io.phaseloop.internal.engine.NettyVersion;
 import io.phaseloop.internal.support.Installs;
-import java.lang.reflect.Field;
-import java.lang.reflect.InaccessibleObjectException;
+import io.phaseloop.reactor.internal.PrivateMember.Feature;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,7 +27,7 @@ import reactor.netty.udp.UdpResources;
  * leave nothing to go back to. So this writes the references that hold them.
  */
 public final class GlobalResources {
-  /** The defaults to be, and whether they also replace loops that the user has made the default. */
+  /** The new default loops, and whether they also replace a default that the user has set. */
   public record Choice(
       LoopResources http, LoopResources tcp, LoopResources udp, boolean replacesUsers) {}
 
@@ -45,6 +44,10 @@ public final class GlobalResources {
 
   public static Disposable install(Choice choice) {
     requireVersion();
+    Feature.GLOBAL_LOOPS.check();
+    if (hasHttp()) {
+      Feature.GLOBAL_HTTP_LOOPS.check();
+    }
     Runnable undo = INSTALLS.push(choice);
     return Disposables.composite(undo::run);
   }
@@ -76,28 +79,31 @@ public final class GlobalResources {
   }
 
   private static List<Slot> findSlots() {
-    Function<LoopResources, LoopResources> newUdp = read(UdpResources.class, "ON_UDP_NEW");
     List<Slot> slots = new ArrayList<>();
     slots.add(
         new Slot(
-            read(UdpResources.class, "udpResources"),
+            PrivateMember.UDP_GLOBAL.get(null),
             UdpResources::get,
-            (loops, former) -> newUdp.apply(loops),
+            (loops, former) -> new UdpResources(loops) {},
             UdpResources::shutdown,
             Choice::udp));
     slots.add(
         new Slot(
-            read(TcpResources.class, "tcpResources"),
+            PrivateMember.TCP_GLOBAL.get(null),
             TcpResources::get,
-            withPoolLikeFormer(read(TcpResources.class, "ON_TCP_NEW")),
+            withPoolLikeFormer((loops, pool) -> new TcpResources(loops, pool) {}),
             TcpResources::disposeLoopsAndConnections,
             Choice::tcp));
-    // HTTP is a jar of its own.
-    if (LoopResources.class.getClassLoader().getResource("reactor/netty/http/HttpResources.class")
-        != null) {
+    if (hasHttp()) {
       slots.add(Http.slot());
     }
     return slots;
+  }
+
+  /** HTTP is a jar of its own. */
+  private static boolean hasHttp() {
+    ClassLoader loader = LoopResources.class.getClassLoader();
+    return loader.getResource("reactor/netty/http/HttpResources.class") != null;
   }
 
   private static BiFunction<LoopResources, LoopResources, LoopResources> withPoolLikeFormer(
@@ -111,45 +117,26 @@ public final class GlobalResources {
 
   /** Whether the user has given this global loops of their own, say for more threads. */
   private static boolean hasUsersLoops(LoopResources global) {
-    Class<?> owner = global instanceof UdpResources ? UdpResources.class : TcpResources.class;
-    LoopResources loops = read(owner, "defaultLoops", global);
+    LoopResources loops =
+        (global instanceof UdpResources ? PrivateMember.UDP_LOOPS : PrivateMember.TCP_LOOPS)
+            .get(global);
     return loops instanceof Slot.View view
         ? view.foundUsersLoops
         : !loops.toString().matches(".*\\{prefix=(reactor-http|reactor-tcp|udp),.*");
   }
 
-  @SuppressWarnings("TypeParameterUnusedInFormals") // The field has that type.
-  private static <T> T read(Class<?> owner, String name) {
-    return read(owner, name, null);
-  }
-
-  @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"}) // The field has that type.
-  private static <T> T read(Class<?> owner, String name, @Nullable Object holder) {
-    try {
-      Field field = owner.getDeclaredField(name);
-      field.setAccessible(true);
-      return (T) field.get(holder);
-    } catch (ReflectiveOperationException | InaccessibleObjectException e) {
-      throw new IllegalStateException(
-          "The global resources of this version of Reactor Netty cannot be replaced. Pass"
-              + " LoopNetty.resources(loops) to runOn, or under Spring Boot set it on a"
-              + " ReactorResourceFactory bean",
-          e);
-    }
-  }
-
   private static final class Http {
     static Slot slot() {
       return new Slot(
-          read(HttpResources.class, "httpResources"),
+          PrivateMember.HTTP_GLOBAL.get(null),
           HttpResources::get,
-          withPoolLikeFormer(read(HttpResources.class, "ON_HTTP_NEW")),
+          withPoolLikeFormer(PrivateMember.NEW_HTTP_GLOBAL.get(null)),
           HttpResources::disposeLoopsAndConnections,
           Choice::http);
     }
   }
 
-  /** One protocol's global. It is filled once for all installs, so that they share its pool. */
+  /** One protocol's global resources. Nested installs share one replacement, and so its pool. */
   private static final class Slot {
     private final AtomicReference<@Nullable LoopResources> global;
     private final Supplier<LoopResources> getOrCreate;
@@ -192,7 +179,10 @@ public final class GlobalResources {
       ours = null;
     }
 
-    /** It outlives the undo in whatever kept it, and then leads to the former loops. */
+    /**
+     * The loops of the latest install. A server or client that keeps it after the undo gets the
+     * former loops.
+     */
     private final class View extends ForwardingResources {
       private final LoopResources found;
       private final boolean foundUsersLoops;
@@ -210,7 +200,7 @@ public final class GlobalResources {
             : pick.apply(choice);
       }
 
-      /** Spring's factory empties the global when it stops. The install holds. */
+      /** Spring's factory clears the global when its context stops, so this puts ours back. */
       @Override
       public Mono<Void> disposeLater(Duration quietPeriod, Duration timeout) {
         if (active == null) {

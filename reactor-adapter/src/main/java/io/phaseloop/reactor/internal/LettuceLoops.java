@@ -1,6 +1,5 @@
 package io.phaseloop.reactor.internal;
 
-import static java.util.Objects.requireNonNull;
 
 import io.lettuce.core.event.DefaultEventPublisherOptions;
 import io.lettuce.core.resource.ClientResources;
@@ -42,26 +41,28 @@ public final class LettuceLoops extends DefaultEventLoopGroupProvider {
    * @param shared the loops for connections, or null for a group of Lettuce's own
    */
   public static void applyTo(ClientResources.Builder builder, @Nullable LoopGroup shared) {
-    Object threads = PrivateFields.read(builder, "threadFactoryProvider");
+    PrivateMember.Feature.LETTUCE.check();
+    Object threads = PrivateMember.LETTUCE_THREAD_FACTORY.getOrNull(builder);
     Object stockThreads =
-        PrivateFields.read(DefaultClientResources.builder(), "threadFactoryProvider");
+        PrivateMember.LETTUCE_THREAD_FACTORY.getOrNull(DefaultClientResources.builder());
     if (!Objects.equals(threads, stockThreads)) {
       return;
     }
-    // Lettuce does not shut down what it was given, unless it takes that for its own.
-    if (PrivateFields.read(builder, "eventLoopGroupProvider") == null) {
-      builder.eventLoopGroupProvider(new LettuceLoops(size(builder, "ioThreadPoolSize"), shared));
-      PrivateFields.write(builder, "sharedEventLoopGroupProvider", false);
+    // Lettuce marks a group that it is given as shared, and would then never shut it down.
+    if (PrivateMember.LETTUCE_IO_GROUP.getOrNull(builder) == null) {
+      builder.eventLoopGroupProvider(
+          new LettuceLoops(size(builder, PrivateMember.LETTUCE_IO_SIZE), shared));
+      PrivateMember.LETTUCE_IO_SHARED.set(builder, false);
     }
-    if (PrivateFields.read(builder, "eventExecutorGroup") == null) {
-      int size = size(builder, "computationThreadPoolSize");
+    if (PrivateMember.LETTUCE_EVENT_GROUP.getOrNull(builder) == null) {
+      int size = size(builder, PrivateMember.LETTUCE_EVENT_SIZE);
       builder.eventExecutorGroup(
           LazyGroup.forDriver("lettuce-events", size, null, true).get().asNetty());
-      PrivateFields.write(builder, "sharedEventExecutor", false);
+      PrivateMember.LETTUCE_EVENT_SHARED.set(builder, false);
     }
-    if (PrivateFields.read(builder, "timer") == null) {
+    if (PrivateMember.LETTUCE_TIMER.getOrNull(builder) == null) {
       builder.timer(ReleasingTimer.started());
-      PrivateFields.write(builder, "sharedTimer", false);
+      PrivateMember.LETTUCE_TIMER_SHARED.set(builder, false);
     }
   }
 
@@ -105,8 +106,8 @@ public final class LettuceLoops extends DefaultEventLoopGroupProvider {
     return shared == null ? own.get().asNetty() : new SharedOrSpareGroup(shared, own);
   }
 
-  private static int size(ClientResources.Builder builder, String field) {
-    int asked = (Integer) requireNonNull(PrivateFields.read(builder, field));
+  private static int size(ClientResources.Builder builder, PrivateMember field) {
+    int asked = field.<Integer>get(builder);
     return Math.max(asked, DefaultClientResources.MIN_IO_THREADS);
   }
 

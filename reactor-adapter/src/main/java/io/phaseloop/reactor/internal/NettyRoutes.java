@@ -1,7 +1,6 @@
 package io.phaseloop.reactor.internal;
 
 import io.phaseloop.internal.watch.Routes;
-import java.lang.reflect.Field;
 import org.jspecify.annotations.Nullable;
 import reactor.netty.http.server.HttpServerRequest;
 
@@ -11,20 +10,22 @@ final class NettyRoutes {
 
   static String nameOf(Object operations) {
     HttpServerRequest request = (HttpServerRequest) operations;
-    // No method tells the pattern. The predicate that matched is kept to resolve the parameters.
-    return read(read(request, "paramsResolver"), "uri") instanceof String pattern
+    String pattern = patternOf(request);
+    return pattern != null
         ? Routes.ofPattern(request.method().name(), pattern)
         : Routes.ofTarget(request.method().name(), request.uri());
   }
 
-  private static @Nullable Object read(@Nullable Object owner, String name) {
-    if (owner == null || !owner.getClass().getName().startsWith("reactor.netty.")) {
-      return null;
-    }
+  private static @Nullable String patternOf(HttpServerRequest request) {
     try {
-      Field field = owner.getClass().getDeclaredField(name);
-      return field.trySetAccessible() ? field.get(owner) : null;
-    } catch (ReflectiveOperationException otherKind) {
+      Object matched =
+          PrivateMember.MATCHED_PREDICATE.isIn(request)
+              ? PrivateMember.MATCHED_PREDICATE.getOrNull(request)
+              : null;
+      return PrivateMember.PREDICATE_PATTERN.isIn(matched)
+          ? (String) PrivateMember.PREDICATE_PATTERN.getOrNull(matched)
+          : null;
+    } catch (PrivateMember.UnreachableException unknownVersion) {
       return null;
     }
   }

@@ -3,7 +3,6 @@ package io.phaseloop.reactor.internal;
 import io.phaseloop.Loop;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.support.Engines;
-import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -54,8 +53,11 @@ public final class PoolAffinity {
    */
   @SuppressWarnings("unchecked") // The queues hold the pool's own types, which we pass through.
   public static void install(Object pool, Consumer<Loop> onMiss) {
-    VarHandle idleField = field(pool, "idleResources", Deque.class);
-    VarHandle borrowersField = field(pool, "pending", ConcurrentLinkedDeque.class);
+    boolean isNettys = PrivateMember.NETTY_POOL_IDLE.isIn(pool);
+    VarHandle idleField =
+        (isNettys ? PrivateMember.NETTY_POOL_IDLE : PrivateMember.POOL_IDLE).handle(pool);
+    VarHandle borrowersField =
+        (isNettys ? PrivateMember.NETTY_POOL_WAITING : PrivateMember.POOL_WAITING).handle(pool);
     synchronized (pool) {
       Deque<Object> idle = (Deque<Object>) idleField.getVolatile(pool);
       Deque<Object> borrowers = (Deque<Object>) borrowersField.getVolatile(pool);
@@ -67,17 +69,6 @@ public final class PoolAffinity {
       if (borrowersField.compareAndSet(pool, borrowers, affinity.borrowers)) {
         idleField.compareAndSet(pool, idle, affinity.idle);
       }
-    }
-  }
-
-  private static VarHandle field(Object pool, String name, Class<?> type) {
-    Class<?> owner = pool.getClass();
-    try {
-      PoolAffinity.class.getModule().addReads(owner.getModule());
-      return MethodHandles.privateLookupIn(owner, MethodHandles.lookup())
-          .findVarHandle(owner, name, type);
-    } catch (ReflectiveOperationException e) {
-      throw new PrivateFields.UnreachableException(owner, name, e);
     }
   }
 

@@ -10,7 +10,6 @@ import io.netty.channel.EventLoopGroup;
 import io.netty.channel.ServerChannel;
 import io.netty.channel.socket.DatagramChannel;
 import io.phaseloop.Loop;
-import java.lang.reflect.Method;
 import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.Set;
@@ -33,6 +32,7 @@ import reactor.util.Loggers;
  */
 public final class SharedResources extends ForwardingResources {
   private final LoopResources loops;
+  private final boolean adaptsPools = canAdaptPools();
 
   public SharedResources(LoopResources loops) {
     this.loops = loops;
@@ -46,7 +46,7 @@ public final class SharedResources extends ForwardingResources {
   @Override
   public <C extends Channel> C onChannel(Class<C> type, EventLoopGroup group) {
     C channel = super.onChannel(type, group);
-    if (!(channel instanceof ServerChannel || channel instanceof DatagramChannel)) {
+    if (adaptsPools && !(channel instanceof ServerChannel || channel instanceof DatagramChannel)) {
       channel.pipeline().addFirst(new PoolFinder());
     }
     return channel;
@@ -55,6 +55,16 @@ public final class SharedResources extends ForwardingResources {
   @Override
   public Mono<Void> disposeLater(Duration quietPeriod, Duration timeout) {
     return loops.disposeLater(quietPeriod, timeout);
+  }
+
+  private static boolean canAdaptPools() {
+    try {
+      PrivateMember.Feature.NETTY_POOLS.check();
+      return true;
+    } catch (PrivateMember.UnreachableException e) {
+      Loggers.getLogger("io.phaseloop").warn(String.valueOf(e.getMessage()));
+      return false;
+    }
   }
 
   /** Waits for the connect, by when Reactor Netty has tied the channel to its pool. */
@@ -68,11 +78,11 @@ public final class SharedResources extends ForwardingResources {
         ChannelPromise promise) {
       Channel channel = context.channel();
       Connection connection = Connection.from(channel);
-      if (connection.getClass().getSimpleName().equals("PooledConnection")) {
+      if (PrivateMember.CONNECTION_POOL.isIn(connection)) {
         try {
-          InstrumentedPool<?> pool = unwrap(requireNonNull(PrivateFields.read(connection, "pool")));
+          InstrumentedPool<?> pool = unwrap(PrivateMember.CONNECTION_POOL.get(connection));
           PoolAffinity.install(pool, new Growth(pool, channel.eventLoop().parent()));
-        } catch (PrivateFields.UnreachableException e) {
+        } catch (PrivateMember.UnreachableException e) {
           Loggers.getLogger("io.phaseloop").debug("A pool hands out connections as on stock", e);
         }
       }
@@ -97,14 +107,10 @@ public final class SharedResources extends ForwardingResources {
     private final Set<Loop> opening = ConcurrentHashMap.newKeySet();
     private final InstrumentedPool<?> pool;
     private final @Nullable EventLoopGroup group;
-    private final Method warmUp;
-    private final Method drain;
 
     Growth(InstrumentedPool<?> pool, @Nullable EventLoopGroup group) {
       this.pool = pool;
       this.group = group;
-      warmUp = method("warmupMono", int.class, int.class, long.class, Mono.class);
-      drain = method("drain");
     }
 
     @Override
@@ -134,32 +140,18 @@ public final class SharedResources extends ForwardingResources {
       Mono<?> connect =
           pool.config().allocator().doOnNext(made -> ((Connection) made).channel().read());
       Mono<?> added =
-          (Mono<?>) requireNonNull(call(warmUp, 1, 1, pool.config().clock().millis(), connect));
+          (Mono<?>)
+              requireNonNull(
+                  PrivateMember.NETTY_POOL_WARM_UP.call(
+                      pool, 1, 1, pool.config().clock().millis(), connect));
       added
           .contextWrite(context -> context.put("callereventloop", loop.asNetty()))
           .doFinally(
               signal -> {
                 opening.remove(loop);
-                call(drain);
+                PrivateMember.NETTY_POOL_DRAIN.call(pool);
               })
           .subscribe();
-    }
-
-    private Method method(String name, Class<?>... parameters) {
-      try {
-        return PrivateFields.open(
-            pool.getClass().getDeclaredMethod(name, parameters), pool.getClass(), name);
-      } catch (NoSuchMethodException e) {
-        throw new PrivateFields.UnreachableException(pool.getClass(), name, e);
-      }
-    }
-
-    private @Nullable Object call(Method method, Object... arguments) {
-      try {
-        return method.invoke(pool, arguments);
-      } catch (ReflectiveOperationException e) {
-        throw new PrivateFields.UnreachableException(pool.getClass(), method.getName(), e);
-      }
     }
   }
 }

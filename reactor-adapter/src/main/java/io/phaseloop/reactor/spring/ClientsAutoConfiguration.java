@@ -9,7 +9,7 @@ import io.phaseloop.reactor.LoopR2dbc;
 import io.phaseloop.reactor.internal.LazyGroup;
 import io.phaseloop.reactor.internal.LettuceLoops;
 import io.phaseloop.reactor.internal.MongoLoops;
-import io.phaseloop.reactor.internal.PrivateFields;
+import io.phaseloop.reactor.internal.PrivateMember;
 import io.r2dbc.pool.ConnectionPool;
 import io.r2dbc.spi.ConnectionFactory;
 import io.r2dbc.spi.Wrapped;
@@ -76,8 +76,8 @@ public final class ClientsAutoConfiguration {
           if (swapIn.isEnabled()) {
             LettuceLoops.applyTo(builder, null);
           }
-        } catch (PrivateFields.UnreachableException e) {
-          LOG.warn("Lettuce stays on its own threads: " + e.getMessage());
+        } catch (PrivateMember.UnreachableException e) {
+          LOG.warn(e.getMessage());
         }
       };
     }
@@ -110,6 +110,12 @@ public final class ClientsAutoConfiguration {
       String obstacle =
           shared == null ? "the loops are not shared" : obstacle(factory, name, shared);
       if (shared != null && obstacle == null) {
+        try {
+          PrivateMember.Feature.SHARED_REDIS.check();
+        } catch (PrivateMember.UnreachableException e) {
+          LOG.warn(e.getMessage());
+          return null;
+        }
         return LoopRedisConnectionFactory.like(
             factory, shared.loops().subList(0, perLoop ? shared.size() : 1));
       }
@@ -258,8 +264,8 @@ public final class ClientsAutoConfiguration {
       if (factory instanceof ConnectionPool pool) {
         try {
           LoopR2dbc.preferOwnLoop(pool);
-        } catch (PrivateFields.UnreachableException e) {
-          LOG.warn("An R2DBC pool hands out connections as on stock: " + e.getMessage());
+        } catch (PrivateMember.UnreachableException e) {
+          LOG.warn(e.getMessage());
         }
       } else if (factory instanceof Wrapped<?> wrapper
           && wrapper.unwrap() instanceof ConnectionFactory inner) {

@@ -15,7 +15,7 @@ import io.phaseloop.Loop;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.reactor.internal.ByLoop;
 import io.phaseloop.reactor.internal.LettuceLoops;
-import io.phaseloop.reactor.internal.PrivateFields;
+import io.phaseloop.reactor.internal.PrivateMember;
 import java.nio.ByteBuffer;
 import java.util.Collection;
 import java.util.List;
@@ -61,8 +61,7 @@ final class LoopRedisConnectionFactory extends LettuceConnectionFactory {
 
   /** Takes the settings of a factory that Boot has just made, and that is not a cluster's. */
   static LoopRedisConnectionFactory like(LettuceConnectionFactory boots, List<Loop> loops) {
-    RedisConfiguration servers =
-        (RedisConfiguration) requireNonNull(PrivateFields.read(boots, "configuration"));
+    RedisConfiguration servers = PrivateMember.REDIS_SERVERS.get(boots);
     return servers instanceof RedisStandaloneConfiguration server
         ? new LoopRedisConnectionFactory(server, boots.getClientConfiguration(), loops)
         : new LoopRedisConnectionFactory(servers, boots.getClientConfiguration(), loops);
@@ -130,21 +129,14 @@ final class LoopRedisConnectionFactory extends LettuceConnectionFactory {
   private RedisClient clientOn(ClientResources resources) {
     AbstractRedisClient model = getRequiredNativeClient();
     RedisClient client =
-        RedisClient.create(
-            resources, (RedisURI) requireNonNull(PrivateFields.read(model, "redisURI")));
+        RedisClient.create(resources, PrivateMember.REDIS_URI.<RedisURI>get(model));
     client.setOptions(model.getOptions());
-    for (Object listener : elements(model, "commandListeners")) {
-      client.addListener((CommandListener) listener);
-    }
-    for (Object listener :
-        elements(requireNonNull(PrivateFields.read(model, "connectionEvents")), "listeners")) {
-      client.addListener((RedisConnectionStateListener) listener);
-    }
+    Collection<CommandListener> ofCommands = PrivateMember.COMMAND_LISTENERS.get(model);
+    ofCommands.forEach(client::addListener);
+    Collection<RedisConnectionStateListener> ofConnections =
+        PrivateMember.CONNECTION_LISTENERS.get(PrivateMember.CONNECTION_EVENTS.get(model));
+    ofConnections.forEach(client::addListener);
     return client;
-  }
-
-  private static Collection<?> elements(Object holder, String field) {
-    return (Collection<?>) requireNonNull(PrivateFields.read(holder, field));
   }
 
   private static List<ClientResources> pin(LettuceClientConfiguration client, List<Loop> loops) {
