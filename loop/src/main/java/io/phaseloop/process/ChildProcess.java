@@ -43,7 +43,7 @@ public final class ChildProcess {
   private final Loop loop = Loop.current();
 
   /** For finding and signalling processes, which must not queue behind endless waits. */
-  private final Lane errands = loop.pool().files();
+  private final Lane detachedJobs = loop.pool().files();
 
   private final Command command;
   private final KeepAliveHandle keepAlive;
@@ -218,7 +218,7 @@ public final class ChildProcess {
       stopping = true;
       spawned
           .promise()
-          .thenCompose(child -> errands.submit(() -> ProcessTree.of(child)))
+          .thenCompose(child -> detachedJobs.submit(() -> ProcessTree.of(child)))
           .thenAccept(this::stopFamily);
     }
   }
@@ -236,7 +236,7 @@ public final class ChildProcess {
 
   private Promise<Void> killFamily(ProcessTree tree) {
     sent.add(Signal.SIGKILL);
-    return errands.run(tree::kill).thenRun(this::closePipes);
+    return detachedJobs.run(tree::kill).thenRun(this::closePipes);
   }
 
   private void closePipes() {
@@ -351,7 +351,7 @@ public final class ChildProcess {
     } else if (signal == Signal.SIGTERM || Command.WINDOWS) {
       child.process().toHandle().destroy();
     } else {
-      errands
+      detachedJobs
           .run(() -> child.sendByShell(signal))
           .whenSettled(done -> {}, cause -> fail(SystemException.from(cause, "kill")));
     }

@@ -228,7 +228,8 @@ public abstract sealed class AbstractStream implements LoopStream
   }
 
   /**
-   * Answers a write or a step with a promise's outcome, and holds back the close event until then.
+   * Calls {@code done} with the outcome of a write's or a step's promise, and holds back the close
+   * event until then.
    */
   final void awaitBeforeClose(Promise<?> step, Callback done) {
     promisedSteps++;
@@ -256,7 +257,8 @@ public abstract sealed class AbstractStream implements LoopStream
     return watches.add(watch);
   }
 
-  @SuppressWarnings({"unchecked", "EnumOrdinal"}) // A small array is the point, and is private.
+  // An array by ordinal is smaller than an EnumMap, and is private.
+  @SuppressWarnings({"unchecked", "EnumOrdinal"})
   final Registration on(StreamEvent event, Runnable listener) {
     checkListener(listener);
     if (listeners == null) {
@@ -304,7 +306,9 @@ public abstract sealed class AbstractStream implements LoopStream
     }
   }
 
-  /** Comes before the lists are made on first use, which only the loop may do. */
+  /**
+   * Call it before a list of listeners is made on first use, which only the loop's thread may do.
+   */
   final void checkListener(Object listener) {
     engine.checkThread("Adding a listener to a stream");
     Listener.checked(listener);
@@ -377,7 +381,10 @@ public abstract sealed class AbstractStream implements LoopStream
     }
   }
 
-  /** If the close event waits for a write, gives that the time which suits a newer reason. */
+  /**
+   * If the close event is waiting for a write, restarts the {@link WriteGracePeriod} with the
+   * length that suits a newer reason.
+   */
   final void restartGrace(Throwable reason) {
     if (grace != null && !closeQueued && !engine.lifecycle().isClosing()) {
       WriteGracePeriod.cancel(grace);

@@ -30,7 +30,10 @@ final class BlockingCalls {
     return outcome;
   }
 
-  /** With no thread to be had, it closes on the loop: the other end may be waiting for that. */
+  /**
+   * Closes a stream on the executor or, if that refuses, on the loop: the other end may be waiting
+   * for the close.
+   */
   static Promise<Void> close(Executor executor, Closeable stream) {
     return run(call -> runAnyway(executor, call), stream::close);
   }

@@ -22,7 +22,7 @@ public final class ByteStreams {
     return source.pipeTo(WritableStream.of(collector::add)).then(done -> collector.result());
   }
 
-  /** Copies as it goes, since a chunk of one byte costs some 70 to keep. */
+  /** Copies each chunk at once, since keeping a one-byte chunk would cost about 70 bytes. */
   private static final class Collector {
     private final int maxBytes;
     private byte[] bytes = {};

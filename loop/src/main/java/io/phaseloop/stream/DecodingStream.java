@@ -28,7 +28,9 @@ abstract class DecodingStream<O> extends TransformStream<ByteBuffer, O> {
   private boolean inputWaits;
   private long decodedBytes;
 
-  /** Follows the output of the text before the bad bytes. */
+  /**
+   * The error for bytes that are not text. It is raised once the text before them has been pushed.
+   */
   private @Nullable StreamException notText;
 
   DecodingStream(Charset charset, CodingErrorAction onBadBytes, HighWaterMark<? super O> mark) {
@@ -95,7 +97,10 @@ abstract class DecodingStream<O> extends TransformStream<ByteBuffer, O> {
     }
   }
 
-  /** The write stays unanswered, so that no more input is taken. */
+  /**
+   * Fails the stream after its buffered output. The write is not called back, so that no more input
+   * is taken.
+   */
   private void refuse(StreamException error) {
     pushError(error);
     whenRoom(() -> {});

@@ -4,11 +4,14 @@ import io.phaseloop.internal.util.Scope;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The way of a writable side from {@code end} through {@code doFinal} to the finish event, and the
- * answers to calls that come too late. The loop's thread owns it.
+ * Takes a writable side from {@code end} through {@code doFinal} to the finish event, and refuses
+ * calls that come too late. The loop's thread owns it.
  */
 final class EndSequence {
-  /** Its number among the writes, all of which it follows. */
+  /**
+   * The write number under which the callbacks of {@code end} wait, so that they follow every
+   * write.
+   */
   static final long NUMBER = Long.MAX_VALUE;
 
   private final WriteSide<?> side;

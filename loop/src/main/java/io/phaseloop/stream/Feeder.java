@@ -1,6 +1,9 @@
 package io.phaseloop.stream;
 
-/** What writes to a stream on someone's behalf, and waits for its room: a pipe or a publisher. */
+/**
+ * A pipe or a publisher that writes to a stream, and must be told when the stream has room or
+ * stops.
+ */
 interface Feeder {
   /** The sink has room again, after it had said that it was full. */
   void sinkDrained();
@@ -13,7 +16,9 @@ interface Feeder {
     return false;
   }
 
-  /** Whether its outcome says that its writes are done, with no end of the sink to wait for. */
+  /**
+   * Whether it leaves the sink open, and so reports success only once its writes have completed.
+   */
   default boolean awaitsWrites() {
     return false;
   }

@@ -24,7 +24,10 @@ final class InputStreamSource extends ReadableStream<ByteBuffer> {
         }
       };
 
-  /** Not a job's own promise: a read may never return, and must not outlive the stream's wait. */
+  /**
+   * The read in flight. A read may block for ever, so destroying the stream completes this future,
+   * and the loop stops waiting.
+   */
   private @Nullable CompletableFuture<ByteBuffer> read;
 
   /** Belongs to the read in flight. */
@@ -71,7 +74,9 @@ final class InputStreamSource extends ReadableStream<ByteBuffer> {
     }
   }
 
-  /** A short chunk is copied, so that its weight tells the truth about its memory. */
+  /**
+   * A short chunk is copied, or it would keep a whole 64 KiB array while counting as a few bytes.
+   */
   private ByteBuffer readChunk() throws IOException {
     byte[] bytes = scratch == null ? new byte[CHUNK_BYTES] : scratch;
     int length = in.read(bytes);

@@ -4,9 +4,9 @@ import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Handle;
 
 /**
- * Closes streams that are still in use when their loop ends, and keeps no loop alive. Unless the
- * loop ran out of work, handlers hear of it, but it is no error to have none. The loop's thread
- * owns it.
+ * Closes streams that are still in use when their loop ends, and keeps no loop alive. Error
+ * listeners are told, unless the loop ended for lack of work; a stream with no listener causes no
+ * uncaught error. The loop's thread owns it.
  */
 abstract class LoopEnd extends Handle {
   private final Engine engine;
@@ -22,7 +22,8 @@ abstract class LoopEnd extends Handle {
 
   @Override
   protected final void abandon() {
-    // Closing sockets and other handles may yet end the streams, and with a better reason.
+    // Wait a task: closing the sockets and other handles may still end the streams, with a better
+    // reason.
     if (!engine.tryExecute(this::cutOffNow)) {
       cutOffNow();
     }

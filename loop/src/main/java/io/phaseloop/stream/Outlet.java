@@ -24,7 +24,7 @@ abstract class Outlet<T> {
   private boolean blocked;
   private boolean settled;
 
-  /** Whether it has let go of streams that live on. */
+  /** Whether it has detached without an outcome, leaving the streams open. */
   private boolean dismissed;
 
   Outlet(ReadableStream<T> source) {

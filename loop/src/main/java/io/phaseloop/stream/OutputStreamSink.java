@@ -16,7 +16,10 @@ final class OutputStreamSink extends AbstractWritableStream<ByteBuffer> implemen
   private final OutputStream out;
   private final Executor executor;
 
-  /** Open during a call of the output stream. In between, a forgotten sink can be collected. */
+  /**
+   * Open only while the output stream is being called, so that a forgotten, idle sink can be
+   * garbage collected.
+   */
   private final Handle busy =
       new Handle(engine) {
         @Override
@@ -45,7 +48,7 @@ final class OutputStreamSink extends AbstractWritableStream<ByteBuffer> implemen
     busy.setReferenced(false);
   }
 
-  /** An output stream may well be a file, so what was written and ended is waited for. */
+  /** The output stream may be a file, so a closing loop waits for a sink that has been ended. */
   void closing(FinalWrites finalWrites) {
     if (isInputComplete()) {
       finalWrites.until(this::isClosed, () -> writesDone);

@@ -8,7 +8,7 @@ import io.phaseloop.Promise;
 import io.phaseloop.ThrowingFunction;
 import org.jspecify.annotations.Nullable;
 
-/** The value of one piece of work, which is aborted if the stream goes first. */
+/** A stream of the one value that some work produces. Destroying it first aborts the work. */
 final class PromiseStream<T> extends ReadableStream<T> {
   private final ThrowingFunction<? super AbortSignal, ? extends Promise<? extends @Nullable T>>
       work;

@@ -28,7 +28,10 @@ final class SinkInlet<T> extends Inlet<T> implements Feeder {
     }
   }
 
-  /** Once a transform's output has ended, nobody can cancel its source, and nothing needs it. */
+  /**
+   * Destroys a transform, and so cancels its publisher, once its output has ended. Nothing
+   * downstream is left to do that.
+   */
   SinkInlet<T> untilOutputEnds() {
     if (sink.stream instanceof TransformStream<?, ?> transform) {
       transform.onEnd(
@@ -74,7 +77,10 @@ final class SinkInlet<T> extends Inlet<T> implements Feeder {
     }
   }
 
-  /** Any other sink fails at once: it may be stuck, and the error may be the timeout for that. */
+  /**
+   * A transform passes an error on after its buffered output. Any other sink fails at once: it may
+   * be stuck, and the error may be the timeout for that.
+   */
   @Override
   protected void terminate(@Nullable Throwable error) {
     if (error == null) {

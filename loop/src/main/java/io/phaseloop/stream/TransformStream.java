@@ -175,7 +175,8 @@ public abstract class TransformStream<I, O> extends DuplexStream<I, O> {
   protected final void doWrite(I chunk, Callback done) {
     transforming = true;
     try {
-      // The step may pass the bytes on, and after its callback a writer may fill them again.
+      // A writer with a callback may reuse its buffer afterwards, while the step may have passed it
+      // on. So copy it.
       doTransform(isWriteObserved() ? Chunks.copy(chunk) : chunk, transformed);
     } catch (Throwable thrown) {
       failOrReport(thrown);
@@ -249,7 +250,10 @@ public abstract class TransformStream<I, O> extends DuplexStream<I, O> {
     }
   }
 
-  /** A class, since a lambda's extra frames keep the JIT from inlining a stage whole. */
+  /**
+   * The callback of {@link #doTransform}. It is a class because a lambda's extra frames keep the
+   * JIT from inlining a whole stage.
+   */
   private final class Transformed implements Callback {
     @Override
     public void done() {

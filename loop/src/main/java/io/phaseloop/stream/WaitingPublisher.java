@@ -16,8 +16,8 @@ import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscriber;
 
 /**
- * A publisher of something that exists already. It keeps the loop alive until its first subscriber
- * comes, since that may be on its way from another thread. Any thread may subscribe.
+ * A publisher of a stream or a promise that exists already. It keeps the loop alive until its first
+ * subscriber comes, since that may be on its way from another thread. Any thread may subscribe.
  */
 abstract class WaitingPublisher<T> extends Handle
     implements Publisher<T>, StreamSubscription.Opener<T> {

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 final class WriteGracePeriod {
   private static final Duration AFTER_FAILURE = Duration.ofMinutes(1);
 
-  /** A stuck write may be the very reason for cancelling. */
+  /** Short, since a stuck write may be the very reason for cancelling. */
   private static final Duration AFTER_CANCELLING = Duration.ofSeconds(1);
 
   private WriteGracePeriod() {}
@@ -25,7 +25,7 @@ final class WriteGracePeriod {
         .setTimeout(whenOver, isCancellation(reason) ? AFTER_CANCELLING : AFTER_FAILURE);
   }
 
-  /** Whether somebody would not wait any longer, as opposed to something having failed. */
+  /** Whether the reason means that someone gave up waiting, as opposed to a failure. */
   private static boolean isCancellation(@Nullable Throwable reason) {
     return reason == null
         || reason instanceof AbortException

@@ -73,7 +73,7 @@ public final class DemandWindow {
     return received.get();
   }
 
-  /** Read before {@link #received()}, it covers no element that that does not. */
+  /** Read this before {@link #received()}: it then includes no element which that count lacks. */
   long receivedWeight() {
     return receivedWeight.get();
   }

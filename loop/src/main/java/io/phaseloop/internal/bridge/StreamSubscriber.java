@@ -16,8 +16,8 @@ import org.reactivestreams.Subscriber;
 import org.reactivestreams.Subscription;
 
 /**
- * The way from a publisher into a stream. The subscriber's methods are for the publisher, on any
- * thread; the rest belongs to the loop.
+ * A subscriber that feeds a stream. The subscriber's methods are for the publisher, on any thread;
+ * the rest belongs to the loop.
  *
  * <p>An element that is signalled on the loop goes straight into the stream. From another thread it
  * is queued, and one task moves all that has gathered. The queue is only a hand-off: elements wait
@@ -224,8 +224,9 @@ public abstract class StreamSubscriber<T> extends Handle implements Subscriber<T
   }
 
   /**
-   * The fence orders our news before the look at the flag; the mover clears the flag before its
-   * last look for news. So one of the two sees the other.
+   * Queues the mover, unless it is queued or running. The publisher's thread publishes an element
+   * and then reads {@link #moving}; the mover clears that flag and then looks for elements once
+   * more. With the fence, one of the two always sees the other.
    */
   private void wake() {
     VarHandle.fullFence();
@@ -250,7 +251,8 @@ public abstract class StreamSubscriber<T> extends Handle implements Subscriber<T
       moved++;
       movedWeight += weight;
       move(chunk);
-      // Later than for another thread: a publisher on the loop hears of a request at once.
+      // A publisher on the loop answers a request at once, so it can be asked later than one on
+      // another thread.
       if (outstanding == 0 || outstanding == window.step() / 2) {
         refill();
       }
@@ -260,7 +262,7 @@ public abstract class StreamSubscriber<T> extends Handle implements Subscriber<T
     public void run() {
       sliceEnd = moved + SLICE;
       if (moveQueued()) {
-        // Keeping the flag for one more look spares a busy publisher the next wake-up.
+        // Run again without clearing the flag, so that a busy publisher need not wake the loop.
         refill();
         if (!engine.tryExecute(this)) {
           abandon();

@@ -13,9 +13,9 @@ import org.reactivestreams.Subscriber;
 import org.reactivestreams.Subscription;
 
 /**
- * The way from a stream to a subscriber. {@code request} and {@code cancel} are for any thread, and
- * hand over to the loop only when they come from outside and it has to act. The rest belongs to the
- * loop, where every signal but {@code onSubscribe} is sent.
+ * The subscription through which a subscriber reads a stream. {@code request} and {@code cancel}
+ * are for any thread, and hand over to the loop only when they come from outside and it has to act.
+ * The rest belongs to the loop, where every signal but {@code onSubscribe} is sent.
  */
 public final class StreamSubscription<T> extends Handle implements Subscription {
   private final Engine engine;
@@ -232,7 +232,10 @@ public final class StreamSubscription<T> extends Handle implements Subscription 
     }
   }
 
-  /** If there is none, the next request will call for a review. */
+  /**
+   * Whether more may be sent. If not, it sets {@link #parked}, so that the next request wakes the
+   * loop.
+   */
   private boolean hasDemand() {
     allowed = requested.get();
     if (allowed == emitted) {

@@ -46,7 +46,10 @@ public abstract class Probe {
   /** Ends a {@link #sleep}. */
   protected void wake() {}
 
-  /** Name the callback here if at all: many wrappers let go of what they wrap as they run. */
+  /**
+   * A callback starts. A probe that wants its name must get it now: many wrappers drop what they
+   * wrap as they run.
+   */
   protected void begin(Kind kind, Object callback) {}
 
   /** The callback has returned or thrown. */

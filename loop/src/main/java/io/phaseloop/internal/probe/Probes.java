@@ -21,7 +21,8 @@ public final class Probes {
   }
 
   static {
-    // A class that fails to initialise, as on a full heap, stays broken for good.
+    // Initialises these classes now. If that failed later, as on a full heap, they would stay
+    // broken for good.
     Object unused = List.of(Event.BEGIN, Kind.CALLBACK);
   }
 

@@ -2,7 +2,10 @@ package io.phaseloop.internal.probe;
 
 import java.util.List;
 
-/** The phases as numbers: storing one costs less than storing a reference, eight times a turn. */
+/**
+ * The phases as ints. The loop stores one eight times per iteration, and storing an enum would cost
+ * a garbage collector's write barrier each time.
+ */
 public final class Stage {
   public static final int MAIN = 0;
   public static final int TIMERS = 1;

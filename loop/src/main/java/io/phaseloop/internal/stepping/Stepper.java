@@ -16,8 +16,11 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs a test's loop a stretch at a time. The iterations are the real ones: where a real loop would
- * sleep until a timer, this one moves the clock there. The test's thread owns it.
+ * Runs a test's loop. The iterations are the real ones, but where a real loop would sleep until a
+ * timer, this one moves the clock there. The test's thread owns it.
+ *
+ * <p>A <em>stretch</em> is one call of {@link #run}. Its <em>patience</em> is the real time that it
+ * may take before the test fails.
  */
 public final class Stepper implements TestDriver {
   /** The jumps after which a stretch with no time limit is taken to have no end. */
@@ -102,9 +105,10 @@ public final class Stepper implements TestDriver {
     }
     setPatience(patience);
     engine.drain().run();
-    // The errand that brought an outcome may have more to run. One that is stuck must not hold us.
+    // A detached job that gave the test its result may still be running. Wait for it, but only
+    // briefly, since it may be stuck.
     setPatience(Math.min(patience, traffic.quietNanos()));
-    while (time.errands() > 0 && !isOutOfPatience()) {
+    while (time.detachedJobs() > 0 && !isOutOfPatience()) {
       nap();
     }
     setPatience(patience);
@@ -132,10 +136,10 @@ public final class Stepper implements TestDriver {
     return end == null || mustStop() ? End.STOPPED : end;
   }
 
-  /** Whether {@code Loop.run} would go on, or an errand is under way. */
+  /** Whether {@code Loop.run} would go on, or a detached job is under way. */
   public boolean isKeptAlive() {
-    // Errands first: what one hands to the loop is there by the time it no longer counts.
-    return time.errands() > 0
+    // Detached jobs first: whatever one hands to the loop is queued before it stops being counted.
+    return time.detachedJobs() > 0
         || engine.hasWorkNow()
         || engine.timers().keepsAlive()
         || engine.handles().anyReferenced()
@@ -145,18 +149,18 @@ public final class Stepper implements TestDriver {
 
   @Override
   public int detachedJobs() {
-    return time.errands();
+    return time.detachedJobs();
   }
 
   @Override
   public void poll() {
     pipelineEnds.stepBack();
     while (true) {
-      boolean errands = time.errands() > 0; // First, as in isKeptAlive.
+      boolean anyDetached = time.detachedJobs() > 0; // First, as in isKeptAlive.
       if (engine.poller().pollNow() > 0 || hasWorkNow() || mustStop()) {
         return;
       }
-      if (!(goal.waitsForWork() && (errands || hasWorkElsewhere())) && moveOn()) {
+      if (!(goal.waitsForWork() && (anyDetached || hasWorkElsewhere())) && moveOn()) {
         return;
       }
       nap();
@@ -200,7 +204,7 @@ public final class Stepper implements TestDriver {
 
   private boolean hasWorkElsewhere() {
     return engine.jobs().inFlight() > 0
-        || time.errands() > 0
+        || time.detachedJobs() > 0
         || engine.handles().anyWorksElsewhere()
         || traffic.mayBeInFlight();
   }
@@ -217,7 +221,10 @@ public final class Stepper implements TestDriver {
     return patienceNanos < 0;
   }
 
-  /** A ring that comes too early costs one nap, so only the commonest work is looked for again. */
+  /**
+   * Sleeps for a moment. Work that the last check misses is only delayed by that moment, so the
+   * check covers just the commonest kinds.
+   */
   private void nap() {
     engine.drain().clearInterrupt();
     engine.doorbell().announceSleep(false, Nanos.NEVER, false);

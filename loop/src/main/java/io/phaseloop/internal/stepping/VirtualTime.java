@@ -14,14 +14,14 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What a test's loop shares with other threads: its clock, the errors that the test has yet to see,
- * and the errands, which are tasks that it gave to a pool lane with no promise for them.
+ * and the detached jobs, which are tasks that it gave to a pool lane with no promise for them.
  * Thread-safe; only the {@link Stepper} moves the clock.
  */
 public final class VirtualTime {
   /** A chain of causes may be a ring. */
   private static final int MOST_CAUSES = 16;
 
-  private static final ThreadLocal<VirtualTime> ERRAND = new ThreadLocal<>();
+  private static final ThreadLocal<VirtualTime> OF_DETACHED_JOB = new ThreadLocal<>();
 
   /**
    * Spares programs with no test loop the thread-locals. Not volatile: the threads that must see it
@@ -29,7 +29,7 @@ public final class VirtualTime {
    */
   private static boolean used;
 
-  private final AtomicInteger errands = new AtomicInteger();
+  private final AtomicInteger detachedJobs = new AtomicInteger();
   private final Engine engine;
   private volatile long nowNanos;
 
@@ -48,13 +48,13 @@ public final class VirtualTime {
     return engine.testDriver() instanceof Stepper stepper ? stepper.time() : null;
   }
 
-  /** The time of the test loop that this thread is, or runs an errand for. */
+  /** The time of the test loop that this thread is, or runs a detached job for. */
   public static @Nullable VirtualTime current() {
     if (!used) {
       return null;
     }
     Engine own = Engine.current();
-    VirtualTime time = own != null ? of(own) : ERRAND.get();
+    VirtualTime time = own != null ? of(own) : OF_DETACHED_JOB.get();
     return time == null || time.engine.lifecycle().isTerminated() ? null : time;
   }
 
@@ -74,7 +74,7 @@ public final class VirtualTime {
   /** Stops the clock, and has the error thrown to the test. */
   public synchronized void fail(Throwable error) {
     Throwable first = failure;
-    if (isInterruptOfErrand(error) || !seen.add(error)) {
+    if (isInterruptOfDetachedJob(error) || !seen.add(error)) {
       return;
     }
     if (first == null) {
@@ -84,9 +84,12 @@ public final class VirtualTime {
     }
   }
 
-  /** Cancelling a lane's task interrupts it, and what it throws then has nobody to go to. */
-  private static boolean isInterruptOfErrand(Throwable error) {
-    return ERRAND.get() != null
+  /**
+   * Whether this is a detached job's reaction to being cancelled, which interrupts it. That is no
+   * failure of the test.
+   */
+  private static boolean isInterruptOfDetachedJob(Throwable error) {
+    return OF_DETACHED_JOB.get() != null
         && !(error instanceof AssertionError)
         && Stream.iterate(error, Objects::nonNull, Throwable::getCause)
             .limit(MOST_CAUSES)
@@ -104,28 +107,29 @@ public final class VirtualTime {
   public synchronized @Nullable Throwable takeFailure() {
     Throwable first = failure;
     failure = null;
-    // An assertion is told as it fails, and may reach a promise or a stream during a later call.
+    // Failed assertions stay marked as seen: each is reported as it fails, and may reach a promise
+    // or a stream again during a later call.
     seen.removeIf(error -> !(error instanceof AssertionError));
     return first;
   }
 
   /** Gives a lane a task, and holds the clock until that has run. */
   public void send(Runnable task, Executor lane) {
-    errands.incrementAndGet();
+    detachedJobs.incrementAndGet();
     try {
       lane.execute(() -> run(task));
     } catch (RuntimeException refusal) {
-      errands.decrementAndGet();
+      detachedJobs.decrementAndGet();
       throw refusal;
     }
   }
 
-  public int errands() {
-    return errands.get();
+  public int detachedJobs() {
+    return detachedJobs.get();
   }
 
   private void run(Runnable task) {
-    ERRAND.set(this);
+    OF_DETACHED_JOB.set(this);
     try {
       task.run();
     } catch (Throwable error) {
@@ -134,8 +138,8 @@ public final class VirtualTime {
       }
       fail(error);
     } finally {
-      ERRAND.remove();
-      errands.decrementAndGet();
+      OF_DETACHED_JOB.remove();
+      detachedJobs.decrementAndGet();
       engine.doorbell().ring();
     }
   }

@@ -28,7 +28,10 @@ import org.jspecify.annotations.Nullable;
  * scheduler, and a shutdown ends the loops.
  */
 public final class TaskPool {
-  /** The turn sits mid-array: submitters write it, and must not evict what the loops read. */
+  /**
+   * Where in {@link #turn} the next loop's index is kept. The rest is padding: submitters write it,
+   * and it must not share a cache line with what the loops read.
+   */
   private static final int TURN = 16;
 
   final FailureRule onFailure;
@@ -43,7 +46,10 @@ public final class TaskPool {
   private final @Nullable SpareLoops spares;
   private final TaskGroup[] direct;
 
-  /** The live workers and periodic tasks, which tell one of the pool's own loops from another. */
+  /**
+   * Counts the live workers and periodic tasks. While there are none, it does not matter which of
+   * the pool's own loops gets a task.
+   */
   private final AtomicInteger residents = new AtomicInteger();
 
   private final CompletableFuture<@Nullable Void> drained = new CompletableFuture<>();
@@ -89,7 +95,7 @@ public final class TaskPool {
     if (callers >= 0) {
       return direct[callers];
     }
-    // Loops that are idle and empty are all alike, so the turn may as well be at one that is awake.
+    // If all loops are idle and have no worker, any will do, so prefer one that needs no wake-up.
     if (own != null && !delayed && !own.isCurrent() && residents.get() == 0) {
       turn[TURN] = own.awakeOr(turn[TURN]);
     }
@@ -229,7 +235,10 @@ public final class TaskPool {
     return null;
   }
 
-  /** Lets a cancel interrupt a task that is about to run, if it may. The result must be ended. */
+  /**
+   * Makes a task that is about to run interruptible by a cancel, unless its loop must not be
+   * interrupted. The caller must call {@code end()} on the result.
+   */
   @Nullable Interrupts announce(LoopTask task) {
     Engine engine = interrupts ? Engine.current() : null;
     if (engine == null || engine.poller().channels() > 0) {
@@ -239,7 +248,10 @@ public final class TaskPool {
     return engine.interrupts();
   }
 
-  /** Counts an awaited thing as over, once the loop has run what is about to be queued on it. */
+  /**
+   * Counts one thing that {@link #drain} waits for as done. It takes two trips through the loop's
+   * queue, to get behind a task that is about to be queued.
+   */
   void arriveAfterTasks(Engine engine) {
     CleanupTask.run(engine, () -> CleanupTask.run(engine, this::arrive));
   }

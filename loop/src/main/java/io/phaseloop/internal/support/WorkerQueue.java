@@ -44,7 +44,7 @@ final class WorkerQueue {
     immediate.add(task);
   }
 
-  /** The caller sees to a {@link #wake()} at the task's time. */
+  /** The caller must call {@link #wake()} when the task is due. */
   synchronized void addAt(LaneTask task, long dueNanos) {
     delayed.remove(task); // It is there if an earlier try ran out of memory later on.
     task.dueNanos = dueNanos;
@@ -62,7 +62,10 @@ final class WorkerQueue {
     }
   }
 
-  /** Drops a cancelled task. Sweeping the queue at half its size keeps the work linear. */
+  /**
+   * Drops a cancelled task. The queue is swept once cancels reach half its size, so the cost per
+   * cancel is constant.
+   */
   synchronized void remove(LaneTask task) {
     if (!delayed.remove(task) && 2 * ++cancelsSinceSweep > immediate.size()) {
       cancelsSinceSweep = 0;

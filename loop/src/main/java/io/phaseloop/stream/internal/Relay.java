@@ -4,8 +4,8 @@ import org.reactivestreams.Subscriber;
 import org.reactivestreams.Subscription;
 
 /**
- * Passes signals on. An adapter extends it with its library's own subscriber type, which spares a
- * stream the guard, of two atomic operations per element, that the library puts before strangers.
+ * Passes signals on. An adapter extends it with its library's own subscriber type. The library
+ * wraps any other subscriber in a guard that costs two atomic operations per element.
  */
 public abstract class Relay<T> implements Subscriber<T> {
   private final Subscriber<? super T> target;
