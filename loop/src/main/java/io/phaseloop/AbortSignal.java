@@ -25,7 +25,10 @@ public final class AbortSignal {
    */
   private final List<AbortSource> sources;
 
-  /** Fixed when first seen: two sources may abort at once, and show in either order. */
+  /**
+   * The abort that this signal reports, fixed when first seen. Two sources may abort at the same
+   * time, and the reason must not change afterwards.
+   */
   private final AtomicReference<AbortSource.@Nullable Abort> seen = new AtomicReference<>();
 
   AbortSignal(AbortSource source) {

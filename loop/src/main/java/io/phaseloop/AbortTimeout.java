@@ -11,15 +11,15 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The timer behind {@link AbortSignal#timeout}. Most work ends long before its limit, so the timer
- * holds its signal only while that has a listener. The timers of signals that have been collected
- * are cancelled when the loop next makes one.
+ * holds its signal weakly unless that has a listener. The timers of signals that have been garbage
+ * collected are cancelled when the loop next makes such a signal.
  */
 final class AbortTimeout extends WeakReference<AbortSource> implements Runnable {
   private final Duration limit;
   private @Nullable Timer timer;
 
   /** Written under the source's lock. */
-  @SuppressWarnings("UnusedVariable") // It is there for the collector.
+  @SuppressWarnings("UnusedVariable") // It only keeps the source from being garbage collected.
   private @Nullable AbortSource held;
 
   private AbortTimeout(AbortSource source, Duration limit, ReferenceQueue<AbortSource> dropped) {

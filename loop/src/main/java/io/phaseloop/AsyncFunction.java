@@ -25,10 +25,10 @@ final class AsyncFunction extends DetachableReaction implements AsyncFunctions.C
   private final Object continuation;
   private final long serial;
 
-  /** From an await until the body goes on: the promise whose outcome it will get. */
+  /** The promise being awaited, from the await until the body resumes. */
   private @Nullable Promise<?> awaited;
 
-  // The async locals and the trace that the body goes on in.
+  // The async locals and the trace to restore when the body resumes.
   private @Nullable Scope scope;
   private @Nullable Trace trace;
 
@@ -51,7 +51,10 @@ final class AsyncFunction extends DetachableReaction implements AsyncFunctions.C
     this.continuation = Continuations.create(this::runBody);
   }
 
-  /** The user's body is the body itself, or what that wraps. */
+  /**
+   * Calls an async function. {@code usersBody} is the user's own lambda, which {@code body} may
+   * wrap.
+   */
   static <T extends @Nullable Object> Promise<T> start(
       ThrowingSupplier<? extends T> body, Object usersBody) {
     Promise<T> result = new Promise<>(Engine.require("Promise.async"));
@@ -69,7 +72,8 @@ final class AsyncFunction extends DetachableReaction implements AsyncFunctions.C
         self.checksLeft = null;
       }
     } else if (self.isMicrotask && promise.isFulfilled() && drain.mayRunSuccessor()) {
-      // The function would be the very next microtask, so nobody can tell that it never stopped.
+      // The function would resume in the very next microtask, so skipping the suspension changes no
+      // order.
       return promise.value();
     }
     drain.asyncFunctions().prepareToSuspend();
@@ -113,7 +117,7 @@ final class AsyncFunction extends DetachableReaction implements AsyncFunctions.C
       scope = engine.enterScope(outerScope);
       functions.enter(outer);
     }
-    // Only now is it certain that the body could be suspended.
+    // Subscribe only now: inside await, the suspension could still have failed.
     Promise<?> next = awaited;
     if (next != null) {
       if (entry == null && next.isPending()) {

@@ -21,7 +21,10 @@ final class AwaitCheck {
           "reactor.core.publisher.",
           "io.reactivex.");
 
-  /** A JDK class as the value, so that a user's class does not keep our class loader. */
+  /**
+   * The value is of a JDK class, since it is stored in the user's class, and must not keep our
+   * class loader alive.
+   */
   private static final ClassValue<AtomicInteger> CHECKS_LEFT =
       new ClassValue<>() {
         @Override

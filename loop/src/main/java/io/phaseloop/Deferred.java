@@ -4,9 +4,9 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Recognises a value that only stands for a later one. A callback that returns one where a plain
- * value is expected has forgotten to wait. Every test is against a constant class, since one
- * against an interface would slow each {@code then}.
+ * Recognises a promise, a future or a single-value publisher. A callback that returns one where a
+ * plain value is expected has forgotten to wait. Every test is against a constant class, since a
+ * test against an interface would slow each {@code then}.
  */
 final class Deferred {
   private static final Class<?> MONO = optional("reactor.core.publisher.Mono");

@@ -11,7 +11,10 @@ abstract class DetachableReaction extends Reaction<@Nullable Object, Void> {
   /** Null once it has run or is detached. */
   private @Nullable Promise<?> source;
 
-  /** While waiting, the source's next reaction, whose link is this one. */
+  /**
+   * The reaction that subscribed to the source after this one. With {@link #link}, it makes the
+   * list doubly linked.
+   */
   @Nullable Reaction<?, ?> later;
 
   DetachableReaction(Promise<?> source) {

@@ -99,7 +99,7 @@ enum ErrorCode {
   ENOTFOUND(3008, "name not found"),
   UNKNOWN(4094, "unknown error");
 
-  /** Classes that say it all. */
+  /** Exception classes that stand for exactly one code. */
   private static final Map<Class<?>, ErrorCode> BY_CLASS =
       Map.ofEntries(
           Map.entry(NoSuchFileException.class, ENOENT),
@@ -116,7 +116,10 @@ enum ErrorCode {
           Map.entry(SocketTimeoutException.class, ETIMEDOUT),
           Map.entry(UnresolvedAddressException.class, ENOTFOUND));
 
-  /** Classes that stand for several codes, with the likeliest, for a message that is not known. */
+  /**
+   * Exception classes that stand for several codes, with the likeliest one. Used if the message is
+   * not recognised.
+   */
   private static final Map<Class<?>, ErrorCode> LIKELIEST =
       Map.of(
           FileNotFoundException.class, ENOENT,
@@ -191,7 +194,8 @@ enum ErrorCode {
   }
 
   /**
-   * The wording that ends last wins, since a file's name comes before the reason; then the longest.
+   * Finds a known wording in a message. A file's name may contain one too, but comes before the
+   * reason, so the wording that ends last wins, and among those the longest.
    */
   private static ErrorCode byMessage(@Nullable String message) {
     String text = message == null ? "" : message.toLowerCase(Locale.ROOT);

@@ -69,7 +69,7 @@ public final class Lane implements Executor {
     if (time == null) {
       laneThreads.submit(new DetachedJob(scoped));
     } else {
-      time.send(scoped, errand -> laneThreads.submit(new DetachedJob(errand)));
+      time.send(scoped, job -> laneThreads.submit(new DetachedJob(job)));
     }
   }
 

@@ -70,7 +70,8 @@ final class LimitedMap<T extends @Nullable Object, R extends @Nullable Object> {
           startSteps();
         },
         this::fail);
-    // A step that has failed already is heard of a microtask later, and no other may start before.
+    // The reaction above runs a microtask later. If the step has failed already, fail now, so that
+    // no other step starts meanwhile.
     if (!made.isPending() && !made.isFulfilled()) {
       fail(made.reason());
     }

@@ -46,7 +46,9 @@ public final class Loop implements Executor, AutoCloseable {
       LongSupplier clock,
       @Nullable EventLoopGroup parent) {
     if (!Locale.getDefault().getLanguage().equals("en")) {
-      ErrorCode.translated(); // Now, since the first error may be that no descriptor is left.
+      // Read the translations now: the first error may be that no descriptor is left to read them
+      // with.
+      ErrorCode.translated();
     }
     chosenTransport = endsWhenIdle ? Transport.forThisThread(options.transport) : options.transport;
     chosenPool = options.pool;

@@ -67,13 +67,16 @@ final class LoopFuture<T extends @Nullable Object> extends CompletableFuture<T> 
     return stopWaiting(super.complete(value));
   }
 
-  /** Also the way of {@code orTimeout}. */
+  /** {@code orTimeout} ends up here too. */
   @Override
   public boolean completeExceptionally(Throwable error) {
     return stopWaiting(super.completeExceptionally(error));
   }
 
-  /** The promise may never settle, and neither it nor the loop must keep a future that is done. */
+  /**
+   * Detaches a completed future from its promise and its loop, which would otherwise keep it for as
+   * long as the promise stays pending.
+   */
   private boolean stopWaiting(boolean result) {
     Wait current = wait;
     if (current != null && engine.inLoop()) {
@@ -113,7 +116,7 @@ final class LoopFuture<T extends @Nullable Object> extends CompletableFuture<T> 
 
     @Override
     protected void abandon() {
-      // Closing other handles may yet settle the promise, and with a better reason.
+      // Wait a task: closing the other handles may still settle the promise, with a better reason.
       Runnable fail = LoopFuture.this::loopEnded;
       if (!engine.tryExecute(fail)) {
         fail.run();

@@ -27,7 +27,10 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
   private static final byte FULFILLED = 1;
   private static final byte REJECTED = 2;
 
-  /** The content of a pending promise whose reactions have all been detached. */
+  /**
+   * The content of a pending promise whose reactions have all been detached. A rejection still
+   * counts as handled.
+   */
   private static final Object ONCE_HANDLED = new Object();
 
   final Engine engine;

@@ -71,7 +71,10 @@ abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullab
     }
   }
 
-  /** The end of a message about a callback that has returned, and so is in no stack trace. */
+  /**
+   * Names a callback, for the end of an error message. The callback has returned, so the stack
+   * trace does not show it.
+   */
   static String naming(Object callback) {
     String name = CallbackNames.ofUser(callback);
     return name == null
@@ -95,7 +98,7 @@ abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullab
 
   /** The outcome of a promise that a callback returned. */
   final @Nullable Object follow(Promise<?> other) {
-    // With no other microtask to overtake, the two that adoption takes need not be spent.
+    // Adopting a promise takes two microtasks. With none queued, skipping them changes no order.
     if (other.isFulfilled() && !engine.drain().hasMicrotasks()) {
       return other.value();
     }
@@ -238,7 +241,7 @@ abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullab
         keepReason(source, thrown);
         throw thrown;
       }
-      // JavaScript's own steps, which fix the number of microtasks.
+      // The same steps as JavaScript's finally, so that it takes as many microtasks.
       Restore restore = new Restore(source);
       cleanUp.subscribe(restore);
       return follow(restore);

@@ -7,11 +7,17 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps the loop alive until a stage completes on whatever thread, and brings its outcome home. */
+/**
+ * Keeps the loop alive until a {@code CompletionStage} completes on any thread, and then settles a
+ * promise on the loop.
+ */
 final class StageWait extends Handle {
   private final Promise<?> promise;
 
-  /** All that the stage holds. It is emptied when the loop ends, which the stage may outlive. */
+  /**
+   * The stage's only reference to this wait. It is cleared when the loop ends, so that a long-lived
+   * stage does not keep the loop.
+   */
   private final AtomicReference<@Nullable StageWait> link = new AtomicReference<>(this);
 
   private @Nullable Registration abort;

@@ -19,7 +19,10 @@ final class Timeout extends TimerNode implements Timer {
   /** Whether an interval's callback is running. */
   private boolean repeating;
 
-  /** Cleared by whichever thread cancels; the timer's state, not this, orders that. */
+  /**
+   * Cleared by whichever thread cancels. It need not be volatile: the timer's retired mark is what
+   * stops it.
+   */
   private @Nullable Runnable callback;
 
   private Timeout(Engine engine, Runnable callback, long delayNanos, boolean repeats) {
