@@ -41,7 +41,7 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
   private static final long LARGEST_PAGE = 64 * 1024;
 
   static {
-    BorrowedFile.provide(FileReadStream::lend);
+    BorrowedFile.provide(FileReadStream::lendFile);
   }
 
   private final OpenFile file;
@@ -97,7 +97,7 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
     return opening.add(listener);
   }
 
-  private Optional<BorrowedFile> lend() {
+  private Optional<BorrowedFile> lendFile() {
     FileChannel channel = file.channel();
     long count = Math.min(file.sizeAtOpen() - options.start, options.length());
     boolean unread = trips.isEmpty() && fetched == 0 && lent == null && !isDestroyed();

@@ -1,6 +1,7 @@
 package io.phaseloop.stream;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The base of a sink. A subclass implements {@link #doWrite}, and may override the other {@code do}
@@ -33,6 +34,16 @@ public abstract non-sealed class AbstractWritableStream<T> extends AbstractStrea
           @Override
           boolean sendSource(ReadableStream<? extends T> source) throws Exception {
             return doTransfer(source, this);
+          }
+
+          @Override
+          boolean borrows() {
+            return borrowsChunks();
+          }
+
+          @Override
+          boolean transfers() {
+            return transfersSources();
           }
 
           @Override
@@ -72,6 +83,29 @@ public abstract non-sealed class AbstractWritableStream<T> extends AbstractStrea
    */
   protected boolean doTransfer(ReadableStream<? extends T> source, Callback done) throws Exception {
     return false;
+  }
+
+  /**
+   * Whether {@link #doTransfer} may accept a source. It is a hint: a file that is piped to such a
+   * sink does not read ahead before it has been offered.
+   */
+  protected boolean transfersSources() {
+    return false;
+  }
+
+  /**
+   * Whether this sink of bytes can do without keeping its chunks. A source that is piped only to it
+   * may then use the same memory for chunk after chunk. By returning true, the sink promises not to
+   * touch a chunk after {@link #doWrite} has returned, except as {@link #lentChunk} allows. Chunks
+   * for {@link #doWritev} and {@link #buffered} are never lent.
+   */
+  protected boolean borrowsChunks() {
+    return false;
+  }
+
+  /** Inside {@link #doWrite}: the loan of its chunk, or null if the chunk is the sink's to keep. */
+  protected final @Nullable LentChunk lentChunk() {
+    return writeSide.lent();
   }
 
   /**

@@ -86,6 +86,11 @@ abstract class Consumers<T> {
     return dataListeners != null && !dataListeners.isEmpty();
   }
 
+  /** The only consumer, if that is a pipe. */
+  final @Nullable Pipe<T> solePipe() {
+    return soleOutlet instanceof Pipe<T> pipe ? pipe : null;
+  }
+
   /** Offers the source to a sole outlet, and returns whether that fetches the data by itself. */
   final boolean offerTransfer() throws Exception {
     return soleOutlet != null && soleOutlet.takeOver();

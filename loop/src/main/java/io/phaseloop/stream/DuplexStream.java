@@ -41,6 +41,21 @@ public abstract non-sealed class DuplexStream<I, O> extends ReadableStream<O>
     return false;
   }
 
+  /** See {@link AbstractWritableStream#transfersSources}. */
+  protected boolean transfersSources() {
+    return false;
+  }
+
+  /** See {@link AbstractWritableStream#borrowsChunks}. */
+  protected boolean borrowsChunks() {
+    return false;
+  }
+
+  /** See {@link AbstractWritableStream#lentChunk}. */
+  protected final @Nullable LentChunk lentChunk() {
+    return writeSide.lent();
+  }
+
   /** See {@link AbstractWritableStream#doFinal}. */
   protected void doFinal(Callback done) throws Exception {
     done.done();
@@ -149,6 +164,16 @@ public abstract non-sealed class DuplexStream<I, O> extends ReadableStream<O>
     @Override
     boolean sendSource(ReadableStream<? extends I> source) throws Exception {
       return doTransfer(source, this);
+    }
+
+    @Override
+    boolean borrows() {
+      return borrowsChunks();
+    }
+
+    @Override
+    boolean transfers() {
+      return transfersSources();
     }
   }
 }

@@ -9,6 +9,7 @@ import io.phaseloop.Resolvers;
 import io.phaseloop.Timer;
 import io.phaseloop.internal.engine.FinalWrites;
 import io.phaseloop.internal.util.MemberList;
+import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** One link of a pipeline, from a readable stream to a writable one. Its loop owns it. */
@@ -121,6 +122,26 @@ final class Pipe<T> extends Outlet<T> implements Feeder {
       source.discard(chunk);
       block();
     } else if (!sink.feed(chunk)) {
+      block();
+    }
+  }
+
+  boolean sinkBorrows() {
+    return sink.borrows();
+  }
+
+  boolean sinkTransfers() {
+    return sink.transfers();
+  }
+
+  /** Whether a lent chunk would go straight to the sink's {@code doWrite}. */
+  boolean canBorrowNow() {
+    return sink.borrows() && sink.isWritable() && sink.isIdle();
+  }
+
+  /** Like {@link #accept}, for a lent chunk. It must be a buffer, and {@link #canBorrowNow}. */
+  void borrow(T chunk, @Nullable Runnable onReturn) {
+    if (!sink.feedLent(chunk, new LentChunk(source.engine, (ByteBuffer) chunk, onReturn))) {
       block();
     }
   }

@@ -38,6 +38,10 @@ final class ReadSide<T> extends Consumers<T> implements Runnable {
   private boolean pulled;
 
   private boolean touched;
+
+  /** Whether the source has ever lent a chunk. */
+  private boolean lends;
+
   private boolean pumping;
   private boolean delivering;
 
@@ -74,6 +78,39 @@ final class ReadSide<T> extends Consumers<T> implements Runnable {
       start();
     }
     return hasRoom();
+  }
+
+  /** Like {@link #push}, for bytes that must not be buffered. If they would be, it copies them. */
+  boolean lend(T chunk, @Nullable Runnable onReturn) {
+    lends = true;
+    Pipe<T> pipe = solePipe();
+    Drain drain = stream.engine.drain();
+    boolean passes = isFlowing() && buffer.isEmpty() && !delivering && !endPushed;
+    if (!passes || pipe == null || !pipe.canBorrowNow() || !drain.descend()) {
+      T copy = Chunks.copy(chunk);
+      if (onReturn != null) {
+        onReturn.run();
+      }
+      return push(copy);
+    }
+    reading = false;
+    touched = true;
+    delivering = true;
+    try {
+      pipe.borrow(Chunks.view(chunk), onReturn);
+    } finally {
+      delivering = false;
+      drain.ascend();
+    }
+    if (!pumping) {
+      start();
+    }
+    return hasRoom();
+  }
+
+  boolean hasBorrower() {
+    Pipe<T> pipe = solePipe();
+    return pipe != null && pipe.sinkBorrows();
   }
 
   void pushEnd(@Nullable Throwable error) {
@@ -218,7 +255,9 @@ final class ReadSide<T> extends Consumers<T> implements Runnable {
   boolean hasRoom() {
     return (buffer.isEmpty() || !buffer.isFull() || buffer.weight() < wanted)
         && !endPushed
-        && !stream.isDestroyed();
+        && !stream.isDestroyed()
+        // A source that lends waits for its sink, since a chunk for the buffer would be a copy.
+        && !(blocked > 0 && lends && hasBorrower());
   }
 
   int wanted() {

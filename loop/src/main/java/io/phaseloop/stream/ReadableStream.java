@@ -181,6 +181,47 @@ public abstract non-sealed class ReadableStream<T> extends AbstractStream {
     return readSide.push(Chunks.view(chunk));
   }
 
+  /**
+   * Whether the only consumer is a pipe to a sink that {@linkplain
+   * AbstractWritableStream#borrowsChunks() borrows chunks}, so that {@link #lend} saves a copy.
+   */
+  protected final boolean canLend() {
+    return readSide.hasBorrower();
+  }
+
+  /**
+   * Like {@link #push}, for a buffer whose memory the source may use again as soon as this returns.
+   * Unless the chunk can go straight to a sink that borrows it, it is copied. While such a sink is
+   * full, this returns false and {@link #doRead} is not called.
+   */
+  protected final boolean lend(T chunk) {
+    return readSide.lend(checkLent(chunk), null);
+  }
+
+  /**
+   * Like {@link #lend(Object)}, but a sink may {@linkplain LentChunk#retain() retain} the chunk
+   * with no copy. The action runs on the loop when the memory is free again, which may be inside
+   * this call, and must not throw. If the sink fails it may never run, so lend only memory that the
+   * garbage collector frees.
+   */
+  protected final boolean lend(T chunk, Runnable onReturn) {
+    return readSide.lend(checkLent(chunk), requireNonNull(onReturn, "onReturn must not be null"));
+  }
+
+  private T checkLent(T chunk) {
+    engine.checkThread("lend");
+    if (!(chunk instanceof ByteBuffer)) {
+      throw new IllegalArgumentException("Only a ByteBuffer can be lent, not " + chunk);
+    }
+    return chunk;
+  }
+
+  /** Whether the only consumer is a pipe to a sink that may fetch this stream's data by itself. */
+  protected final boolean mayBeTransferred() {
+    Pipe<T> pipe = readSide.solePipe();
+    return pipe != null && pipe.sinkTransfers();
+  }
+
   /** Says that no more chunks come: Node's {@code push(null)}. */
   protected final void pushEnd() {
     engine.checkThread("pushEnd");

@@ -40,6 +40,9 @@ abstract class WriteSide<T> implements Callback {
   /** What the subclass failed a write with, which a stream destroyed before does not keep. */
   private @Nullable Throwable writeError;
 
+  /** Set only while the subclass is being handed a lent chunk. */
+  private @Nullable LentChunk lent;
+
   private boolean needsDrain;
   private boolean tickQueued;
 
@@ -71,6 +74,10 @@ abstract class WriteSide<T> implements Callback {
   abstract boolean sendSource(ReadableStream<? extends T> source) throws Exception;
 
   abstract void sendEnd(Callback done) throws Exception;
+
+  abstract boolean borrows();
+
+  abstract boolean transfers();
 
   /** A chunk has joined the queue. */
   void queued(T chunk) {}
@@ -124,6 +131,23 @@ abstract class WriteSide<T> implements Callback {
     }
     afterDispatch();
     return hasRoom();
+  }
+
+  /** Like {@link #feed}, to a side that {@link #isIdle}. A lent chunk is never gathered. */
+  final boolean feedLent(T chunk, LentChunk loan) {
+    weightInFlight = queue.mark.weigh(chunk);
+    accepted++;
+    lent = loan;
+    Throwable thrown = send(chunk);
+    lent = null;
+    loan.writeReturned();
+    failIf(thrown);
+    afterDispatch();
+    return hasRoom();
+  }
+
+  final @Nullable LentChunk lent() {
+    return lent;
   }
 
   final void gatherWrites() {
@@ -297,7 +321,7 @@ abstract class WriteSide<T> implements Callback {
     return needsDrain && isWritable();
   }
 
-  private boolean isIdle() {
+  final boolean isIdle() {
     return queue.isEmpty() && mayDispatch();
   }
 
