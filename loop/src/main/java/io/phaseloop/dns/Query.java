@@ -112,7 +112,7 @@ final class Query<T> {
       } else if (definite || triesMade == (long) options.tries * servers.size()) {
         outcome.reject(e.withAddress(server));
       } else {
-        // Not from inside Netty's listeners, nor ever deeper in the stack.
+        // Retry from a tick, so that tries do not nest inside Netty's listeners.
         loop.nextTick(this::ask);
       }
     }

@@ -33,7 +33,10 @@ final class Sockets extends Handle {
   private final Loop loop = Loop.current();
   private final DnsNameResolver resolver;
 
-  /** Netty leaves these to a timeout, and ours is not Netty's. */
+  /**
+   * The TCP channels of truncated answers, which we must close. Netty does that only at its own
+   * timeout, which is off.
+   */
   private final List<Channel> tcpChannels = new ArrayList<>();
 
   private int served;

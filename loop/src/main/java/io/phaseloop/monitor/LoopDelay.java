@@ -35,7 +35,8 @@ public final class LoopDelay implements AutoCloseable {
   private final Timers timers;
   private final long intervalNanos;
 
-  // Guarded by the histogram, which the loop waits for no longer than it takes to copy.
+  // This field and the next are guarded by the histogram's lock. Readers hold it only to copy, so
+  // the loop never waits long.
   private final Histogram recorded = new Histogram(LONGEST_NANOS, 2);
   private long dueNanos = Nanos.NEVER;
 

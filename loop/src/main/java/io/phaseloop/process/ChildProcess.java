@@ -42,8 +42,11 @@ public final class ChildProcess {
   private final Engine engine;
   private final Loop loop = Loop.current();
 
-  /** For finding and signalling processes, which must not queue behind endless waits. */
-  private final Lane detachedJobs = loop.pool().files();
+  /**
+   * Finds and signals processes. Not the blocking lane, where that could queue behind waits with no
+   * end.
+   */
+  private final Lane processLane = loop.pool().files();
 
   private final Command command;
   private final KeepAliveHandle keepAlive;
@@ -63,7 +66,7 @@ public final class ChildProcess {
   private final Resolvers<ExitStatus> ended = Promise.withResolvers();
   private final Set<Signal> sent = new HashSet<>();
 
-  /** The time limit and the abort listener, which the close makes needless. */
+  /** Cancel the time limit and remove the abort listener, at the close. */
   private final List<Runnable> cleanUps = new ArrayList<>();
 
   private @Nullable StartedProcess startedProcess;
@@ -218,12 +221,12 @@ public final class ChildProcess {
       stopping = true;
       spawned
           .promise()
-          .thenCompose(child -> detachedJobs.submit(() -> ProcessTree.of(child)))
-          .thenAccept(this::stopFamily);
+          .thenCompose(child -> processLane.submit(() -> ProcessTree.of(child)))
+          .thenAccept(this::stopTree);
     }
   }
 
-  private void stopFamily(ProcessTree tree) {
+  private void stopTree(ProcessTree tree) {
     sent.add(Signal.SIGTERM);
     tree.terminate();
     // A descendant can outlive the close, and the loop too.
@@ -231,17 +234,18 @@ public final class ChildProcess {
         new KeepAliveHandle(engine, Role.CHILD, this, () -> tree.killAfter(command.grace));
     survivors.setReferenced(false);
     survivors.open();
-    loop.setTimeout(() -> killFamily(tree).thenRun(survivors::release), command.grace).unref();
+    loop.setTimeout(() -> killTree(tree).thenRun(survivors::release), command.grace).unref();
   }
 
-  private Promise<Void> killFamily(ProcessTree tree) {
+  private Promise<Void> killTree(ProcessTree tree) {
     sent.add(Signal.SIGKILL);
-    return detachedJobs.run(tree::kill).thenRun(this::closePipes);
+    return processLane.run(tree::kill).thenRun(this::closePipes);
   }
 
   private void closePipes() {
     if (keepAlive.isOpen()) {
-      outputs.forEach(ChildOutput::destroy); // Whatever still holds a pipe is out of reach.
+      // A process that still holds a pipe is one that we could not find or kill.
+      outputs.forEach(ChildOutput::destroy);
     }
     if (stdin != null) {
       stdin.destroy();
@@ -295,7 +299,8 @@ public final class ChildProcess {
             .findAny()
             .orElse(null);
     ExitStatus exit = new ExitStatus(signal == null ? code : null, signal, timedOut);
-    // One that has ended may yet have to hear that its last write got through.
+    // A stdin that was ended is left alone: its last write may have succeeded and not been reported
+    // yet.
     if (stdin != null && !stdin.isWritableEnded()) {
       stdin.destroy();
     }
@@ -303,7 +308,10 @@ public final class ChildProcess {
     exitListeners.emitOrReport(engine, exit);
   }
 
-  /** The close phase comes late enough for a reader that an exit listener adds. */
+  /**
+   * Emits close once the outputs have ended. It looks at them in the close phase, so that an exit
+   * listener can still add a reader.
+   */
   private void end(ExitStatus exit) {
     status = exit;
     engine
@@ -336,7 +344,7 @@ public final class ChildProcess {
       Throwables.suppress(error, reason);
       return;
     }
-    // After the close, the promise of closed() can no longer carry it.
+    // After the close, the promise of closed() has settled, and cannot report this error.
     if (errorListeners.isEmpty() && !(errorTaken && keepAlive.isOpen())) {
       engine.report(reason);
     }
@@ -351,7 +359,7 @@ public final class ChildProcess {
     } else if (signal == Signal.SIGTERM || Command.WINDOWS) {
       child.process().toHandle().destroy();
     } else {
-      detachedJobs
+      processLane
           .run(() -> child.sendByShell(signal))
           .whenSettled(done -> {}, cause -> fail(SystemException.from(cause, "kill")));
     }

@@ -35,7 +35,8 @@ final class Collector {
 
   private Promise<CommandResult> start(@Nullable ByteBuffer input) {
     if (command.pipesStdin()) {
-      // A child that stops reading has its exit code to say whether that was a failure.
+      // EPIPE is ignored: if a child stops reading its input, its exit code says whether that was a
+      // failure.
       child
           .stdin()
           .onError(
@@ -65,7 +66,8 @@ final class Collector {
   private Promise<CommandResult> conclude(ExitStatus status) {
     CommandResult result = new CommandResult(status, stdout.toByteArray(), stderr.toByteArray());
     CommandException refusal = judge(result);
-    // An abort explains the child's end, and its reason may be shared by many operations.
+    // After an abort, the exit status adds nothing, and must not be attached to a reason that many
+    // operations share.
     boolean aborted = command.signal != null && command.signal.isAborted() && !errors.isEmpty();
     if (refusal != null && child.pid().isPresent() && !aborted) {
       errors.add(refusal);

@@ -238,7 +238,10 @@ public final class Command {
     return copy;
   }
 
-  /** A path keeps the bytes of a name that the system gave, and a file only their text. */
+  /**
+   * Whether the file names the same thing as the path. A path keeps the bytes of a name that the
+   * system gave, and a file only their text.
+   */
   private static boolean isSame(File file, Path path) {
     try {
       return file.toPath().equals(path);

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param <O> what is read
  */
 public sealed class MessagePort<I, O> extends DuplexStream<I, O> permits Worker {
-  /** How many messages may be on their way or past the reader's mark. */
+  /** How many messages may be sent before the reader has acknowledged them. */
   private static final int WINDOW = 32;
 
   final Engine loop = Engine.require("A message port");
@@ -34,12 +34,18 @@ public sealed class MessagePort<I, O> extends DuplexStream<I, O> permits Worker 
       new KeepAliveHandle(loop, Role.WAIT, "wait for the parent, at the worker's port", () -> {});
   private @Nullable MessagePort<O, I> peer;
 
-  /** What came before the first read. A push would start the stream, as if it had a reader. */
+  /**
+   * Messages that came before the first read. They are not pushed, since that would start the
+   * stream as if it had a reader.
+   */
   private final List<O> unread = new ArrayList<>();
 
   final UnreadMessages backlog = new UnreadMessages();
 
-  /** How many more messages may be sent, and how many the peer has yet to hear were taken. */
+  /**
+   * How many more messages this end may send, and how many it has received and not yet
+   * acknowledged.
+   */
   private int credit = WINDOW;
 
   private int owed;
@@ -53,7 +59,7 @@ public sealed class MessagePort<I, O> extends DuplexStream<I, O> permits Worker 
   /** Whether the worker is idle, and has a writer that will go on once the waiting write is out. */
   private boolean awaitsRoom;
 
-  /** Whether writes go out with no credit. */
+  /** Whether writes are sent even without credit. */
   private boolean handingOver;
 
   private boolean reading;
@@ -86,14 +92,14 @@ public sealed class MessagePort<I, O> extends DuplexStream<I, O> permits Worker 
     backlog.clear();
     if (!reading) {
       reading = true;
-      updateHold();
+      updateKeepAlive();
       unread.forEach(this::push);
       unread.clear();
       if (peerEnded) {
         endArrived();
       }
     }
-    repay();
+    acknowledge();
   }
 
   @Override
@@ -110,8 +116,9 @@ public sealed class MessagePort<I, O> extends DuplexStream<I, O> permits Worker 
   }
 
   /**
-   * The worker has nothing else to do. What it has written takes the same memory at either end, so
-   * only a writer that has more to come is a reason to stay.
+   * Called when the worker has nothing else to do. If no more will be written, the buffered
+   * messages are sent regardless of credit, since they take the same memory at either end, and the
+   * worker can exit. Otherwise it stays alive and waits for room.
    */
   final void workerIsIdle() {
     if (written == null || isDestroyed()) {
@@ -187,7 +194,7 @@ public sealed class MessagePort<I, O> extends DuplexStream<I, O> permits Worker 
       tellPeer(other -> other.messageArrived(message));
       done.done();
     }
-    updateHold();
+    updateKeepAlive();
   }
 
   private void messageArrived(O message) {
@@ -196,7 +203,7 @@ public sealed class MessagePort<I, O> extends DuplexStream<I, O> permits Worker 
       unread.add(message);
       backlog.add(message);
     } else if (push(message)) {
-      repay();
+      acknowledge();
     } else {
       backlog.add(message);
     }
@@ -204,7 +211,7 @@ public sealed class MessagePort<I, O> extends DuplexStream<I, O> permits Worker 
 
   private void endArrived() {
     peerEnded = true;
-    updateHold();
+    updateKeepAlive();
     if (reading && peerError != null) {
       pushError(peerError);
     } else if (reading) {
@@ -212,8 +219,11 @@ public sealed class MessagePort<I, O> extends DuplexStream<I, O> permits Worker 
     }
   }
 
-  /** Gives the peer room for as many messages as have arrived. */
-  final void repay() {
+  /**
+   * Acknowledges the messages that have arrived, half a window at a time, which gives the peer
+   * credit.
+   */
+  final void acknowledge() {
     if (owed >= WINDOW / 2) {
       int amount = owed;
       owed = 0;
@@ -227,7 +237,7 @@ public sealed class MessagePort<I, O> extends DuplexStream<I, O> permits Worker 
     send();
   }
 
-  private void updateHold() {
+  private void updateKeepAlive() {
     if (holdsLoop()
         && !isDestroyed()
         && ((awaitsRoom && written != null) || (reading && !peerEnded))) {

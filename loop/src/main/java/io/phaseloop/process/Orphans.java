@@ -14,9 +14,9 @@ import java.util.concurrent.ThreadLocalRandom;
  * Finds a child's descendants whose parent has exited, such as a shell's background job. The system
  * gives those a new parent, so they are known by what they inherited: a variable, or one of the
  * child's pipes. A process group would do too, but would take the child off the terminal, and the
- * JDK cannot start one. This reads {@code /proc}, so it finds none but on Linux. It blocks.
+ * JDK cannot start one. This reads {@code /proc}, so it works only on Linux. It blocks.
  *
- * @param variable its name is the child's alone, so a child's own children keep it beside theirs
+ * @param variable the name of an environment variable that only this child was given
  * @param pipes as {@code /proc} names them
  */
 record Orphans(String variable, Set<String> pipes) {
@@ -36,7 +36,7 @@ record Orphans(String variable, Set<String> pipes) {
     if (ownStart < 0) {
       return List.of();
     }
-    // Only the first process, this one or an ancestor can have adopted them.
+    // Only process 1, this process or one of its ancestors can have adopted them.
     Set<Long> adopters = new HashSet<>(Set.of(1L));
     for (ProcessHandle each = ProcessHandle.current();
         each != null;
@@ -50,7 +50,10 @@ record Orphans(String variable, Set<String> pipes) {
         .toList();
   }
 
-  /** Only as a standard stream: another child has all our descriptors while it is being started. */
+  /**
+   * Whether one of the child's pipes is a standard stream of the process. Other descriptors do not
+   * count: any child holds all of ours for a moment while it is being started.
+   */
   private boolean holdsPipe(ProcessHandle process) {
     for (int descriptor = 0; descriptor <= 2; descriptor++) {
       try {

@@ -6,9 +6,9 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Threads for waiting on pipes. A wait is never queued, as it would be in a lane: the waits ahead
- * of it might end only once it has run, like the read of a child's silent stderr while its stdout
- * is full. The open pipes bound their number. Thread-safe.
+ * Threads for blocking on children's pipes, one for each wait. In a pool lane, a wait could queue
+ * behind others that depend on it: a read of a child's silent stderr never ends while its full
+ * stdout goes unread. The number of open pipes bounds the threads. Thread-safe.
  */
 final class PipeThreads {
   private static final AtomicLong STARTED = new AtomicLong();

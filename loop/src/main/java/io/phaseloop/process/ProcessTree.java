@@ -13,14 +13,14 @@ import java.util.Set;
  * cannot always be found again. Finding them takes a moment, in the pool.
  */
 record ProcessTree(List<ProcessHandle> members, Orphans orphans) {
-  /** Bounds the chase of a family that forks as fast as it is killed. */
+  /** Bounds the killing of a tree that forks as fast as it is killed. */
   private static final int MOST_KILL_ROUNDS = 20;
 
   static ProcessTree of(StartedProcess child) {
     return new ProcessTree(List.of(child.process().toHandle()), child.orphans()).living();
   }
 
-  /** Those who are left, and their descendants now. */
+  /** The members that are still alive, with their present descendants. */
   ProcessTree living() {
     Set<ProcessHandle> found = new LinkedHashSet<>();
     members.forEach(member -> addWithDescendants(member, found));
@@ -33,7 +33,9 @@ record ProcessTree(List<ProcessHandle> members, Orphans orphans) {
     members.forEach(ProcessHandle::destroy);
   }
 
-  /** Kills those who are left, and any that they start meanwhile. It blocks. */
+  /**
+   * Kills the members that are still alive, and any process that they start meanwhile. It blocks.
+   */
   void kill() {
     Set<ProcessHandle> killed = new HashSet<>();
     ProcessTree left = living();

@@ -64,7 +64,7 @@ final class StandardSink extends AbstractWritableStream<ByteBuffer> implements B
   }
 
   private void send(ByteBuffer chunk) {
-    keepAlive.open(); // Again, if the loop is ending and has given it up.
+    keepAlive.open(); // A loop that is ending may have released the handle already.
     byte[] bytes = new byte[chunk.remaining()];
     chunk.get(chunk.position(), bytes);
     output.inTurn(

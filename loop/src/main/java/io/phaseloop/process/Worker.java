@@ -70,7 +70,7 @@ public final class Worker<I, O> extends MessagePort<I, O> {
    * @param main runs first on the worker's loop, with the worker's end of the port
    */
   public static <I, O> Worker<I, O> start(String name, ThrowingConsumer<MessagePort<O, I>> main) {
-    // Holding its own loop with long work is what a worker is for.
+    // No watchdog: a worker exists to hold its loop with long work.
     return start(name, Loop.builder().withoutWatchdog().pool(Pools.current("Worker.start")), main);
   }
 
@@ -150,7 +150,7 @@ public final class Worker<I, O> extends MessagePort<I, O> {
   void setWriterStalled(boolean isStalled) {
     stalled = isStalled && !isDestroyed();
     if (stalled && exitAwaited && !hasBeenRead() && !backlog.isOverLimit()) {
-      repay();
+      acknowledge();
     }
     updateRunning();
   }
@@ -175,7 +175,10 @@ public final class Worker<I, O> extends MessagePort<I, O> {
     setWriterStalled(stalled);
   }
 
-  /** A stalled worker lets its parent become idle, which shows that no reader is coming. */
+  /**
+   * A stalled worker does not keep its parent alive. If the parent then becomes idle, no reader is
+   * coming.
+   */
   private void updateRunning() {
     running.setReferenced(referenced && !stalled);
   }
@@ -192,7 +195,7 @@ public final class Worker<I, O> extends MessagePort<I, O> {
               "write",
               null));
     } else if (stalled && referenced) {
-      repay();
+      acknowledge();
     }
   }
 

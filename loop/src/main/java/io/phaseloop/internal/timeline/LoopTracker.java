@@ -87,7 +87,10 @@ final class LoopTracker extends Probe implements Watchdog.Observer {
     }
   }
 
-  /** A probe is told nothing of the sleep or the callback that it came in on. Idle time tells. */
+  /**
+   * Works out what the loop was doing when recording began. A probe is not told of a sleep or a
+   * callback that is under way, so this goes by the loop's idle time.
+   */
   private synchronized void judgeOpening() {
     if (engine != null && opening == null && !engine.lifecycle().isTerminated()) {
       long idleNanos = idleNanos(engine) - idleNanosAtFirst;

@@ -19,9 +19,9 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives each thread a track, and shares a bounded room among them. When one finds none left, the
- * recording ends for all, so that no lane looks idle for lack of room. Thread-safe; a thread takes
- * the lock once for each chunk of events.
+ * Gives each thread a track, and shares a bounded number of events among them. When one thread
+ * finds none left, the recording ends for all, so that no thread looks idle only because it could
+ * not record. Thread-safe; a thread takes the lock once for each chunk of events.
  */
 public final class Recorder {
   /** Puts {@code cpu-2} before {@code cpu-10}. */
@@ -58,7 +58,7 @@ public final class Recorder {
   /** Records every loop and pool, also those that start later. */
   public static Recorder ofAll(int capacity) {
     Recorder recorder = new Recorder(capacity);
-    // Under the lock, so that it cannot fill up and leave before it has joined.
+    // Under the lock, so that the recording cannot fill up and stop before its observer is added.
     synchronized (recorder) {
       recorder.pool.start(lane -> true);
       LiveLoops.observe(recorder.newcomers);
@@ -131,7 +131,10 @@ public final class Recorder {
   }
 
   private final class PoolTracker extends JobProbe {
-    /** By thread id, since a thread leads to users' objects. A thread serves one lane. */
+    /**
+     * By thread id, since holding a Thread would keep users' objects alive. A thread serves one
+     * lane.
+     */
     private final Map<Long, Track> tracks = new ConcurrentHashMap<>();
 
     private volatile Predicate<@Nullable Object> wanted = lane -> false;

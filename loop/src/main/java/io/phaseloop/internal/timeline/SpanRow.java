@@ -19,7 +19,7 @@ final class SpanRow {
   private static final int LOWEST_BAR = 4;
   private static final int LONGEST_TIP = 1200;
 
-  /** For each ink, how much of each column's width it fills. */
+  /** For each colour, how much of each column's width it fills. */
   private final Map<SpanColor, double[]> shares = new EnumMap<>(SpanColor.class);
 
   private final Svg svg;
@@ -36,7 +36,7 @@ final class SpanRow {
     this.height = height;
   }
 
-  /** Adds the inks that it uses to a set, and returns whether it drew bars. */
+  /** Adds the colours that it uses to a set, and returns whether it drew bars. */
   boolean draw(List<Span> spans, Set<SpanColor> used, int barHeight) {
     for (Span span : spans) {
       if (span.type.level == level) {
@@ -100,7 +100,7 @@ final class SpanRow {
     }
   }
 
-  /** A column takes the ink that has most of it. */
+  /** A column takes the colour that has most of it. */
   private boolean bars(Set<SpanColor> used, int barHeight) {
     Map<SpanColor, StringBuilder> outlines = new EnumMap<>(SpanColor.class);
     for (int i = 0; i < COLUMNS; i++) {

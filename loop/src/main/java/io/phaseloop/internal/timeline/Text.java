@@ -4,8 +4,8 @@ import java.math.BigDecimal;
 import java.math.MathContext;
 
 /**
- * Keeps names text. A character that a format cannot hold, or that would rearrange the text around
- * it, is spelled out as in Java source.
+ * Escapes names for JSON and XML. A character that a format cannot hold, or that would rearrange
+ * the text around it, is spelled out as in Java source.
  */
 final class Text {
   private Text() {}
