@@ -10,7 +10,7 @@ import io.phaseloop.internal.watch.CallbackNames;
  * a libuv handle, it keeps {@link Loop#run} alive until it is closed or unref'd. It belongs to the
  * loop's thread.
  */
-public final class Hook {
+public final class Hook implements AutoCloseable {
   private final Engine engine;
   private final Handle handle;
   private final MemberList.Entry<Runnable> entry;
@@ -43,6 +43,7 @@ public final class Hook {
   }
 
   /** Stops the hook at once. */
+  @Override
   public void close() {
     engine.checkThread("Hook.close");
     handle.release();

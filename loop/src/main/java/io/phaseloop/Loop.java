@@ -222,6 +222,15 @@ public final class Loop implements Executor, AutoCloseable {
     return turned;
   }
 
+  /**
+   * {@link #immediate()}, which is rejected with the signal's reason if that has aborted by then.
+   */
+  @CheckReturnValue
+  public Promise<Void> immediate(AbortSignal signal) {
+    requireNonNull(signal, "signal must not be null");
+    return immediate().thenRun(signal::throwIfAborted);
+  }
+
   /** Runs a callback in every idle phase. While there is one, poll does not sleep. */
   public Hook onIdle(Runnable callback) {
     engine.checkThread("onIdle");

@@ -90,13 +90,15 @@ public final class LoopBuilder {
    * Has the watchdog warn when one callback, or one run of ticks and microtasks, holds the loop for
    * this long. That is real time, whatever the loop's {@linkplain #clock clock}. The default is the
    * setting {@code phaseloop.stall-limit}, such as {@code 200ms} or {@code off}, or else a second.
+   * Zero is no limit, as {@code off} is.
    */
   public LoopBuilder stallLimit(Duration limit) {
-    if (requireNonNull(limit, "limit must not be null").compareTo(Duration.ofMillis(1)) < 0) {
+    boolean isOff = requireNonNull(limit, "limit must not be null").isZero();
+    if (!isOff && limit.compareTo(Duration.ofMillis(1)) < 0) {
       throw new IllegalArgumentException(
-          "stallLimit must be at least 1 ms, not " + limit + ". For none, use withoutWatchdog()");
+          "stallLimit must be at least 1 ms, or zero for no limit, but is " + limit);
     }
-    stallLimit = () -> limit;
+    stallLimit = () -> isOff ? null : limit;
     watched = true;
     return this;
   }

@@ -125,10 +125,14 @@ public final class TestLoop implements AutoCloseable {
     return source.withZone(ZoneOffset.UTC);
   }
 
-  /** Sets how much real time one call may take before it gives up. By default, 10 seconds. */
+  /**
+   * Sets how much real time one call may take before it gives up. By default, 10 seconds. Zero is
+   * no limit.
+   */
   public TestLoop patience(Duration realTime) {
     engine.checkThread("TestLoop.patience");
-    patienceNanos = checkedNanos(realTime, "patience");
+    long nanos = checkedNanos(realTime, "patience");
+    patienceNanos = nanos == 0 ? Nanos.NEVER : nanos;
     return this;
   }
 

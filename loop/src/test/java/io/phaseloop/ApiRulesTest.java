@@ -18,6 +18,7 @@ import io.phaseloop.http.Url;
 import io.phaseloop.http.UrlSearchParams;
 import io.phaseloop.net.Net;
 import io.phaseloop.net.SocketOptions;
+import io.phaseloop.net.TlsOptions;
 import io.phaseloop.process.Command;
 import io.phaseloop.stream.HighWaterMark;
 import io.phaseloop.stream.LoopStream;
@@ -49,6 +50,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
@@ -96,6 +98,47 @@ class ApiRulesTest {
   }
 
   @Test
+  void closeIsAutoCloseableOrReturnsWhatToWaitFor() {
+    assertThat(methods().filter(m -> m.getName().equals("close") && m.getParameterCount() == 0))
+        .hasSizeGreaterThan(10)
+        .allMatch(
+            close ->
+                close.getReturnType() == void.class
+                    ? AutoCloseable.class.isAssignableFrom(close.getDeclaringClass())
+                    : close.getReturnType() == Promise.class
+                        || close.getReturnType() == CompletableFuture.class);
+  }
+
+  @Test
+  void signalIsTheLastArgument() {
+    assertThat(methods().filter(m -> List.of(m.getParameterTypes()).contains(AbortSignal.class)))
+        .hasSizeGreaterThan(20)
+        .allMatch(m -> m.getParameterTypes()[m.getParameterCount() - 1] == AbortSignal.class);
+  }
+
+  @Test
+  void everyTimeoutOptionTakesZero() {
+    List<Object> options =
+        List.of(
+            Command.of("unused"),
+            DnsResolver.of("127.0.0.1"),
+            HttpOptions.defaults(),
+            Loop.builder(),
+            SocketOptions.defaults(),
+            TlsOptions.defaults(),
+            WorkerPool.builder());
+    assertThat(methods().filter(m -> m.getName().matches("timeout|(?!set|on).*Timeout|stallLimit")))
+        .filteredOn(method -> !Modifier.isStatic(method.getModifiers()))
+        .hasSizeGreaterThan(8)
+        .allSatisfy(
+            method ->
+                assertThat(options)
+                    .filteredOn(method.getDeclaringClass()::isInstance)
+                    .singleElement()
+                    .satisfies(receiver -> method.invoke(receiver, Duration.ZERO)));
+  }
+
+  @Test
   void valueBelowItsRangeHasNodesCodeInEveryPackage() {
     Duration negative = Duration.ofSeconds(-1);
     List<ThrowingCallable> calls =
@@ -104,7 +147,7 @@ class ApiRulesTest {
             () -> ReadOptions.defaults().start(-1),
             () -> ZlibOptions.defaults().maxOutputBytes(-1),
             () -> Loop.runAndGet(loop -> Crypto.randomBytes(-1)),
-            () -> DnsResolver.of("127.0.0.1").timeout(Duration.ZERO),
+            () -> DnsResolver.of("127.0.0.1").timeout(negative),
             () -> SocketOptions.defaults().connectTimeout(negative),
             () -> HttpOptions.defaults().maxHeaderSize(0),
             () -> Command.of("unused").grace(negative));

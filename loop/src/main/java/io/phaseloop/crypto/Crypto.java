@@ -2,9 +2,11 @@ package io.phaseloop.crypto;
 
 import static java.util.Objects.requireNonNull;
 
+import io.phaseloop.AbortSignal;
 import io.phaseloop.CheckReturnValue;
 import io.phaseloop.Lane;
 import io.phaseloop.Promise;
+import io.phaseloop.ThrowingSupplier;
 import io.phaseloop.WorkerPool;
 import io.phaseloop.internal.support.Pools;
 import io.phaseloop.internal.support.Ranges;
@@ -12,6 +14,7 @@ import io.phaseloop.stream.ReadableStream;
 import java.nio.ByteBuffer;
 import java.security.SecureRandom;
 import javax.crypto.Mac;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The JDK's digests, key derivation and random bytes, computed in the CPU lane of the calling
@@ -63,12 +66,38 @@ public final class Crypto {
    */
   public static Promise<byte[]> pbkdf2(
       byte[] password, byte[] salt, int iterations, int length, String algorithm) {
+    return derive(password, salt, iterations, length, algorithm, null);
+  }
+
+  /**
+   * Like {@link #pbkdf2(byte[], byte[], int, int, String)}; the signal stops it, and rejects it.
+   */
+  public static Promise<byte[]> pbkdf2(
+      byte[] password,
+      byte[] salt,
+      int iterations,
+      int length,
+      String algorithm,
+      AbortSignal signal) {
+    requireNonNull(signal, "signal must not be null");
+    return derive(password, salt, iterations, length, algorithm, signal);
+  }
+
+  private static Promise<byte[]> derive(
+      byte[] password,
+      byte[] salt,
+      int iterations,
+      int length,
+      String algorithm,
+      @Nullable AbortSignal signal) {
     Lane lane = lane("Crypto.pbkdf2");
     byte[] ownSalt = requireNonNull(salt, "salt must not be null").clone();
     Ranges.checkAtLeast(1, "iterations", iterations);
     Ranges.checkAtLeast(0, "length", length);
     Mac keyed = Algorithms.hmac(algorithm, requireNonNull(password, "password must not be null"));
-    return lane.submit(() -> Pbkdf2.derive(keyed, ownSalt, iterations, length));
+    ThrowingSupplier<byte[]> job = () -> Pbkdf2.derive(keyed, ownSalt, iterations, length, signal);
+    return Pools.unlessAborted(
+        signal == null ? lane.submit(job) : lane.submit(job, signal), signal);
   }
 
   /** Bytes from {@link SecureRandom}, fit for keys and tokens. */

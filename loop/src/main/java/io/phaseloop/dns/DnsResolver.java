@@ -75,9 +75,9 @@ public final class DnsResolver {
     return new DnsResolver(List.copyOf(servers), SYSTEM.timeout, SYSTEM.tries, null);
   }
 
-  /** A copy that waits this long for each try: 3 seconds by default. */
+  /** A copy that waits this long for each try: 3 seconds by default. Zero is no limit. */
   public DnsResolver timeout(Duration limit) {
-    Ranges.checkPositive("timeout", limit);
+    Ranges.checkNotNegative("timeout", limit);
     return new DnsResolver(servers, limit, tries, signal);
   }
 

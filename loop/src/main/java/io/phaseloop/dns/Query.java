@@ -15,7 +15,9 @@ import io.phaseloop.Resolvers;
 import io.phaseloop.SystemException;
 import io.phaseloop.Timer;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.util.Nanos;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -92,7 +94,8 @@ final class Query<T> {
     Timer timer =
         loop.setTimeout(
             () -> answer.tryFailure(error("ETIMEOUT", "no answer in " + options.timeout, null)),
-            options.timeout);
+            // With no limit, the timer still keeps the loop alive.
+            options.timeout.isZero() ? Duration.ofNanos(Nanos.NEVER) : options.timeout);
     answer.addListener(
         done -> {
           timer.cancel();

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * that alive until it is closed, unless you {@link #unref()} it. It holds 4,096 unread changes, and
  * after those one {@link FileChange.Kind#OVERFLOW}. It ends if the directory is deleted.
  */
-public final class FileWatcher extends ReadableStream<FileChange> {
+public final class FileWatcher extends ReadableStream<FileChange> implements AutoCloseable {
   private final Engine engine;
   private final FileCall call;
   private final ChangeQueue queue;
@@ -57,6 +57,7 @@ public final class FileWatcher extends ReadableStream<FileChange> {
    * Stops watching, and ends the stream, so that its consumer finishes with no error. Changes that
    * are still waiting are dropped.
    */
+  @Override
   public void close() {
     engine.checkThread("FileWatcher.close");
     end(null);

@@ -75,10 +75,33 @@ public final class Fs {
 
   /** A whole file as text. With {@code REPLACE}, bytes that are not text become U+FFFD. */
   public static Promise<String> readText(Path path, Charset charset, CodingErrorAction onBadBytes) {
+    return text(path, charset, onBadBytes, null);
+  }
+
+  /** {@link #readText(Path)}, which the signal stops between two reads. */
+  public static Promise<String> readText(Path path, AbortSignal signal) {
+    return readText(path, UTF_8, signal);
+  }
+
+  /** {@link #readText(Path, Charset)}, which the signal stops between two reads. */
+  public static Promise<String> readText(Path path, Charset charset, AbortSignal signal) {
+    return readText(path, charset, CodingErrorAction.REPORT, signal);
+  }
+
+  /**
+   * {@link #readText(Path, Charset, CodingErrorAction)}, which the signal stops between two reads.
+   */
+  public static Promise<String> readText(
+      Path path, Charset charset, CodingErrorAction onBadBytes, AbortSignal signal) {
+    return text(path, charset, onBadBytes, requireNonNull(signal, "signal must not be null"));
+  }
+
+  private static Promise<String> text(
+      Path path, Charset charset, CodingErrorAction onBadBytes, @Nullable AbortSignal signal) {
     requireNonNull(charset, "charset must not be null");
     requireNonNull(onBadBytes, "onBadBytes must not be null");
     return read(
-        "Fs.readText", path, null, bytes -> WholeFiles.decode(bytes, charset, onBadBytes, path));
+        "Fs.readText", path, signal, bytes -> WholeFiles.decode(bytes, charset, onBadBytes, path));
   }
 
   /** Creates a file or empties it, and writes the data. */
@@ -277,9 +300,18 @@ public final class Fs {
    *     {@code ..}
    */
   public static Promise<Void> removeTree(Path path) {
+    return remove(path, () -> {});
+  }
+
+  /** {@link #removeTree(Path)}, which the signal stops between two entries. */
+  public static Promise<Void> removeTree(Path path, AbortSignal signal) {
+    return remove(path, requireNonNull(signal, "signal must not be null")::throwIfAborted);
+  }
+
+  private static Promise<Void> remove(Path path, Runnable throwIfAborted) {
     FileCall call = new FileCall("rm", path);
     TreeRemoval.checkNamesAnEntry(path);
-    return FileJobs.run("Fs.removeTree", call, () -> TreeRemoval.remove(path));
+    return FileJobs.run("Fs.removeTree", call, () -> TreeRemoval.remove(path, throwIfAborted));
   }
 
   /** Renames atomically, replacing a file. Between file systems it fails with {@code EXDEV}. */
@@ -292,11 +324,20 @@ public final class Fs {
 
   /** Copies a file's content and permissions, overwriting the destination. */
   public static Promise<Void> copyFile(Path path, Path destination) {
+    return copyFile(path, destination, WriteOptions.defaults());
+  }
+
+  /** {@link #copyFile(Path, Path)}, which the signal stops. What was copied by then stays. */
+  public static Promise<Void> copyFile(Path path, Path destination, AbortSignal signal) {
+    return copyFile(path, destination, WriteOptions.defaults().signal(signal));
+  }
+
+  private static Promise<Void> copyFile(Path path, Path destination, WriteOptions options) {
     return FileJobs.awaitedByClose(
         FileJobs.openingBoth(
             "Fs.copyFile",
             FileCall.between("copyfile", path, destination),
-            () -> WholeFiles.copy(path, destination, WriteOptions.defaults())));
+            () -> WholeFiles.copy(path, destination, options)));
   }
 
   /**
@@ -304,10 +345,19 @@ public final class Fs {
    * below it are copied as links. After a failure, what was copied stays.
    */
   public static Promise<Void> copyTree(Path directory, Path destination) {
+    return copyTree(directory, destination, WriteOptions.defaults());
+  }
+
+  /** {@link #copyTree(Path, Path)}, which the signal stops. What was copied by then stays. */
+  public static Promise<Void> copyTree(Path directory, Path destination, AbortSignal signal) {
+    return copyTree(directory, destination, WriteOptions.defaults().signal(signal));
+  }
+
+  private static Promise<Void> copyTree(Path directory, Path destination, WriteOptions options) {
     return FileJobs.run(
         "Fs.copyTree",
         FileCall.between("cp", directory, destination),
-        () -> new TreeCopy(directory, destination).run());
+        () -> new TreeCopy(directory, destination, options).run());
   }
 
   /** Cuts a file to this size, or fills it up with zeros. */

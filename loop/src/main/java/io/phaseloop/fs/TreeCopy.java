@@ -11,15 +11,15 @@ import java.util.ArrayDeque;
 
 /** Copies a directory and all below it to a new place. It blocks. */
 final class TreeCopy {
-  private static final WriteOptions NEW_FILE = WriteOptions.defaults().flags(CREATE_NEW);
-
   private final Path source;
   private final Path destination;
+  private final WriteOptions newFile;
 
   /** A directory gets its permissions last, since they may forbid filling it. Deepest first. */
   private final ArrayDeque<Stats> directories = new ArrayDeque<>();
 
-  TreeCopy(Path source, Path destination) {
+  TreeCopy(Path source, Path destination, WriteOptions options) {
+    this.newFile = options.flags(CREATE_NEW);
     this.source = source;
     this.destination = destination;
   }
@@ -35,6 +35,7 @@ final class TreeCopy {
     }
     TreeCursor cursor = new TreeCursor(source);
     for (Stats entry = top; entry != null; entry = cursor.next()) {
+      newFile.throwIfAborted();
       Stats copied = entry;
       FileCall each = FileCall.between("cp", entry.path(), placeOf(entry));
       each.run(() -> copy(copied, each));
@@ -53,7 +54,7 @@ final class TreeCopy {
   private void copy(Stats entry, FileCall call) throws IOException {
     Path copy = placeOf(entry);
     if (entry.isFile()) {
-      WholeFiles.copy(entry.path(), copy, NEW_FILE);
+      WholeFiles.copy(entry.path(), copy, newFile);
     } else if (entry.isSymbolicLink()) {
       Files.copy(entry.path(), copy, NOFOLLOW_LINKS);
     } else if (!Stats.isPlainDirectory(entry.attributes())) {

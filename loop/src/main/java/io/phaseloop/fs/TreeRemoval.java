@@ -37,10 +37,12 @@ final class TreeRemoval implements AutoCloseable {
     }
   }
 
-  static void remove(Path root) throws Exception {
+  static void remove(Path root, Runnable throwIfAborted) throws Exception {
     try (TreeRemoval removal = new TreeRemoval()) {
+      throwIfAborted.run();
       unlessGone(root, () -> removal.begin(root));
       for (Level level; (level = removal.levels.peek()) != null; ) {
+        throwIfAborted.run();
         Level current = level;
         Path entry = level.entries.poll();
         if (entry == null) {

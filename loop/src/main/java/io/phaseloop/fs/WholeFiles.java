@@ -49,6 +49,9 @@ final class WholeFiles {
   private static final int PIECE_BYTES = 64 * 1024;
   private static final int BYTES_BETWEEN_ABORT_CHECKS = 4 * 1024 * 1024;
 
+  /** A copy looks at its signal after this much. */
+  private static final long COPY_STEP_BYTES = 64 << 20;
+
   private WholeFiles() {}
 
   static ByteBuffer read(Path path, Optional<Stats> stats, @Nullable AbortSignal signal)
@@ -281,6 +284,7 @@ final class WholeFiles {
 
   /** Writes into the destination, as Node does; {@link Files#copy} would delete it first. */
   static void copy(Path source, Path destination, WriteOptions options) throws IOException {
+    options.throwIfAborted();
     Stats stats = Stats.of(source);
     if (stats.isDirectory()) {
       throw FileCall.between("copyfile", source, destination).failure("EISDIR");
@@ -297,7 +301,8 @@ final class WholeFiles {
       }
       long copied = 0;
       while (copied < stats.size()) {
-        long count = from.transferTo(copied, stats.size() - copied, to);
+        options.throwIfAborted();
+        long count = from.transferTo(copied, Math.min(stats.size() - copied, COPY_STEP_BYTES), to);
         if (count <= 0) {
           break;
         }
@@ -307,6 +312,7 @@ final class WholeFiles {
       ByteBuffer rest = ByteBuffer.allocate(FIRST_GUESS);
       for (long at = copied == 0 ? Transfers.CURRENT : copied;
           Transfers.readOnce(from, rest.clear(), at) >= 0; ) {
+        options.throwIfAborted();
         at = Transfers.advance(at, rest.position());
         Transfers.writeAll(to, rest.flip(), Transfers.CURRENT);
       }

@@ -66,8 +66,14 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> implement
 
   static Socket connect(Engine engine, SocketAddress target, SocketOptions options) {
     Socket socket = new Socket(engine, options, null, target);
-    socket.pending = new PendingConnection(engine, socket, options);
-    socket.pending.connector.start(target);
+    PendingConnection pending = new PendingConnection(engine, socket, options);
+    socket.pending = pending;
+    if (options.values.signal != null) {
+      socket.abortOn(options.values.signal);
+    }
+    if (!socket.isDestroyed()) {
+      pending.connector.start(target);
+    }
     return socket;
   }
 

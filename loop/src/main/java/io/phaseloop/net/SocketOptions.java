@@ -2,6 +2,7 @@ package io.phaseloop.net;
 
 import static java.util.Objects.requireNonNull;
 
+import io.phaseloop.AbortSignal;
 import io.phaseloop.Promise;
 import io.phaseloop.ThrowingFunction;
 import io.phaseloop.dns.Dns;
@@ -84,6 +85,14 @@ public final class SocketOptions {
     return with(copy -> copy.lookup = lookup);
   }
 
+  /**
+   * Has the signal destroy a client, while it connects or later, as {@link Socket#abortOn} does.
+   */
+  public SocketOptions signal(AbortSignal signal) {
+    requireNonNull(signal, "signal must not be null");
+    return with(copy -> copy.signal = signal);
+  }
+
   /** Encrypts the connection. See {@link Tls}. */
   public SocketOptions tls(TlsOptions tls) {
     requireNonNull(tls, "tls must not be null");
@@ -112,5 +121,6 @@ public final class SocketOptions {
     @Nullable InetSocketAddress localAddress;
     ThrowingFunction<? super String, ? extends Promise<List<InetAddress>>> lookup = Dns::lookup;
     @Nullable TlsOptions tls;
+    @Nullable AbortSignal signal;
   }
 }

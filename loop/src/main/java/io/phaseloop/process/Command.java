@@ -147,11 +147,11 @@ public final class Command {
 
   /**
    * Stops the child unless it has closed in this time: it and its descendants get {@code SIGTERM},
-   * and after the {@linkplain #grace grace period} {@code SIGKILL}. By default there is no limit.
+   * and after the {@linkplain #grace grace period} {@code SIGKILL}. Zero, the default, is no limit.
    */
   public Command timeout(Duration limit) {
-    Ranges.checkPositive("timeout", limit);
-    return with(copy -> copy.timeout = limit);
+    Ranges.checkNotNegative("timeout", limit);
+    return with(copy -> copy.timeout = limit.isZero() ? null : limit);
   }
 
   /**

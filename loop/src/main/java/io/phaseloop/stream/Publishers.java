@@ -84,6 +84,13 @@ public final class Publishers {
     return toPromise(FlowAdapters.<T>toPublisher(publisher));
   }
 
+  /** {@link #toPromise(Publisher, AbortSignal)} for {@link Flow}. */
+  public static <T> Promise<@Nullable T> flowToPromise(
+      Flow.Publisher<? extends T> publisher, AbortSignal signal) {
+    requireNonNull(publisher, "publisher must not be null");
+    return toPromise(FlowAdapters.<T>toPublisher(publisher), signal);
+  }
+
   @SuppressWarnings("NullAway") // It does not see that the type argument allows null.
   private static <T> Promise<@Nullable T> onlyChunk(ReadableStream<T> stream) {
     List<T> chunks = new ArrayList<>(1);

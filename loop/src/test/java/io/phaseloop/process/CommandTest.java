@@ -216,7 +216,8 @@ class CommandTest {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> Command.of("env").env("A=B", "c"))
         .withMessageContaining("A=B");
-    assertThatIllegalArgumentException().isThrownBy(() -> Command.of("env").timeout(Duration.ZERO));
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> Command.of("env").timeout(Duration.ofNanos(-1)));
   }
 
   private static CommandResult run(Command command) {

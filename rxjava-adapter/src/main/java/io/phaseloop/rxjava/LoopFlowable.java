@@ -106,6 +106,24 @@ public final class LoopFlowable {
     return Publishers.toPromise(completable.toFlowable()).thenRun(() -> {});
   }
 
+  /** Like {@link #toPromise(Single)}; the signal disposes it, and rejects with its reason. */
+  public static <T> Promise<T> toPromise(Single<T> single, AbortSignal signal) {
+    return toPromise(requireNonNull(single, "single must not be null").toMaybe(), signal)
+        .then(value -> requireNonNull(value));
+  }
+
+  /** Like {@link #toPromise(Maybe)}; the signal disposes it, and rejects with its reason. */
+  public static <T> Promise<@Nullable T> toPromise(Maybe<T> maybe, AbortSignal signal) {
+    return Publishers.toPromise(
+        requireNonNull(maybe, "maybe must not be null").toFlowable(), signal);
+  }
+
+  /** Like {@link #toPromise(Completable)}; the signal disposes it, and rejects with its reason. */
+  public static Promise<Void> toPromise(Completable completable, AbortSignal signal) {
+    requireNonNull(completable, "completable must not be null");
+    return Publishers.toPromise(completable.toFlowable(), signal).thenRun(() -> {});
+  }
+
   /** {@link #single(Loop, ThrowingSupplier)} for a promise whose value does not matter. */
   public static Completable completable(Loop loop, ThrowingSupplier<? extends Promise<?>> work) {
     requireNonNull(work, "work must not be null");

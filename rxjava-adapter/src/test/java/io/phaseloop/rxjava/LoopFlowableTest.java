@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.phaseloop.AbortController;
+import io.phaseloop.AbortSignal;
 import io.phaseloop.Loop;
 import io.phaseloop.Promise;
 import io.phaseloop.stream.HighWaterMark;
@@ -12,6 +14,7 @@ import io.phaseloop.stream.TextStreams;
 import io.phaseloop.stream.TransformStream;
 import io.phaseloop.stream.WritableStream;
 import io.reactivex.rxjava3.core.Flowable;
+import io.reactivex.rxjava3.core.Single;
 import io.reactivex.rxjava3.disposables.Disposable;
 import io.reactivex.rxjava3.schedulers.Schedulers;
 import java.nio.ByteBuffer;
@@ -33,6 +36,37 @@ class LoopFlowableTest {
   @AfterEach
   void closeLoop() {
     loop.close();
+  }
+
+  @Test
+  void signalDisposesWhatAPromiseWaitsFor() {
+    List<String> events = new ArrayList<>();
+    Single<String> never = Single.<String>never().doOnDispose(() -> events.add("disposed"));
+    Loop.run(
+        own -> {
+          AbortController controller = new AbortController();
+          AbortSignal signal = controller.signal();
+          for (Promise<?> each :
+              List.of(
+                  LoopFlowable.toPromise(never, signal),
+                  LoopFlowable.toPromise(never.toMaybe(), signal),
+                  LoopFlowable.toPromise(never.ignoreElement(), signal))) {
+            each.thenRun(() -> {})
+                .catchAccept(error -> events.add(error.getClass().getSimpleName()));
+          }
+          LoopFlowable.toPromise(Single.just("value"), signal)
+              .thenAccept(events::add)
+              .thenRun(controller::abort);
+        });
+    assertThat(events.stream().sorted())
+        .containsExactly(
+            "AbortException",
+            "AbortException",
+            "AbortException",
+            "disposed",
+            "disposed",
+            "disposed",
+            "value");
   }
 
   @Test

@@ -27,12 +27,6 @@ public final class Ranges {
     }
   }
 
-  public static void checkPositive(String name, Duration time) {
-    if (notNull(name, time).isNegative() || time.isZero()) {
-      throw new OutOfRangeException(name + " must be positive, but is " + time);
-    }
-  }
-
   private static Duration notNull(String name, Duration time) {
     return requireNonNull(time, () -> name + " must not be null");
   }

@@ -368,10 +368,10 @@ class WatchdogTest {
   }
 
   @Test
-  void refusesALimitThatIsNone() {
+  void refusesALimitBelowAMillisecond() {
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> Loop.builder().stallLimit(Duration.ZERO))
-        .withMessageContaining("withoutWatchdog");
+        .isThrownBy(() -> Loop.builder().stallLimit(Duration.ofNanos(1)))
+        .withMessageContaining("at least 1 ms");
   }
 
   private final class Requeue implements Runnable {
