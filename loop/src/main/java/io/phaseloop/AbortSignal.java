@@ -17,6 +17,12 @@ import org.jspecify.annotations.Nullable;
  * Tells operations to stop; each then fails with the signal's {@link #reason()}. A signal comes
  * from an {@link AbortController}, {@link #timeout} or {@link #any}. It is thread-safe, and may be
  * shared between loops.
+ *
+ * <pre>{@code
+ * AbortSignal signal =
+ *     AbortSignal.any(shutdown.signal(), AbortSignal.timeout(Duration.ofSeconds(30)));
+ * return Fs.readText(file, signal).catchError("ABORT_ERR", aborted -> "given up");
+ * }</pre>
  */
 public final class AbortSignal {
   /**

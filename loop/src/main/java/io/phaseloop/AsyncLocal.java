@@ -10,6 +10,14 @@ import org.jspecify.annotations.Nullable;
  * A value that follows a piece of work from callback to callback: Node's {@code AsyncLocalStorage}.
  * Thread-safe, and free until a value is first set.
  *
+ * <pre>{@code
+ * AsyncLocal<String> requestId = new AsyncLocal<>();
+ * Loop.run(
+ *     loop ->
+ *         requestId.run(
+ *             "r-17", () -> loop.setImmediate(() -> System.out.println(requestId.get()))));
+ * }</pre>
+ *
  * <p>A callback sees the values of the moment when it was handed over. That holds for timers,
  * immediates, ticks, microtasks, hooks, {@link Loop#execute}, {@link Loop#call}, promises,
  * {@linkplain Registration listeners}, pool jobs, and write callbacks. A stream's own methods see

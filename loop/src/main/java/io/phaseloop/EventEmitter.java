@@ -13,6 +13,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * Node's event emitter, typed by {@link Event}. Use it as it is or extend it. It is synchronous,
  * needs no loop, and is not thread-safe.
+ *
+ * <pre>{@code
+ * Event<String> joined = Event.named("joined");
+ * EventEmitter room = new EventEmitter();
+ * room.on(joined, name -> System.out.println(name + " has joined"));
+ * room.emit(joined, "Ada");
+ * }</pre>
  */
 public class EventEmitter {
   /** Only events that have a listener, since a program may make an event for each request. */

@@ -26,6 +26,15 @@ import org.jspecify.annotations.Nullable;
  * Node's event loop: one thread that runs the {@linkplain Phase phases} in turn, and after every
  * callback all ticks and then all microtasks.
  *
+ * <pre>{@code
+ * Loop.run(
+ *     loop -> {
+ *       loop.setImmediate(() -> System.out.println("immediate"));
+ *       Promise.resolve("promise").thenAccept(System.out::println);
+ *       loop.nextTick(() -> System.out.println("tick"));
+ *     });
+ * }</pre>
+ *
  * <p>Any thread may call {@link #execute}, {@link #call}, {@link #close}, {@link #asNetty} and the
  * methods that only describe the loop. The Node-style methods belong to the loop's thread and throw
  * {@link IllegalStateException} on any other, and once the loop has ended.

@@ -7,7 +7,18 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** A fixed number of started loops, each on a thread of its own. Thread-safe. */
+/**
+ * A fixed number of started loops, each on a thread of its own. Thread-safe.
+ *
+ * <pre>{@code
+ * try (LoopGroup loops = LoopGroup.start(2)) {
+ *   for (Loop loop : loops.loops()) {
+ *     CompletableFuture<String> text = loop.call(() -> Fs.readText(file));
+ *     System.out.println(loop.name() + " read " + text.join());
+ *   }
+ * }
+ * }</pre>
+ */
 public final class LoopGroup implements AutoCloseable {
   private static final AtomicInteger GROUPS = new AtomicInteger();
 

@@ -19,6 +19,13 @@ import org.jspecify.annotations.Nullable;
  * no handler by the end of the drain is reported to the loop, or fails the request or the
  * connection whose handler made the promise.
  *
+ * <pre>{@code
+ * return Fs.readText(file)
+ *     .catchError("ENOENT", missing -> "stranger")
+ *     .then(name -> "Hello, " + name.strip())
+ *     .thenCompose(greeting -> Fs.writeFile(file, greeting));
+ * }</pre>
+ *
  * <p>A promise belongs to the loop that made it: every method throws {@link IllegalStateException}
  * on another thread. {@link #from} and {@link #toCompletableFuture()} cross between threads.
  */

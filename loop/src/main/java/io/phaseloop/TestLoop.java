@@ -31,6 +31,15 @@ import org.reactivestreams.Publisher;
  * is the loop's thread: the test may call anything that a callback may, and must not block on the
  * loop. Callbacks run only inside the methods here, in the order of a real loop.
  *
+ * <pre>{@code
+ * try (TestLoop test = TestLoop.create()) {
+ *   Loop loop = test.loop();
+ *   loop.setInterval(() -> System.out.println("at " + test.elapsed()), Duration.ofMinutes(25));
+ *
+ *   test.advance(Duration.ofHours(1));
+ * }
+ * }</pre>
+ *
  * <p>Work takes no virtual time. The clock stands still while a pool job, a child or a worker is
  * running, or bytes are on their way between sockets; only {@link #advanceNow} does not wait.
  *

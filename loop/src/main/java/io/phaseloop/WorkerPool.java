@@ -15,6 +15,18 @@ import org.jspecify.annotations.Nullable;
  * Threads for the work that would hold up a loop, in four {@linkplain Lane lanes} so that one kind
  * cannot starve another. Threads start on demand, end when idle and never keep the JVM alive, so a
  * pool needs no closing. Thread-safe; any number of loops may share one.
+ *
+ * <pre>{@code
+ * WorkerPool pool = WorkerPool.builder().fileThreads(16).build();
+ * Loop.builder()
+ *     .pool(pool)
+ *     .run(
+ *         loop ->
+ *             loop.pool()
+ *                 .cpu()
+ *                 .submit(() -> BigInteger.TWO.pow(64).nextProbablePrime())
+ *                 .thenAccept(System.out::println));
+ * }</pre>
  */
 public final class WorkerPool {
   /** The most threads that a lane may be given. */

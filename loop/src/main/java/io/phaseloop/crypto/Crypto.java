@@ -20,6 +20,18 @@ import org.jspecify.annotations.Nullable;
  * The JDK's digests, key derivation and random bytes, computed in the CPU lane of the calling
  * loop's {@link WorkerPool}. Anything else in the JDK's crypto is one job for {@link Lane#submit}.
  *
+ * <pre>{@code
+ * Loop.run(
+ *     loop -> {
+ *       HashStream sha256 = Crypto.createHash("sha256");
+ *       Fs.createReadStream(in)
+ *           .pipeThrough(sha256)
+ *           .pipeTo(Fs.createWriteStream(out))
+ *           .thenCompose(copied -> sha256.digest())
+ *           .thenAccept(digest -> System.out.println(HexFormat.of().formatHex(digest)));
+ *     });
+ * }</pre>
+ *
  * <p>A digest is named as in Node ({@code sha256}, {@code sha512-256}, {@code sha3-256}) or as in
  * the JDK ({@code SHA-256}); an unknown one throws {@link IllegalArgumentException}. Keys,
  * passwords and salts are copied inside the call. Data keeps its position, and its bytes must not

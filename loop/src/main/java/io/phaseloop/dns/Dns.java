@@ -21,6 +21,15 @@ import org.jspecify.annotations.Nullable;
 /**
  * Names to addresses, and DNS queries. Call the methods on a loop.
  *
+ * <pre>{@code
+ * DnsResolver resolver = DnsResolver.of(server).timeout(Duration.ofSeconds(5));
+ * Loop.run(
+ *     loop -> {
+ *       Dns.lookup("localhost").thenAccept(System.out::println);
+ *       resolver.resolveMx("example.test").thenAccept(System.out::println);
+ *     });
+ * }</pre>
+ *
  * <p>{@link #lookup} is what other programs on the machine would get: it asks the system, hosts
  * file included, on a thread of the pool. The other methods send DNS queries from the loop, as
  * {@link DnsResolver#system()} does.

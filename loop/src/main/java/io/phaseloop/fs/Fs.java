@@ -38,6 +38,16 @@ import org.jspecify.annotations.Nullable;
  * lane of that loop's {@link WorkerPool}, or in the blocking lane for a pipe or a device, and the
  * promise settles in the poll phase. Calls that are under way together have no order, as in Node.
  *
+ * <pre>{@code
+ * Loop.run(
+ *     loop ->
+ *         Fs.readText(settings)
+ *             .catchError(SystemException.class, FilesExample::defaults)
+ *             .thenCompose(text -> Fs.replaceFile(settings, text + "colour=blue\n"))
+ *             .thenCompose(replaced -> Fs.stat(settings))
+ *             .thenAccept(stats -> System.out.println(stats.size() + " bytes")));
+ * }</pre>
+ *
  * <p>A failure is a {@link SystemException} with Node's code, the operation and the path. Data that
  * is to be written keeps its position, and its bytes must not change until the promise settles.
  */

@@ -10,6 +10,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * Makes HTTP servers on the loop that this thread is running, and throws {@link
  * IllegalStateException} if there is none.
+ *
+ * <pre>{@code
+ * HttpServer server = Http.createServer((request, response) -> response.end("Hello\n"));
+ * Promise<InetSocketAddress> listening = server.listen(port, "127.0.0.1");
+ * }</pre>
  */
 public final class Http {
   /**

@@ -20,6 +20,18 @@ import org.jspecify.annotations.Nullable;
  * One TCP port, served from every loop of a group: Node's {@code cluster}, with threads in place of
  * processes. Thread-safe.
  *
+ * <pre>{@code
+ * try (LoopGroup loops = Loop.builder().startGroup("web", 2)) {
+ *   Cluster cluster = Cluster.listen(loops, 0, "127.0.0.1", ClusterExample::greeter).join();
+ *   for (int i = 0; i < 3; i++) {
+ *     try (Socket client = new Socket("127.0.0.1", cluster.address().getPort())) {
+ *       System.out.println(new String(client.getInputStream().readAllBytes(), UTF_8));
+ *     }
+ *   }
+ *   cluster.close().join();
+ * }
+ * }</pre>
+ *
  * <p>Like Node's primary process, a thread of the cluster's own accepts, and deals the connections
  * to the loops in turn. A connection then stays on its loop. A loop that closes, or whose server
  * does, gets no more; when the last has, the cluster closes. It never closes the group's loops.

@@ -13,6 +13,20 @@ import org.jspecify.annotations.Nullable;
 /**
  * Makes servers and clients on the loop that this thread is running, and throws {@link
  * IllegalStateException} if there is none.
+ *
+ * <pre>{@code
+ * Server server = Net.createServer(socket -> socket.pipeTo(socket));
+ * server
+ *     .listen(0, "127.0.0.1")
+ *     .thenCompose(
+ *         address -> {
+ *           Socket client = Net.connect(address);
+ *           client.onData(chunk -> System.out.print(UTF_8.decode(chunk)));
+ *           client.end("hello\n");
+ *           return client.finished();
+ *         })
+ *     .finallyCompose(server::close);
+ * }</pre>
  */
 @SuppressWarnings("overloads") // A lambda that fits both kinds of handler is a Handler.
 public final class Net {

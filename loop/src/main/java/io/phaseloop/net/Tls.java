@@ -8,6 +8,23 @@ import org.jspecify.annotations.Nullable;
 /**
  * Node's {@code tls}: like {@link Net}, with every byte encrypted. Each method is short for that of
  * {@code Net} with {@link SocketOptions#tls}, which is the way to set other options too.
+ *
+ * <pre>{@code
+ * TlsOptions own = TlsOptions.defaults().cert(dir.resolve("cert.pem"), dir.resolve("key.pem"));
+ * TlsOptions trust = TlsOptions.defaults().ca(dir.resolve("ca.pem"));
+ * Server server = Tls.createServer(own, socket -> socket.pipeTo(socket));
+ * server
+ *     .listen(0, "127.0.0.1")
+ *     .thenCompose(
+ *         address -> {
+ *           Socket client = Tls.connect(address.getPort(), "localhost", trust);
+ *           client.onConnect(() -> System.out.println(client.tls().orElseThrow().protocol()));
+ *           client.onData(chunk -> System.out.print(UTF_8.decode(chunk)));
+ *           client.end("hello\n");
+ *           return client.finished();
+ *         })
+ *     .finallyCompose(server::close);
+ * }</pre>
  */
 @SuppressWarnings("overloads") // As in Net.
 public final class Tls {

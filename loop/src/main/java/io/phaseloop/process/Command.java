@@ -25,6 +25,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * A program to run, with its arguments and options. Immutable: each method returns a changed copy,
  * and one command may be started any number of times, on any loop.
+ *
+ * <pre>{@code
+ * Command sort = Command.of("sort").timeout(Duration.ofSeconds(30));
+ * Loop.run(
+ *     loop ->
+ *         sort.run(UTF_8.encode("pear\napple\n"))
+ *             .thenAccept(result -> System.out.print(result.stdoutText())));
+ * }</pre>
  */
 public final class Command {
   static final boolean WINDOWS = File.separatorChar == '\\';

@@ -25,6 +25,19 @@ import org.jspecify.annotations.Nullable;
  * A loop on a thread of its own, and the parent's end of a {@link MessagePort} to it: write to send
  * a message, and read or pipe to receive them. It belongs to the loop that started it.
  *
+ * <pre>{@code
+ * Loop.run(
+ *     loop -> {
+ *       Worker<BigInteger, BigInteger> primes =
+ *           Worker.start("primes", port -> port.onData(n -> port.write(n.nextProbablePrime())));
+ *
+ *       ReadableStream.from(List.of(BigInteger.TEN, BigInteger.TEN.pow(12)))
+ *           .pipeThrough(primes)
+ *           .toList()
+ *           .thenAccept(System.out::println);
+ *     });
+ * }</pre>
+ *
  * <p>The worker runs as {@link Loop#run} does, until nothing keeps it alive. What it leaves
  * unhandled is this stream's error, which follows the messages sent before. It keeps its parent
  * alive unless {@linkplain #unref() unreferenced}, and is terminated when the parent ends or this

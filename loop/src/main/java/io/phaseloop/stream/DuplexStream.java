@@ -13,6 +13,13 @@ import org.reactivestreams.Processor;
  * side in {@link #afterEnd()}. The {@code do} methods of that side are described in {@link
  * AbstractWritableStream}.
  *
+ * <pre>{@code
+ * Socket client = Net.connect(address);
+ * client.onData(chunk -> System.out.print(UTF_8.decode(chunk)));
+ * client.end("hello\n");
+ * return client.finished();
+ * }</pre>
+ *
  * @param <I> what is written
  * @param <O> what is read
  */

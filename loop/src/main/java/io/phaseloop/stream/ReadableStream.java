@@ -28,6 +28,16 @@ import org.reactivestreams.Publisher;
  * at most its mark and one chunk ahead of the slowest. It belongs to its loop, as {@link
  * LoopStream} says.
  *
+ * <pre>{@code
+ * Loop.run(
+ *     loop ->
+ *         Fs.createReadStream(file)
+ *             .pipeThrough(TextStreams.lines())
+ *             .pipeThrough(TransformStream.of((line, push) -> push.accept("Hello, " + line)))
+ *             .pipeTo(WritableStream.of(System.out::println))
+ *             .thenRun(() -> System.out.println("done")));
+ * }</pre>
+ *
  * <p>Consume it with {@link #pipeTo}, {@link #toPublisher}, {@link #onData} or {@link #read()}.
  * Make one with {@code from} or {@link #generate}, or extend it and implement {@link #doRead}.
  */

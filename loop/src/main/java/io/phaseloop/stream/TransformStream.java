@@ -14,6 +14,16 @@ import org.jspecify.annotations.Nullable;
  * while its output is at the mark. Make one from a lambda with {@link #of} or {@link #ofAsync}, or
  * extend it and implement {@link #doTransform}.
  *
+ * <pre>{@code
+ * Loop.run(
+ *     loop ->
+ *         Fs.createReadStream(file)
+ *             .pipeThrough(TextStreams.lines())
+ *             .pipeThrough(TransformStream.of((line, push) -> push.accept("Hello, " + line)))
+ *             .pipeTo(WritableStream.of(System.out::println))
+ *             .thenRun(() -> System.out.println("done")));
+ * }</pre>
+ *
  * @param <I> what is written
  * @param <O> what is read
  */

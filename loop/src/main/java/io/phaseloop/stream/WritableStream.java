@@ -19,6 +19,15 @@ import org.reactivestreams.Subscriber;
  * A sink of chunks: Node's {@code Writable}. Make one from a lambda with {@link #of} or {@link
  * #ofAsync}, or extend {@link AbstractWritableStream}. It belongs to its loop, as {@link
  * LoopStream} says.
+ *
+ * <pre>{@code
+ * WritableStream<String> sink =
+ *     WritableStream.ofAsync(HighWaterMark.objects(2), word -> loop.immediate());
+ *
+ * System.out.println(sink.write("one"));
+ * System.out.println(sink.write("two"));
+ * sink.drained().thenRun(() -> sink.end("three"));
+ * }</pre>
  */
 public sealed interface WritableStream<T> extends LoopStream
     permits AbstractWritableStream, DuplexStream, ByteSink {

@@ -17,6 +17,20 @@ import java.util.zip.Deflater;
  * gzip, deflate and raw deflate. Call the methods on a loop; the work is done in the CPU lane of
  * its pool. Bad input fails with a {@link ZlibException}.
  *
+ * <pre>{@code
+ * Loop.run(
+ *     loop ->
+ *         Fs.createReadStream(log)
+ *             .pipeThrough(Zlib.createGzip())
+ *             .pipeTo(Fs.createWriteStream(packed))
+ *             .thenCompose(
+ *                 written ->
+ *                     Fs.createReadStream(packed)
+ *                         .pipeThrough(Zlib.createGunzip())
+ *                         .pipeThrough(TextStreams.lines())
+ *                         .pipeTo(WritableStream.of(System.out::println))));
+ * }</pre>
+ *
  * <p>A one-shot method leaves its input's position alone, and the bytes must not change until the
  * promise settles. It decompresses at most {@link ZlibOptions#maxOutputBytes}; streams have no
  * limit, since they hold little.

@@ -31,6 +31,16 @@ import reactor.util.context.Context;
 /**
  * Streams and promises as {@link Flux} and {@link Mono}, from any thread.
  *
+ * <pre>{@code
+ * Flux<ByteBuffer> errors =
+ *     LoopFlux.read(loop, () -> Fs.createReadStream(in))
+ *         .transform(LoopFlux.through(loop, TextStreams::lines))
+ *         .filter(line -> line.startsWith("ERROR"))
+ *         .map(line -> UTF_8.encode(line + "\n"));
+ *
+ * LoopFlux.write(errors, loop, () -> Fs.createWriteStream(out)).block();
+ * }</pre>
+ *
  * <p>Nothing happens before a subscription. Each one calls the given function on the loop, so
  * {@code retry} and {@code repeat} open the resource again. Signals come on the loop, and a source
  * is subscribed to there, so one that blocks needs its own {@code subscribeOn}. Cancelling closes

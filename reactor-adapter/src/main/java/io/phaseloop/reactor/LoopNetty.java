@@ -17,6 +17,18 @@ import reactor.netty.resources.LoopResources;
 /**
  * Reactor Netty's servers and clients on loops. It needs Reactor Netty 1.3 or later, which this
  * library does not bring. Every method is thread-safe.
+ *
+ * <pre>{@code
+ * LoopGroup loops = LoopGroup.start(4);
+ * LoopResources resources = LoopNetty.resources(loops);
+ *
+ * DisposableServer server =
+ *     HttpServer.create()
+ *         .runOn(resources)
+ *         .host("127.0.0.1")
+ *         .handle((request, response) -> response.sendString(Mono.just("Hello")))
+ *         .bindNow();
+ * }</pre>
  */
 @SuppressWarnings("exports") // Whoever calls this requires Reactor Netty already.
 public final class LoopNetty {

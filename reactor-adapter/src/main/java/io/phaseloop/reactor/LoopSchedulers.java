@@ -15,6 +15,16 @@ import reactor.core.scheduler.Scheduler;
 /**
  * Reactor schedulers that run on loops. Every method, and every scheduler, is thread-safe.
  *
+ * <pre>{@code
+ * Disposable undo = LoopSchedulers.install(); // RxJava: LoopRxSchedulers.install()
+ *
+ * String thread =
+ *     Mono.delay(Duration.ofMillis(10)).map(tick -> Thread.currentThread().getName()).block();
+ * System.out.println(thread);
+ *
+ * undo.dispose();
+ * }</pre>
+ *
  * <p>They follow the stock schedulers' contract, hooks included. On loops that you pass in,
  * cancelling a running task never interrupts it. {@code block()} on a loop throws.
  */

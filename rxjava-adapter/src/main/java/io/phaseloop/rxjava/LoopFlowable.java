@@ -31,6 +31,14 @@ import org.reactivestreams.Subscriber;
  * Streams and promises as {@link Flowable}, {@link Single} and {@link Completable}, from any
  * thread.
  *
+ * <pre>{@code
+ * Single<Long> errors =
+ *     LoopFlowable.read(loop, () -> Fs.createReadStream(log))
+ *         .compose(LoopFlowable.through(loop, TextStreams::lines))
+ *         .filter(line -> line.startsWith("ERROR"))
+ *         .count();
+ * }</pre>
+ *
  * <p>Nothing happens before a subscription. Each one calls the given function on the loop, so
  * {@code retry} and {@code repeat} open the resource again. Signals come on the loop, and a source
  * is subscribed to there, so one that blocks needs its own {@code subscribeOn}. Cancelling or

@@ -15,6 +15,14 @@ import java.util.List;
 /**
  * RxJava schedulers that run on loops. Every method, and every scheduler, is thread-safe.
  *
+ * <pre>{@code
+ * Disposable undo = LoopRxSchedulers.install();
+ *
+ * Single<String> thread = Single.fromCallable(() -> Thread.currentThread().getName());
+ * System.out.println(thread.subscribeOn(Schedulers.single()).blockingGet());
+ * undo.dispose();
+ * }</pre>
+ *
  * <p>They follow the stock schedulers' contract, hooks included. On loops that you pass in,
  * disposing a running task never interrupts it.
  */

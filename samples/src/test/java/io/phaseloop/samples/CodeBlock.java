@@ -7,10 +7,26 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A fenced block of a Markdown page, and the line on which it starts. */
+/** A fenced block of a Markdown page, or an example in Javadoc, and the line on which it starts. */
 record CodeBlock(String language, long line, String text) {
   private static final Pattern FENCED =
       Pattern.compile("(?ms)^[ \\t]*(`{3,})[ \\t]*(\\w*)[^\\n]*\\n(.*?)^[ \\t]*\\1[ \\t]*$");
+
+  private static final Pattern IN_JAVADOC =
+      Pattern.compile("(?s)<pre>\\{@code\\n(.*?) *\\* }</pre>");
+
+  static List<CodeBlock> allInJavadoc(String source) {
+    return IN_JAVADOC
+        .matcher(source)
+        .results()
+        .map(
+            match ->
+                new CodeBlock(
+                    "java",
+                    source.substring(0, match.start()).lines().count(),
+                    match.group(1).replaceAll("(?m)^ *\\*", "")))
+        .toList();
+  }
 
   static List<CodeBlock> allIn(String page) {
     List<CodeBlock> blocks = new ArrayList<>();

@@ -20,7 +20,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Holds the docs to the classes of {@link io.phaseloop.samples.docs}, and runs those. */
+/**
+ * Holds the docs and the Javadoc to the classes of {@link io.phaseloop.samples.docs}, and runs
+ * those.
+ */
 class DocExamplesTest {
   private static final Path ROOT = Path.of("..");
   private static final Path EXAMPLES = Path.of("src/main/java/io/phaseloop/samples/docs");
@@ -35,6 +38,7 @@ class DocExamplesTest {
   @Test
   void everyJavaBlockOfTheDocsStandsInAnExample() throws IOException {
     List<Quote> unmatched = quotes();
+    unmatched.addAll(javadocQuotes());
     for (String example : examples()) {
       String source = source(example);
       unmatched.removeIf(quote -> quote.code().standsIn(source));
@@ -43,6 +47,20 @@ class DocExamplesTest {
     assertThat(unmatched.stream().map(Quote::place))
         .as("Java blocks that no class in samples/%s holds line for line", EXAMPLES)
         .isEmpty();
+  }
+
+  @Test
+  void mainTypesHaveAnExampleInTheirJavadoc() throws IOException {
+    String types =
+        """
+        AbortSignal AsyncLocal Cluster Command Crypto Dns DuplexStream EventEmitter Fetch Fs Http Loop
+        LoopFlowable LoopFlux LoopGroup LoopNetty LoopRxSchedulers LoopSchedulers Net Promise
+        ReadableStream TestLoop Tls TransformStream Worker WorkerPool WritableStream Zlib
+        """;
+
+    assertThat(javadocQuotes())
+        .map(quote -> quote.page().getFileName().toString().replace(".java", ""))
+        .contains(types.strip().split("\\s+"));
   }
 
   @ParameterizedTest
@@ -113,6 +131,22 @@ class DocExamplesTest {
           quotes.add(new Quote(page, block, outputs));
         } else if (block.language().equals("output") && outputs != null) {
           outputs.add(block);
+        }
+      }
+    }
+    return quotes;
+  }
+
+  /** An internal class may sketch a design in code that does not compile. */
+  private static List<Quote> javadocQuotes() throws IOException {
+    List<Quote> quotes = new ArrayList<>();
+    for (String module : List.of("loop", "reactor-adapter", "rxjava-adapter")) {
+      try (Stream<Path> files = Files.walk(ROOT.resolve(module + "/src/main/java"))) {
+        for (Path file : files.filter(Files::isRegularFile).toList()) {
+          if (!file.toString().contains("internal")) {
+            CodeBlock.allInJavadoc(Files.readString(file))
+                .forEach(block -> quotes.add(new Quote(file, block, List.of())));
+          }
         }
       }
     }

@@ -35,7 +35,7 @@ class EpollWatchTest {
             EpollDriver::new,
             ImmediateEventExecutor.INSTANCE,
             (handle, registration, event) -> delivered.add(((EpollIoEvent) event).ops()));
-    watch = EpollWatch.register(kernel, new Socket(), poller);
+    watch = new EpollWatch(new Socket(), poller).registerWith(kernel);
     watch.submit(reading);
   }
 

@@ -14,6 +14,18 @@ import java.util.Set;
  * An HTTP/1.1 client for loops: Node's {@code fetch}. It needs Reactor Netty 1.3 or later, which
  * this library does not bring.
  *
+ * <pre>{@code
+ * FetchOptions order =
+ *     FetchOptions.defaults()
+ *         .method("POST")
+ *         .header("Content-Type", "application/json")
+ *         .body("{\"item\": \"tea\"}")
+ *         .signal(AbortSignal.timeout(Duration.ofSeconds(30)));
+ * return fetch(shop + "/orders?" + UrlSearchParams.empty().with("note", "hot & sweet"), order)
+ *     .thenCompose(response -> response.text().then(text -> response.status() + " " + text))
+ *     .thenAccept(System.out::println);
+ * }</pre>
+ *
  * <p>Call it on a loop. The connection is that loop's, and is kept for its next call. One that is
  * idle does not keep the loop alive.
  */
