@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Who gets a readable stream's chunks: its data listeners and its outlets. The loop's thread owns
- * it. It is the base of {@link ReadSide}, which says when, so that it costs a stream no object.
+ * it. {@link ReadSide} decides when chunks flow, and extends this class to save each stream an
+ * object.
  */
 abstract class Consumers<T> {
   final ReadableStream<T> stream;

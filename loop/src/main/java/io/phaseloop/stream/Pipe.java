@@ -19,7 +19,10 @@ final class Pipe<T> extends Outlet<T> implements Feeder {
   private final boolean endsSink;
   private final LoopEnd loopEnd;
 
-  /** Whether the sink is a stage, whose own consumer is the one to hear of a failure. */
+  /**
+   * Whether this pipe is from {@code pipeThrough}. A failure is then reported to whoever reads the
+   * sink.
+   */
   private final boolean intoStage;
 
   private @Nullable OutcomeWatch sinkWatch;
@@ -61,7 +64,8 @@ final class Pipe<T> extends Outlet<T> implements Feeder {
           @Override
           void cutOff(Throwable reason) {
             fail(reason);
-            // A stream that closes in the pool, as a file does, is never heard from again.
+            // A stream that closes on the pool, as a file does, cannot report back to a loop that
+            // is ending, so do not wait for it.
             source.engine.callbacks().addClosing(Pipe.this::stopWaiting);
           }
         };
@@ -88,7 +92,8 @@ final class Pipe<T> extends Outlet<T> implements Feeder {
   }
 
   /**
-   * A promise cannot forget a callback, and outlets may come and go for as long as a stage lives.
+   * Has an outlet told of this pipe's outcome. It is a list, not a callback on the promise, because
+   * outlets may come and go for as long as the stage lives, and a promise never drops a callback.
    */
   MemberList.Entry<Outlet<?>> addFollower(Outlet<?> outlet) {
     if (followers == null) {
@@ -208,8 +213,9 @@ final class Pipe<T> extends Outlet<T> implements Feeder {
   }
 
   /**
-   * For a sink that stays open, and returns whether that takes a while. A stage is not waited for:
-   * its writes may be waiting for a reader who comes after this pipe.
+   * Detaches from a sink that stays open, once its writes are done. Returns whether that needs a
+   * wait. A duplex sink is not waited for: its writes may be held up by a reader that starts only
+   * after this pipe.
    */
   private boolean stopFeedingOnceWritten() {
     // After a failed write it is the sink's close that ends the wait.
@@ -254,7 +260,7 @@ final class Pipe<T> extends Outlet<T> implements Feeder {
     boolean stageFailed =
         sink.stream.isDestroyed() && (sink.stream.error() != null || !sink.isFinished());
     if (error != null && intoStage && stageFailed) {
-      // The stage shows the failure, so the promise need not.
+      // Marks the rejection as handled, since the stage reports the same failure.
       outcome().whenSettled(done -> {}, shown -> {});
     }
     OutcomeWatch.settle(outcome, error);

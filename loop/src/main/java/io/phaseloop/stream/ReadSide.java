@@ -4,6 +4,10 @@ import io.phaseloop.Registration;
 import io.phaseloop.internal.engine.Drain;
 import io.phaseloop.internal.util.MemberList;
 import io.phaseloop.internal.util.Scope;
+import io.phaseloop.stream.ReadState.Demand;
+import io.phaseloop.stream.ReadState.End;
+import io.phaseloop.stream.ReadState.Flow;
+import io.phaseloop.stream.ReadState.ReadableEvent;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -12,7 +16,25 @@ import org.jspecify.annotations.Nullable;
  * a chunk goes from {@link #push} straight to them: it is not buffered, weighed or given a tick.
  */
 final class ReadSide<T> extends Consumers<T> implements Runnable {
+  // The states of the source. They change with every chunk, so they are no enum: storing a
+  // reference would cost a garbage collector's write barrier.
+
+  /** Never asked, and nothing pushed. A pipe's sink may still take the whole source over. */
+  private static final byte UNTOUCHED = 0;
+
+  /** {@code doRead} may be called. */
+  private static final byte READY = 1;
+
+  /** {@code doRead} has been called, and no push has answered it. */
+  private static final byte READING = 2;
+
   final ChunkQueue<T> buffer;
+
+  private Flow flow = Flow.IDLE;
+  private Demand demand = Demand.NONE;
+  private ReadableEvent readableEvent = ReadableEvent.OFF;
+  private End end = End.NOT_PUSHED;
+  private byte source = UNTOUCHED;
 
   /** Comes in place of the end, after the buffered chunks. */
   private @Nullable Throwable finalError;
@@ -26,31 +48,16 @@ final class ReadSide<T> extends Consumers<T> implements Runnable {
   /** What a consumer fails with, if chunks have been skipped. */
   @Nullable Throwable skipped;
 
-  private boolean started;
-  private boolean flowing;
-  private boolean pausedByUser;
+  /** Whether the last of the pause and resume events was resume. */
   private boolean resumeEmitted;
-
-  /** Whether {@code doRead} has been called and not answered by a push. */
-  private boolean reading;
-
-  /** Whether {@code read} has been called. */
-  private boolean pulled;
-
-  private boolean touched;
 
   /** Whether the source has ever lent a chunk. */
   private boolean lends;
 
+  // Guards against re-entry: whether pump or a consumer is on the stack, and whether run is queued.
   private boolean pumping;
   private boolean delivering;
-
   private boolean tickQueued;
-  private boolean wantsReadableEvent;
-  private boolean readableDue;
-  private boolean endPushed;
-  private boolean endQueued;
-  private boolean ended;
 
   ReadSide(ReadableStream<T> stream, HighWaterMark<? super T> mark) {
     super(stream);
@@ -58,12 +65,11 @@ final class ReadSide<T> extends Consumers<T> implements Runnable {
   }
 
   boolean push(T chunk) {
-    if (endPushed || stream.isDestroyed()) {
+    if (isEndPushed() || stream.isDestroyed()) {
       refuse(chunk);
       return false;
     }
-    reading = false;
-    touched = true;
+    source = READY;
     Drain drain = stream.engine.drain();
     if (isFlowing() && buffer.isEmpty() && !delivering && drain.descend()) {
       try {
@@ -85,7 +91,7 @@ final class ReadSide<T> extends Consumers<T> implements Runnable {
     lends = true;
     Pipe<T> pipe = solePipe();
     Drain drain = stream.engine.drain();
-    boolean passes = isFlowing() && buffer.isEmpty() && !delivering && !endPushed;
+    boolean passes = isFlowing() && buffer.isEmpty() && !delivering && !isEndPushed();
     if (!passes || pipe == null || !pipe.canBorrowNow() || !drain.descend()) {
       T copy = Chunks.copy(chunk);
       if (onReturn != null) {
@@ -93,8 +99,7 @@ final class ReadSide<T> extends Consumers<T> implements Runnable {
       }
       return push(copy);
     }
-    reading = false;
-    touched = true;
+    source = READY;
     delivering = true;
     try {
       pipe.borrow(Chunks.view(chunk), onReturn);
@@ -114,20 +119,20 @@ final class ReadSide<T> extends Consumers<T> implements Runnable {
   }
 
   void pushEnd(@Nullable Throwable error) {
-    if (endPushed || stream.isDestroyed()) {
+    if (isEndPushed() || stream.isDestroyed()) {
       stream.addError(error);
       return;
     }
-    endPushed = true;
+    end = End.PUSHED;
     finalError = error;
     announceReadable();
-    if (flowing || error != null) {
+    if (flow == Flow.FLOWING || error != null) {
       endIfEmpty();
     }
   }
 
   void unshift(T chunk) {
-    if (ended) {
+    if (isEnded()) {
       throw new StreamException(
           "ERR_STREAM_UNSHIFT_AFTER_END_EVENT", "unshift was called after the end event");
     }
@@ -135,9 +140,11 @@ final class ReadSide<T> extends Consumers<T> implements Runnable {
       stream.discard(chunk);
       return;
     }
-    touched = true;
+    if (source == UNTOUCHED) {
+      source = READY;
+    }
     buffer.addFirst(chunk);
-    if (flowing) {
+    if (flow == Flow.FLOWING) {
       start();
     }
   }
@@ -152,8 +159,8 @@ final class ReadSide<T> extends Consumers<T> implements Runnable {
       stream.destroy(skipped);
     }
     wanted = Math.max(0, size);
-    started = true;
-    if (!flowing && (buffer.isEmpty() || buffer.weight() < size)) {
+    noteDemand();
+    if (flow != Flow.FLOWING && (buffer.isEmpty() || buffer.weight() < size)) {
       pump();
     }
     T chunk = size < 0 ? buffer.poll() : takeBytes(size);
@@ -169,25 +176,23 @@ final class ReadSide<T> extends Consumers<T> implements Runnable {
 
   /** Reads up to the mark, and ends a stream that has nothing left. */
   void fill() {
-    pulled = true;
-    if (flowing) {
+    demand = Demand.PULLED;
+    if (flow == Flow.FLOWING) {
       start();
     } else {
-      started = true;
       pump();
     }
     endIfEmpty();
   }
 
   void pause() {
-    pausedByUser = true;
+    flow = Flow.PAUSED;
     stream.endTransfer();
-    stopFlowing();
+    announcePause();
   }
 
   void resume() {
-    pausedByUser = false;
-    flowing = true;
+    flow = Flow.FLOWING;
     wanted = 0;
     start();
   }
@@ -197,15 +202,14 @@ final class ReadSide<T> extends Consumers<T> implements Runnable {
     if (skipped != null) {
       stream.destroy(skipped);
     }
-    if (!pausedByUser) {
+    if (flow != Flow.PAUSED) {
       resume();
     }
     return added;
   }
 
   void wantReadableEvents() {
-    wantsReadableEvent = true;
-    readableDue = true;
+    readableEvent = ReadableEvent.DUE;
     start();
   }
 
@@ -219,6 +223,7 @@ final class ReadSide<T> extends Consumers<T> implements Runnable {
   @Override
   void deserted() {
     stopFlowing();
+    announcePause();
   }
 
   void block() {
@@ -234,19 +239,21 @@ final class ReadSide<T> extends Consumers<T> implements Runnable {
 
   /** Has {@code doRead} called once there is room, even if an earlier call is unanswered. */
   void askAgain() {
-    reading = false;
+    if (source == READING) {
+      source = READY;
+    }
     start();
   }
 
   void opened() {
-    if (started) {
+    if (demand != Demand.NONE) {
       start();
     }
   }
 
   void stop() {
     stream.addError(finalError);
-    flowing = false;
+    stopFlowing();
     for (T chunk : buffer.pollAll()) {
       stream.discard(chunk);
     }
@@ -254,7 +261,7 @@ final class ReadSide<T> extends Consumers<T> implements Runnable {
 
   boolean hasRoom() {
     return (buffer.isEmpty() || !buffer.isFull() || buffer.weight() < wanted)
-        && !endPushed
+        && !isEndPushed()
         && !stream.isDestroyed()
         // A source that lends waits for its sink, since a chunk for the buffer would be a copy.
         && !(blocked > 0 && lends && hasBorrower());
@@ -265,27 +272,27 @@ final class ReadSide<T> extends Consumers<T> implements Runnable {
   }
 
   boolean isFlowing() {
-    return flowing && blocked == 0;
+    return flow == Flow.FLOWING && blocked == 0;
   }
 
   boolean hasConsumer() {
-    return flowing || pausedByUser || pulled || wantsReadableEvent;
+    return flow != Flow.IDLE || demand == Demand.PULLED || readableEvent != ReadableEvent.OFF;
   }
 
   boolean isEndPushed() {
-    return endPushed;
+    return end != End.NOT_PUSHED;
   }
 
   /** Whether every chunk has been consumed, though the end event may be a tick away. */
   boolean isExhausted() {
-    return endPushed && buffer.isEmpty();
+    return isEndPushed() && buffer.isEmpty();
   }
 
   boolean isEnded() {
-    return ended;
+    return end == End.EMITTED;
   }
 
-  /** The tick. */
+  /** The tick that {@link #start()} queues. */
   @Override
   public void run() {
     tickQueued = false;
@@ -294,19 +301,26 @@ final class ReadSide<T> extends Consumers<T> implements Runnable {
       stream.emit(StreamEvent.RESUME);
     }
     pump();
-    if (flowing) {
+    if (flow == Flow.FLOWING) {
       endIfEmpty();
     }
-    if (readableDue) {
-      readableDue = false;
-      if ((endPushed || !buffer.isEmpty()) && !ended && !stream.isDestroyed()) {
+    if (readableEvent == ReadableEvent.DUE) {
+      readableEvent = ReadableEvent.ON;
+      if ((isEndPushed() || !buffer.isEmpty()) && !isEnded() && !stream.isDestroyed()) {
         stream.emit(StreamEvent.READABLE);
       }
     }
   }
 
+  private void noteDemand() {
+    if (demand == Demand.NONE) {
+      demand = Demand.STARTED;
+    }
+  }
+
+  /** Queues the tick that moves chunks, unless it is queued. */
   private void start() {
-    started = true;
+    noteDemand();
     if (!tickQueued) {
       tickQueued = true;
       stream.engine.nextTick(this);
@@ -327,7 +341,7 @@ final class ReadSide<T> extends Consumers<T> implements Runnable {
           deliver(chunk);
           // Pausing in the last chunk does not hold back the end.
           endIfEmpty();
-        } else if (!reading && hasRoom() && !stream.isOpening()) {
+        } else if (source != READING && hasRoom() && !stream.isOpening()) {
           askSource();
         } else {
           break;
@@ -341,12 +355,10 @@ final class ReadSide<T> extends Consumers<T> implements Runnable {
   }
 
   private void askSource() throws Exception {
-    reading = true;
-    if (!touched) {
-      touched = true;
-      if (isFlowing() && offerTransfer()) {
-        return;
-      }
+    boolean isFirst = source == UNTOUCHED;
+    source = READING;
+    if (isFirst && isFlowing() && offerTransfer()) {
+      return;
     }
     Scope outer = stream.engine.enterScope(stream.scope);
     try {
@@ -372,7 +384,7 @@ final class ReadSide<T> extends Consumers<T> implements Runnable {
     if (buffer.weight() >= size) {
       return Chunks.takeBytes(buffer, size);
     }
-    if (!endPushed) {
+    if (!isEndPushed()) {
       return null;
     }
     T rest = buffer.weight() == 0 ? null : Chunks.takeBytes(buffer, (int) buffer.weight());
@@ -382,7 +394,7 @@ final class ReadSide<T> extends Consumers<T> implements Runnable {
   }
 
   private void keep(T chunk) {
-    // While a read waits for bytes the mark does not hold, so empty chunks are left out.
+    // While read(size) waits, the buffer may pass its mark, so empty chunks could fill the heap.
     if (wanted == 0 || buffer.mark.weigh(chunk) > 0) {
       buffer.add(chunk);
       announceReadable();
@@ -390,35 +402,36 @@ final class ReadSide<T> extends Consumers<T> implements Runnable {
   }
 
   private void announceReadable() {
-    if (wantsReadableEvent) {
-      readableDue = true;
+    if (readableEvent != ReadableEvent.OFF) {
+      readableEvent = ReadableEvent.DUE;
       start();
     }
   }
 
   private void stopFlowing() {
-    flowing = false;
-    announcePause();
+    if (flow == Flow.FLOWING) {
+      flow = Flow.IDLE;
+    }
   }
 
   private void announcePause() {
     if (resumeEmitted) {
       resumeEmitted = false;
-      if (!ended && !stream.isDestroyed()) {
+      if (!isEnded() && !stream.isDestroyed()) {
         stream.emit(StreamEvent.PAUSE);
       }
     }
   }
 
   private void endIfEmpty() {
-    if (isExhausted() && !endQueued && !ended) {
-      endQueued = true;
-      stream.engine.nextTick(this::end);
+    if (end == End.PUSHED && buffer.isEmpty()) {
+      end = End.QUEUED;
+      stream.engine.nextTick(this::emitEnd);
     }
   }
 
-  private void end() {
-    endQueued = false;
+  private void emitEnd() {
+    end = End.PUSHED;
     if (stream.isDestroyed() || !buffer.isEmpty()) {
       return;
     }
@@ -426,7 +439,7 @@ final class ReadSide<T> extends Consumers<T> implements Runnable {
       stream.destroy(finalError);
       return;
     }
-    ended = true;
+    end = End.EMITTED;
     stream.emit(StreamEvent.END);
     for (Outlet<T> outlet : outlets()) {
       outlet.sourceEnded();

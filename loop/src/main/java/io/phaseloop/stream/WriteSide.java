@@ -37,7 +37,10 @@ abstract class WriteSide<T> implements Callback {
   /** Whether small writes wait for the end of this drain. */
   private boolean gathering;
 
-  /** What the subclass failed a write with, which a stream destroyed before does not keep. */
+  /**
+   * The error of a failed write. It is kept here too, since a stream that was destroyed earlier
+   * keeps only its first error.
+   */
   private @Nullable Throwable writeError;
 
   /** Set only while the subclass is being handed a lent chunk. */
@@ -329,7 +332,10 @@ abstract class WriteSide<T> implements Callback {
     return chunksInFlight == 0 && corks == 0 && !dispatching && !stream.isOpening();
   }
 
-  /** Asked after the sink has run, so a sink that keeps up never says no. */
+  /**
+   * What {@code write} returns. It is asked after the sink has run, so it is always true for a sink
+   * that completes writes at once.
+   */
   private boolean hasRoom() {
     if (queue.mark.isReached(weight(), chunks())) {
       needsDrain = true;
@@ -352,33 +358,40 @@ abstract class WriteSide<T> implements Callback {
   /** Starts a write, and returns what the subclass threw. */
   private @Nullable Throwable send(T chunk) {
     chunksInFlight = 1;
-    dispatching = true;
-    Scope outer = stream.engine.enterScope(stream.scope);
+    Scope outer = beginDispatch();
     try {
       sendChunk(chunk);
       return null;
     } catch (Throwable thrown) {
       return thrown;
     } finally {
-      stream.engine.enterScope(outer);
-      dispatching = false;
+      endDispatch(outer);
     }
   }
 
   private @Nullable Throwable sendAll() {
     weightInFlight = queue.weight();
     chunksInFlight = queue.size();
-    dispatching = true;
-    Scope outer = stream.engine.enterScope(stream.scope);
+    Scope outer = beginDispatch();
     try {
       sendChunks(queue.pollAll());
       return null;
     } catch (Throwable thrown) {
       return thrown;
     } finally {
-      stream.engine.enterScope(outer);
-      dispatching = false;
+      endDispatch(outer);
     }
+  }
+
+  /** Comes before a call of the subclass. Returns the scope to pass to {@link #endDispatch}. */
+  private @Nullable Scope beginDispatch() {
+    dispatching = true;
+    return stream.engine.enterScope(stream.scope);
+  }
+
+  private void endDispatch(@Nullable Scope outer) {
+    stream.engine.enterScope(outer);
+    dispatching = false;
   }
 
   private void failIf(@Nullable Throwable thrown) {
@@ -419,7 +432,10 @@ abstract class WriteSide<T> implements Callback {
     afterDispatch();
   }
 
-  /** Inside a user's call: what a completed write sets off waits for the next tick. */
+  /**
+   * Sends what is queued. This runs inside a user's call, so callbacks and events are left to a
+   * later tick.
+   */
   private void afterDispatch() {
     flush();
     if ((needsDrain || isEnding() || hasWaiters()) && !tickQueued) {
