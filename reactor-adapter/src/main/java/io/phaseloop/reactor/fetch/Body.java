@@ -16,7 +16,8 @@ final class Body extends ReadableStream<ByteBuffer> {
   /** The first byte, or -1 while there is none. */
   int firstByte = -1;
 
-  boolean complete;
+  private boolean hasBegun;
+  private @Nullable Runnable atBeginning;
 
   /** Whether the user has been given it. */
   boolean claimed;
@@ -26,21 +27,33 @@ final class Body extends ReadableStream<ByteBuffer> {
     this.exchange = exchange;
   }
 
+  /** Whether its first byte, its end or an error has come. */
+  boolean hasBegun() {
+    return hasBegun;
+  }
+
+  /** Runs the action when the first of those comes, before any consumer hears of it. */
+  void whenBegun(Runnable action) {
+    atBeginning = action;
+  }
+
   /** Returns whether there is room for more. Consumers may run inside the call. */
   boolean received(byte[] bytes) {
     if (firstByte < 0) {
       firstByte = bytes[0] & 0xFF;
+      begin();
     }
     return push(ByteBuffer.wrap(bytes));
   }
 
   void ended() {
-    complete = true;
+    begin();
     pushEnd();
   }
 
   /** The error follows the bytes that came before it. */
   void broke(Throwable error) {
+    begin();
     pushError(error);
   }
 
@@ -51,6 +64,7 @@ final class Body extends ReadableStream<ByteBuffer> {
 
   @Override
   protected void doDestroy(@Nullable Throwable error, Callback done) {
+    begin();
     exchange.cancelBody();
     done.done();
   }
@@ -60,6 +74,15 @@ final class Body extends ReadableStream<ByteBuffer> {
   protected void unhandledError(Throwable error) {
     if (claimed) {
       super.unhandledError(error);
+    }
+  }
+
+  private void begin() {
+    Runnable action = atBeginning;
+    hasBegun = true;
+    atBeginning = null;
+    if (action != null) {
+      action.run();
     }
   }
 }

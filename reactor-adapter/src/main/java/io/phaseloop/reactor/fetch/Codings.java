@@ -3,6 +3,7 @@ package io.phaseloop.reactor.fetch;
 import io.phaseloop.SystemException;
 import io.phaseloop.http.Url;
 import io.phaseloop.stream.ReadableStream;
+import io.phaseloop.stream.TransformStream;
 import io.phaseloop.zlib.Zlib;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -39,17 +40,27 @@ record Codings(List<String> names) {
     return new Codings(names);
   }
 
-  /** Some servers send deflate data without zlib's header, and only its first byte tells. */
-  boolean needsFirstByte() {
-    return !names.isEmpty() && names.get(0).equals("deflate");
-  }
-
-  /** A body that is empty, such as a {@code HEAD}'s, has nothing to undo. */
+  /** What there is to undo depends on how the body begins, so the stages may have to wait. */
   ReadableStream<ByteBuffer> decode(Body raw) {
-    if (names.isEmpty() || raw.isDestroyed() || (raw.complete && raw.firstByte < 0)) {
+    if (names.isEmpty()) {
       return raw;
     }
-    boolean headerless = needsFirstByte() && (raw.firstByte & 0x0F) != ZLIB_METHOD;
+    if (raw.hasBegun()) {
+      return stagesFor(raw);
+    }
+    TransformStream<ByteBuffer, ByteBuffer> plain = TransformStream.passThrough();
+    plain.onClose(raw::destroy);
+    raw.whenBegun(() -> stagesFor(raw).pipeThrough(plain));
+    return plain;
+  }
+
+  /** A body with no bytes, such as a {@code HEAD}'s, has nothing to undo. */
+  private ReadableStream<ByteBuffer> stagesFor(Body raw) {
+    if (raw.isDestroyed() || raw.firstByte < 0) {
+      return raw;
+    }
+    // Some servers send deflate data without zlib's header, and only its first byte tells.
+    boolean headerless = names.get(0).equals("deflate") && (raw.firstByte & 0x0F) != ZLIB_METHOD;
     ReadableStream<ByteBuffer> stream = headerless ? raw.pipeThrough(Zlib.createInflateRaw()) : raw;
     for (String name : names.subList(headerless ? 1 : 0, names.size())) {
       stream =

@@ -67,9 +67,6 @@ final class FetchExchange extends BaseSubscriber<ByteBuf> {
   /** Null once it is settled. */
   private @Nullable Resolvers<Response> outcome = Promise.withResolvers();
 
-  /** A response that waits for the first byte of its body. */
-  private @Nullable Response held;
-
   /** Null while its buffer is full. */
   private @Nullable Body body;
 
@@ -261,21 +258,14 @@ final class FetchExchange extends BaseSubscriber<ByteBuf> {
       fail(tooMany);
       return;
     }
-    held = new Response(url, redirected, head.status(), headers, codings, requireNonNull(body));
+    requireNonNull(outcome)
+        .resolve(
+            new Response(url, redirected, head.status(), headers, codings, requireNonNull(body)));
+    outcome = null;
     if (sawInterim && options.method.equals("HEAD")) {
       // Netty has paired the request with the interim response, and would wait for a body.
       cutOff();
       deliverEnd();
-    } else if (!codings.needsFirstByte()) {
-      fulfil();
-    }
-  }
-
-  private void fulfil() {
-    if (held != null && outcome != null) {
-      outcome.resolve(held);
-      outcome = null;
-      held = null;
     }
   }
 
@@ -285,7 +275,6 @@ final class FetchExchange extends BaseSubscriber<ByteBuf> {
     if (over || target == null || !content.isReadable()) {
       return;
     }
-    fulfil();
     if (deadline != null) {
       deadline.refresh();
     }
@@ -302,7 +291,6 @@ final class FetchExchange extends BaseSubscriber<ByteBuf> {
   }
 
   private void deliverEnd() {
-    fulfil();
     Body target = currentBody();
     if (target != null) {
       target.ended();

@@ -20,6 +20,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ResponseTest extends FetchFixture {
   private static final int CHUNKS = 1000;
@@ -66,6 +67,39 @@ class ResponseTest extends FetchFixture {
     String bomb = coded("gzip", test.await(Zlib.gzip(ByteBuffer.allocate(1 << 22))));
     assertThat(code(fetch(bomb).thenCompose(response -> response.bytes(1 << 20))))
         .isEqualTo("ERR_BUFFER_TOO_LARGE");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"gzip", "deflate", "gzip, gzip"})
+  void compressedBodyMayTurnOutEmptyAfterReadingHasBegun(String coding) {
+    Promise<String> text = headOnly(coding).text();
+    connections.get(0).write("0\r\n\r\n");
+    assertThat(test.await(text)).isEmpty();
+  }
+
+  @Test
+  void compressedBodyMayBeginOrBreakAfterReadingHasBegun() {
+    Promise<String> late = headOnly("deflate").text();
+    ByteBuffer bytes = test.await(Zlib.deflateRaw(UTF_8.encode("text")));
+    connections.get(0).write(Integer.toHexString(bytes.remaining()) + "\r\n");
+    connections.get(0).write(bytes);
+    connections.get(0).write("\r\n0\r\n\r\n");
+    assertThat(test.await(late)).isEqualTo("text");
+
+    Promise<String> broken = headOnly("gzip").text();
+    connections.get(1).end();
+    assertThat(code(broken)).isEqualTo("UND_ERR_SOCKET");
+  }
+
+  @Test
+  void compressedBodyThatHasNotBegunCanBeAbortedOrDropped() {
+    AbortController controller = new AbortController();
+    Promise<String> aborted = headOnly("gzip", GET.signal(controller.signal())).text();
+    controller.abort();
+    assertThat(code(aborted)).isEqualTo("ABORT_ERR");
+
+    headOnly("gzip").body().destroy();
+    test.await(connections.get(1).finished().catchAccept(reset -> {}));
   }
 
   @ParameterizedTest
@@ -185,6 +219,16 @@ class ResponseTest extends FetchFixture {
           response.end(body);
           return Promise.resolve();
         });
+  }
+
+  private Response headOnly(String coding) {
+    return headOnly(coding, GET);
+  }
+
+  private Response headOnly(String coding, FetchOptions options) {
+    String head =
+        wire("HTTP/1.1 200 OK\nTransfer-Encoding: chunked\nContent-Encoding: " + coding + "\n\n");
+    return test.await(fetch(raw(socket -> socket.write(head)), options));
   }
 
   private String large() {
