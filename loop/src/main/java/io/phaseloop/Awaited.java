@@ -4,7 +4,6 @@ import io.netty.util.concurrent.Future;
 import io.phaseloop.internal.util.Throwables;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -92,8 +91,7 @@ final class Awaited<T extends @Nullable Object> {
     if (error == null) {
       outcome = new Outcome.Fulfilled<>(value);
     } else {
-      Throwable cause = error.getCause();
-      fail(error instanceof CompletionException && cause != null ? cause : error);
+      fail(Throwables.unwrap(error));
     }
   }
 

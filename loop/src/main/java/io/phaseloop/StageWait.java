@@ -2,7 +2,7 @@ package io.phaseloop;
 
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Handle;
-import java.util.concurrent.CompletionException;
+import io.phaseloop.internal.util.Throwables;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
@@ -72,10 +72,8 @@ final class StageWait extends Handle {
     }
     if (error == null) {
       promise.fulfil(value);
-    } else if (error instanceof CompletionException && error.getCause() != null) {
-      promise.fail(error.getCause());
     } else {
-      promise.fail(error);
+      promise.fail(Throwables.unwrap(error));
     }
   }
 }

@@ -17,7 +17,6 @@ import io.phaseloop.internal.support.Pools;
 import io.phaseloop.internal.util.Throwables;
 import io.phaseloop.stream.Callback;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -232,8 +231,7 @@ public final class Worker<I, O> extends MessagePort<I, O> {
           });
       loop.tryExecute(() -> ended(null));
     } catch (Throwable thrown) {
-      Throwable cause = thrown.getCause();
-      Throwable error = thrown instanceof CompletionException && cause != null ? cause : thrown;
+      Throwable error = Throwables.unwrap(thrown);
       if (!loop.tryExecute(() -> ended(error))) {
         throw Throwables.unchecked(error); // The parent has ended, so the thread's handler gets it.
       }

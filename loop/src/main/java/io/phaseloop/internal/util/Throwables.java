@@ -25,6 +25,12 @@ public final class Throwables {
     return error instanceof RuntimeException plain ? plain : new CompletionException(error);
   }
 
+  /** The cause of a {@link CompletionException}, which is only a wrapper. Any other as it is. */
+  public static Throwable unwrap(Throwable error) {
+    Throwable cause = error.getCause();
+    return error instanceof CompletionException && cause != null ? cause : error;
+  }
+
   /**
    * Attaches a second error to the first, unless it tells nothing new: either leads to the other
    * already, as itself, its cause or a suppressed one.
