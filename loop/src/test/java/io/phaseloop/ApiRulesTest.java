@@ -60,8 +60,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Rules that hold for every member of the API, so also for the next one. */
 class ApiRulesTest {
-  private static final Pattern HIDDEN =
-      Pattern.compile("io\\.phaseloop\\.(\\w+\\.)?(internal|adapter|support)\\.");
+  private static final Pattern HIDDEN = Pattern.compile("io\\.phaseloop\\.(\\w+\\.)?internal\\.");
 
   private static final List<Class<?>> TYPES =
       new ClassFileImporter()

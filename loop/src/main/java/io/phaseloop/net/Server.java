@@ -75,7 +75,6 @@ public class Server {
   /** For the server of a protocol, as the HTTP server is a subclass in Node too. */
   protected Server(SocketOptions options) {
     this(Engine.require("A new server"), requireNonNull(options, "options must not be null"));
-    SocketTakeover.enable();
   }
 
   /** Listens on a port of every interface, over IPv4 and IPv6. Port 0 is any free port. */

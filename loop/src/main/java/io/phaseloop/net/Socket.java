@@ -14,6 +14,7 @@ import io.phaseloop.internal.engine.Listener;
 import io.phaseloop.internal.engine.Listeners;
 import io.phaseloop.internal.support.Engines;
 import io.phaseloop.internal.support.Ranges;
+import io.phaseloop.net.internal.RawConnection;
 import io.phaseloop.stream.ByteSink;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.DuplexStream;
@@ -37,7 +38,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A failure is a {@link SystemException} with Node's code. The error and close events come in
  * the close phase.
  */
-public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> implements ByteSink {
+public sealed class Socket extends DuplexStream<ByteBuffer, ByteBuffer> implements ByteSink {
   private final Engine engine;
   private final @Nullable Server server;
   private SocketOptions options;
@@ -65,7 +66,7 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> implement
   }
 
   static Socket connect(Engine engine, SocketAddress target, SocketOptions options) {
-    Socket socket = new Socket(engine, options, null, target);
+    Socket socket = new Divertible(engine, options, null, target);
     PendingConnection pending = new PendingConnection(engine, socket, options);
     socket.pending = pending;
     if (options.values.signal != null) {
@@ -85,7 +86,8 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> implement
       DuplexChannel channel,
       SocketAddress at) {
     boolean unix = at instanceof UnixDomainSocketAddress;
-    Socket socket = new Socket(engine, options, server, unix ? UNNAMED : channel.remoteAddress());
+    Socket socket =
+        new Divertible(engine, options, server, unix ? UNNAMED : channel.remoteAddress());
     socket.attach(channel, unix ? at : channel.localAddress());
     return socket;
   }
@@ -331,7 +333,7 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> implement
     doRead();
   }
 
-  /** The channel of a socket that has connected. Codecs go between its gate and its wire. */
+  /** The channel of a socket that has connected. Codecs go between its gate and its transport. */
   DuplexChannel channel() {
     return requireNonNull(transport).channel;
   }
@@ -435,6 +437,19 @@ public final class Socket extends DuplexStream<ByteBuffer, ByteBuffer> implement
       }
     } catch (Throwable thrown) {
       unhandledError(thrown);
+    }
+  }
+
+  /** The class of every instance. It keeps the internal interface out of the API. */
+  private static final class Divertible extends Socket implements RawConnection.Provider {
+    Divertible(
+        Engine engine, SocketOptions options, @Nullable Server server, SocketAddress remote) {
+      super(engine, options, server, remote);
+    }
+
+    @Override
+    public RawConnection takeOver(RawConnection.Reader reader) {
+      return new SocketTakeover(this, reader);
     }
   }
 }

@@ -12,20 +12,16 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A socket's wire, lent to a protocol. The loop's thread owns it. */
+/** A socket's transport, lent to a protocol. The loop's thread owns it. */
 @SuppressWarnings("FutureReturnValueIgnored") // Listeners have the outcomes that matter.
 final class SocketTakeover extends RawConnection {
   private final Socket socket;
   private final SocketTransport transport;
 
-  private SocketTakeover(Socket socket, Reader reader) {
+  SocketTakeover(Socket socket, Reader reader) {
     this.socket = socket;
     this.transport = socket.transport();
     transport.reader = reader;
-  }
-
-  static void enable() {
-    provide(SocketTakeover::new);
   }
 
   @Override

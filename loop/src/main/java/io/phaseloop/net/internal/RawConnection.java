@@ -1,7 +1,5 @@
 package io.phaseloop.net.internal;
 
-import static java.util.Objects.requireNonNull;
-
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.phaseloop.fs.internal.BorrowedFile;
@@ -11,15 +9,16 @@ import io.phaseloop.stream.ReadableStream;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.BiFunction;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The bytes of an accepted socket, for a protocol that does its own buffering. They bypass the
  * socket's stream, which still ends, closes and fails as usual. The loop's thread owns it.
  */
 public abstract class RawConnection {
-  private static @Nullable BiFunction<Socket, Reader, RawConnection> opener;
+  /** What every {@link Socket} is, unseen by users. */
+  public interface Provider {
+    RawConnection takeOver(Reader reader);
+  }
 
   /** Gets what the socket's stream would have got. */
   public interface Reader {
@@ -35,14 +34,9 @@ public abstract class RawConnection {
     void closing();
   }
 
-  /** For {@code net}, whose way into a socket is private to its package. */
-  protected static void provide(BiFunction<Socket, Reader, RawConnection> way) {
-    opener = way;
-  }
-
   /** Diverts a socket of a subclass of {@code Server}, before it has been read or written. */
   public static RawConnection take(Socket socket, Reader reader) {
-    return requireNonNull(opener).apply(socket, reader);
+    return ((Provider) socket).takeOver(reader);
   }
 
   /** Whether the socket's options let it be written after the peer's end. */
