@@ -11,6 +11,7 @@ public abstract class LoopTask implements Runnable {
   protected LoopTask() {}
 
   /** Called in place of {@link #run()} when the loop has ended. */
+  @SuppressWarnings("AmbiguousMethodReference") // The static form only calls this one.
   protected void abandon() {}
 
   /** Whether the task was cancelled, so that a queue may drop it unrun. Any thread. */
