@@ -26,6 +26,7 @@ public final class LoopBuilder {
   @Nullable Consumer<? super Throwable> errorHandler;
   @Nullable WorkerPool pool;
   private boolean daemon;
+  private boolean startsOnFirstUse;
   private boolean watched = true;
   private Supplier<@Nullable Duration> stallLimit = () -> Settings.STALL_LIMIT.get().orElse(null);
 
@@ -87,6 +88,15 @@ public final class LoopBuilder {
   }
 
   /**
+   * Gives each started loop its thread only with its first task, timer or channel, as Netty does.
+   * Until then it does not keep the JVM alive, and monitoring does not list it.
+   */
+  public LoopBuilder startOnFirstUse() {
+    startsOnFirstUse = true;
+    return this;
+  }
+
+  /**
    * Has the watchdog warn when one callback, or one run of ticks and microtasks, holds the loop for
    * this long. That is real time, whatever the loop's {@linkplain #clock clock}. The default is the
    * setting {@code phaseloop.stall-limit}, such as {@code 200ms} or {@code off}, or else a second.
@@ -121,7 +131,7 @@ public final class LoopBuilder {
     }
     LoopThreads.announce();
     Loop loop = new Loop(thread, true, this, clock, null);
-    watch(loop);
+    watcher(loop).run();
     // This loop's failures are thrown to the caller, even if that is a job of some request.
     Scope outer = Scope.enter(Scope.withTaker(Scope.current(), null));
     Runnable first = Scope.bind(() -> call(main, loop));
@@ -188,22 +198,27 @@ public final class LoopBuilder {
   Loop start(String name, @Nullable EventLoopGroup parent) {
     LoopThreads.announce();
     Loop loop = new Loop(name, false, this, clock, parent);
-    watch(loop);
-    loop.engine().lifecycle().start(loop.asNetty(), daemon);
+    if (startsOnFirstUse) {
+      loop.engine().lifecycle().startOnFirstUse(loop.asNetty(), daemon, watcher(loop));
+    } else {
+      watcher(loop).run();
+      loop.engine().lifecycle().start(loop.asNetty(), daemon);
+    }
     return loop;
   }
 
-  private void watch(Loop loop) {
-    if (watched) {
-      Duration limit = stallLimit.get();
-      Duration threshold = Settings.STALL_THRESHOLD.get().orElse(null);
-      if (limit != null || threshold != null) {
+  /** What puts a loop under the watchdog. The settings are read now, so a bad one throws here. */
+  private Runnable watcher(Loop loop) {
+    Duration limit = watched ? stallLimit.get() : null;
+    Duration threshold = watched ? Settings.STALL_THRESHOLD.get().orElse(null) : null;
+    if (limit == null && threshold == null) {
+      return () -> {};
+    }
+    return () ->
         Watchdog.watch(
             loop.engine(),
             limit == null ? Nanos.NEVER : Nanos.of(limit),
             threshold == null ? Nanos.NEVER : Nanos.of(threshold));
-      }
-    }
   }
 
   private static void call(ThrowingConsumer<? super Loop> main, Loop loop) {

@@ -97,6 +97,28 @@ class LettuceTest {
   }
 
   @Test
+  void oneConnectionStartsNoMoreThreadsThanOnStock() throws Exception {
+    long stock = threadsOfOneConnection(large().build());
+    assertThat(App.threadsLeft("lettuce-.*")).isEmpty();
+    assertThat(threadsOfOneConnection(LoopLettuce.resources(large()))).isBetween(2L, stock);
+  }
+
+  private static ClientResources.Builder large() {
+    return ClientResources.builder().ioThreadPoolSize(16).computationThreadPoolSize(16);
+  }
+
+  private static long threadsOfOneConnection(ClientResources resources) throws Exception {
+    try (RedisClient client = RedisClient.create(resources, uri)) {
+      client.connect().sync().ping();
+      return Thread.getAllStackTraces().keySet().stream()
+          .filter(thread -> thread.getName().startsWith("lettuce-"))
+          .count();
+    } finally {
+      resources.shutdown().sync();
+    }
+  }
+
+  @Test
   void aCommandThatHasItsReplyIsNotKeptByItsTimeout() throws Exception {
     ClientResources resources = LoopLettuce.resources();
     CompletableFuture<Boolean> timerIsHeld = new CompletableFuture<>();

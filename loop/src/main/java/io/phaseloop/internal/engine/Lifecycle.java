@@ -58,9 +58,7 @@ public final class Lifecycle {
 
   /** Runs the loop on a new thread. */
   public void start(EventExecutor nettyView, boolean daemon) {
-    Thread own = new LoopThread(engine, () -> liveOnOwnThread(nettyView));
-    own.setDaemon(daemon);
-    thread = own;
+    Thread own = newThread(() -> liveOnOwnThread(nettyView), daemon);
     LiveLoops.add(engine);
     try {
       own.start();
@@ -68,6 +66,32 @@ public final class Lifecycle {
       LiveLoops.remove(engine);
       throw noThread;
     }
+  }
+
+  /**
+   * Like {@link #start}, but not before the loop is given work or asked to close.
+   *
+   * @param first what the new thread does before it runs the loop
+   */
+  public void startOnFirstUse(EventExecutor nettyView, boolean daemon, Runnable first) {
+    Runnable life =
+        () -> {
+          try {
+            LiveLoops.add(engine);
+            first.run();
+          } finally {
+            // Work is queued already, so the loop runs even if the heap was too full for the above.
+            liveOnOwnThread(nettyView);
+          }
+        };
+    engine.doorbell().announceUnstarted(newThread(life, daemon));
+  }
+
+  private Thread newThread(Runnable life, boolean daemon) {
+    Thread own = new LoopThread(engine, life);
+    own.setDaemon(daemon);
+    thread = own;
+    return own;
   }
 
   /** Runs the loop on this thread to its end, and returns the error that ended it, if one did. */

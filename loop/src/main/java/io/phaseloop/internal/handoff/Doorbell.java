@@ -1,6 +1,9 @@
 package io.phaseloop.internal.handoff;
 
+import static java.util.Objects.requireNonNull;
+
 import io.phaseloop.internal.io.Poller;
+import io.phaseloop.internal.util.Nanos;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.concurrent.atomic.AtomicLongFieldUpdater;
@@ -16,6 +19,7 @@ public final class Doorbell {
   private static final int AWAKE = 0;
   private static final int PARKED = 1;
   private static final int POLLING = 2;
+  private static final int UNSTARTED = 3;
   private static final long IDLE = Long.MIN_VALUE;
   private static final long BUSY_STEP_NANOS = 50_000;
 
@@ -55,6 +59,13 @@ public final class Doorbell {
     sleepUntilNanos = untilNanos;
     napping = isNap;
     state = inPoller ? POLLING : PARKED;
+  }
+
+  /** Has the first ring start the loop's thread. To be called before the loop is shared. */
+  public void announceUnstarted(Thread thread) {
+    sleeper = thread;
+    sleepUntilNanos = Nanos.NEVER;
+    state = UNSTARTED;
   }
 
   public void announceAwake() {
@@ -130,11 +141,22 @@ public final class Doorbell {
       wakeUps = count + 1;
       if (was == PARKED) {
         LockSupport.unpark(sleeper);
-      } else {
+      } else if (was == POLLING) {
         poller.wakeUp();
+      } else {
+        start();
       }
     } finally {
       ringing.decrementAndGet();
+    }
+  }
+
+  private void start() {
+    try {
+      requireNonNull(sleeper).start();
+    } catch (OutOfMemoryError noThread) {
+      state = UNSTARTED; // The next ring tries again.
+      throw noThread;
     }
   }
 }

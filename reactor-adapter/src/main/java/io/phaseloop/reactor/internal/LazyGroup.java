@@ -1,13 +1,11 @@
 package io.phaseloop.reactor.internal;
 
-import static java.util.Objects.requireNonNull;
-
 import io.phaseloop.Loop;
 import io.phaseloop.LoopGroup;
 import io.phaseloop.Transport;
 import io.phaseloop.internal.config.Settings;
-import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.StockThread;
+import io.phaseloop.internal.support.Engines;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
@@ -15,9 +13,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The loops that stand in for one stock group of I/O threads. Like those threads, they start at
- * their first use, and take the context class loader of that caller. After {@link #shutDown}, the
- * next use starts new ones. Thread-safe.
+ * The loops that stand in for one stock group of I/O threads. Like those threads, each starts at
+ * its first use. They take the context class loader of the group's first user. After {@link
+ * #shutDown}, the next use starts new ones. Thread-safe.
  */
 public final class LazyGroup {
   private final String name;
@@ -90,9 +88,14 @@ public final class LazyGroup {
   private synchronized LoopGroup start() {
     LoopGroup loops = running;
     if (loops == null || loops.asNetty().isShuttingDown()) {
-      loops = Loop.builder().daemon(daemon).transport(transport()).startGroup(name, size);
+      loops =
+          Loop.builder()
+              .daemon(daemon)
+              .startOnFirstUse()
+              .transport(transport())
+              .startGroup(name, size);
       for (Loop loop : loops.loops()) {
-        loop.execute(() -> requireNonNull(Engine.current()).standInFor(kind));
+        Engines.of(loop).standInFor(kind);
       }
       running = loops;
       if (kind == StockThread.REACTOR) {

@@ -5,6 +5,8 @@ import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.Metrics;
 import io.phaseloop.Loop;
 import io.phaseloop.LoopGroup;
+import io.phaseloop.internal.engine.LiveLoops;
+import io.phaseloop.internal.support.Engines;
 import io.phaseloop.monitor.LoopStats;
 import java.util.HashMap;
 import java.util.List;
@@ -20,6 +22,15 @@ public final class PendingTaskGauges {
   // Both are guarded by the class.
   private static final Map<Loop, Runnable> REMOVALS = new HashMap<>();
   private static int bindings;
+
+  static {
+    LiveLoops.observe(
+        engine -> {
+          if (!LiveLoops.contains(engine)) {
+            remove(Engines.loopOf(engine));
+          }
+        });
+  }
 
   private PendingTaskGauges() {}
 
@@ -41,7 +52,6 @@ public final class PendingTaskGauges {
         } catch (NoClassDefFoundError noMicrometer) {
           return;
         }
-        loop.execute(() -> loop.onExit(code -> remove(loop)));
       }
     }
   }
