@@ -100,6 +100,7 @@ class ResponseTest extends FetchFixture {
 
     headOnly("gzip").body().destroy();
     test.await(connections.get(1).finished().catchAccept(reset -> {}));
+    assertThat(test.elapsed()).as("no timeout had to close it").isZero();
   }
 
   @ParameterizedTest
