@@ -18,7 +18,7 @@ import reactor.core.scheduler.Scheduler;
 
 /** A {@link TaskPool} in Reactor's terms. */
 final class LoopScheduler implements Scheduler, Scannable {
-  final RestartablePool life;
+  final RestartablePool restartable;
   private final BooleanSupplier mayDispose;
 
   LoopScheduler(List<Loop> loops) {
@@ -27,24 +27,24 @@ final class LoopScheduler implements Scheduler, Scannable {
 
   LoopScheduler(Supplier<TaskPool> maker, BooleanSupplier mayDispose) {
     new ReactorThreadMarker().mark();
-    this.life = new RestartablePool(maker);
+    this.restartable = new RestartablePool(maker);
     this.mayDispose = mayDispose;
   }
 
   @Override
   public Disposable schedule(Runnable task) {
-    return ReactorTasks.now(life.pool().place(false), task);
+    return ReactorTasks.now(restartable.pool().place(false), task);
   }
 
   @Override
   public Disposable schedule(Runnable task, long delay, TimeUnit unit) {
-    return ReactorTasks.after(life.pool().place(delay > 0), task, unit.toNanos(delay));
+    return ReactorTasks.after(restartable.pool().place(delay > 0), task, unit.toNanos(delay));
   }
 
   @Override
   public Disposable schedulePeriodically(Runnable task, long delay, long period, TimeUnit unit) {
     return ReactorTasks.every(
-        life.pool().place(delay > 0 || period > 0),
+        restartable.pool().place(delay > 0 || period > 0),
         task,
         unit.toNanos(delay),
         unit.toNanos(period));
@@ -52,12 +52,12 @@ final class LoopScheduler implements Scheduler, Scannable {
 
   @Override
   public Worker createWorker() {
-    return new LoopWorker(life.pool());
+    return new LoopWorker(restartable.pool());
   }
 
   @Override
   public long now(TimeUnit unit) {
-    VirtualTime time = life.pool().virtualTime();
+    VirtualTime time = restartable.pool().virtualTime();
     return time == null ? Scheduler.super.now(unit) : time.now(unit);
   }
 
@@ -72,30 +72,30 @@ final class LoopScheduler implements Scheduler, Scannable {
   @Override
   @SuppressWarnings("deprecation") // It still restarts a stock scheduler.
   public void start() {
-    life.restart();
+    restartable.restart();
   }
 
   @Override
   public void dispose() {
     if (mayDispose.getAsBoolean()) {
-      life.pool().shutDownNow();
+      restartable.pool().shutDownNow();
     }
   }
 
   @Override
   public Mono<Void> disposeGracefully() {
-    return Mono.fromFuture(() -> life.pool().drain());
+    return Mono.fromFuture(() -> restartable.pool().drain());
   }
 
   @Override
   public boolean isDisposed() {
-    return life.pool().isShutDown();
+    return restartable.pool().isShutDown();
   }
 
   @Override
   @SuppressWarnings("rawtypes") // Reactor's signature.
   public @Nullable Object scanUnsafe(Attr key) {
-    int size = life.pool().size();
+    int size = restartable.pool().size();
     return attribute(key, isDisposed(), size, size, toString());
   }
 
@@ -113,7 +113,7 @@ final class LoopScheduler implements Scheduler, Scannable {
 
   @Override
   public String toString() {
-    return "phaseloop(" + life.pool() + ")";
+    return "phaseloop(" + restartable.pool() + ")";
   }
 
   private static final class LoopWorker extends TaskGroup implements Worker, Scannable {

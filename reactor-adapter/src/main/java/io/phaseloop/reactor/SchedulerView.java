@@ -7,7 +7,10 @@ import reactor.core.Disposable;
 import reactor.core.Scannable;
 import reactor.core.scheduler.Scheduler;
 
-/** A view of a scheduler that is chosen at each call. Disposing it only tells its maker. */
+/**
+ * Forwards each call to a scheduler that is chosen anew at that call. Disposing the view runs a
+ * callback, and leaves the target to that.
+ */
 final class SchedulerView implements Scheduler, Scannable, Supplier<Scheduler> {
   private final Supplier<Scheduler> target;
   private final Runnable onDispose;
@@ -17,7 +20,7 @@ final class SchedulerView implements Scheduler, Scannable, Supplier<Scheduler> {
     this.onDispose = onDispose;
   }
 
-  /** Unwraps it, in the way of Reactor's own shared schedulers. */
+  /** The present target. Reactor's own shared schedulers can be unwrapped in the same way. */
   @Override
   public Scheduler get() {
     return target.get();
@@ -50,7 +53,7 @@ final class SchedulerView implements Scheduler, Scannable, Supplier<Scheduler> {
 
   @Override
   public void init() {
-    // The default would choose now.
+    // Reactor calls this at once, and the default would create the target before its first use.
   }
 
   @Override

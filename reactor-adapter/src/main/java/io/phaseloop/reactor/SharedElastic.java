@@ -20,7 +20,7 @@ final class SharedElastic {
 
   private @Nullable LaneScheduler lane;
 
-  /** The one that Reactor had before the install or, with none, one that was made for us. */
+  /** The stock scheduler in use: Reactor's from before the install, or one that we have made. */
   private volatile @Nullable Scheduler stock;
 
   private boolean ownsStock;
@@ -63,7 +63,10 @@ final class SharedElastic {
     giveUp(Scheduler::dispose, Scheduler::dispose);
   }
 
-  /** Leaves the schedulers to the pipelines that hold them, until this is true. */
+  /**
+   * For the last undo. Pipelines that hold these schedulers may go on using them, and they are
+   * disposed once {@code isOver} is true.
+   */
   void retire(BooleanSupplier isOver) {
     giveUp(
         own -> own.group.retire(isOver),

@@ -32,7 +32,7 @@ import reactor.util.Loggers;
 final class SharedSchedulers implements Schedulers.Factory {
   private static final String PARALLEL_NAME = "parallel-phaseloop-%d";
 
-  private static final Installs<Choice> INSTALLS =
+  private static final Installs<Install> INSTALLS =
       new Installs<>(SharedSchedulers::activate, SharedSchedulers::restore);
 
   // Nested installs share these, as they would share the stock threads.
@@ -42,26 +42,26 @@ final class SharedSchedulers implements Schedulers.Factory {
   private static final SharedElastic ELASTIC = new SharedElastic();
 
   /** What was there before the first install. Guarded by {@link #INSTALLS}. */
-  private static @Nullable Before before;
+  private static @Nullable Original before;
 
-  private record Before(Schedulers.Snapshot snapshot, Schedulers.Factory factory) {}
+  private record Original(Schedulers.Snapshot snapshot, Schedulers.Factory factory) {}
 
   /** One install. In a test's, all three shared schedulers are on the test's loop and pool. */
-  private record Choice(Slot parallel, Slot single, @Nullable Loop test) {}
+  private record Install(Slot parallel, Slot single, @Nullable Loop test) {}
 
   private final Map<?, ?> decorators = executorDecorators();
-  private final Choice choice;
+  private final Install install;
   private final Schedulers.Factory former;
 
-  private SharedSchedulers(Choice choice, Schedulers.Factory former) {
-    this.choice = choice;
+  private SharedSchedulers(Install install, Schedulers.Factory former) {
+    this.install = install;
     this.former = former;
   }
 
   static Disposable install() {
     NettyVersion.require();
     OwnLoops.warmUp();
-    return install(new Choice(PARALLEL, SINGLE, null));
+    return install(new Install(PARALLEL, SINGLE, null));
   }
 
   static Disposable install(List<Loop> parallel) {
@@ -69,13 +69,13 @@ final class SharedSchedulers implements Schedulers.Factory {
         new Slot(
             () -> new TaskPool(parallel, loops(PARALLEL_NAME, parallel.size()), TaskErrors.RULE),
             false);
-    Disposable undo = install(new Choice(shared, SINGLE, null));
+    Disposable undo = install(new Install(shared, SINGLE, null));
     return Disposables.composite(undo, Installs.share(parallel)::run);
   }
 
   /** Puts all three on a test's loop and its pool. */
   static Disposable install(Loop test) {
-    return install(new Choice(on(test), on(test), test));
+    return install(new Install(on(test), on(test), test));
   }
 
   private static Slot on(Loop loop) {
@@ -94,53 +94,53 @@ final class SharedSchedulers implements Schedulers.Factory {
     return new OwnLoops(name, size, StockThread.REACTOR, Thread.NORM_PRIORITY);
   }
 
-  private static Disposable install(Choice choice) {
+  private static Disposable install(Install install) {
     PrivateMember.Feature.SCHEDULERS.check();
     Runnable undo;
     synchronized (INSTALLS) {
       if (before == null
-          && choice.test() == null
+          && install.test() == null
           && (keepsStockElastic(currentFactory())
               || Schedulers.DEFAULT_BOUNDED_ELASTIC_ON_VIRTUAL_THREADS
               || !executorDecorators().isEmpty())) {
         ELASTIC.keepStock();
       }
-      undo = INSTALLS.push(choice);
+      undo = INSTALLS.push(install);
     }
     new ReactorThreadMarker().mark();
-    return Disposables.composite(() -> undo(choice, undo));
+    return Disposables.composite(() -> undo(install, undo));
   }
 
-  private static void undo(Choice choice, Runnable undo) {
+  private static void undo(Install install, Runnable undo) {
     synchronized (INSTALLS) {
       undo.run();
-      List<Choice> others = INSTALLS.inForce();
+      List<Install> others = INSTALLS.inForce();
       // Pipelines may still hold our schedulers. Those must end at the next shutdownNow(), which
       // we notice by the disposal of the current single(). Asking for that starts no thread.
       BooleanSupplier isOver = Schedulers.single()::isDisposed;
       if (others.isEmpty()) {
         ELASTIC.retire(isOver);
       }
-      if (choice.test() != null) {
+      if (install.test() != null) {
         return;
       }
-      if (others.stream().noneMatch(other -> other.parallel() == choice.parallel())) {
-        choice.parallel().retire(SharedSchedulers::ownParallel, isOver);
+      if (others.stream().noneMatch(other -> other.parallel() == install.parallel())) {
+        install.parallel().retire(SharedSchedulers::ownParallel, isOver);
       }
-      if (others.stream().noneMatch(other -> other.single() == choice.single())) {
-        choice.single().retire(SharedSchedulers::ownSingle, isOver);
+      if (others.stream().noneMatch(other -> other.single() == install.single())) {
+        install.single().retire(SharedSchedulers::ownSingle, isOver);
       }
     }
   }
 
-  private static void activate(Choice choice) {
-    Before first = before;
+  private static void activate(Install install) {
+    Original first = before;
     Schedulers.Factory former = first == null ? currentFactory() : first.factory();
     // Unlike setFactory, this disposes nothing: assembled pipelines keep working.
     Schedulers.Snapshot snapshot =
-        Schedulers.setFactoryWithSnapshot(new SharedSchedulers(choice, former));
+        Schedulers.setFactoryWithSnapshot(new SharedSchedulers(install, former));
     if (first == null) {
-      before = new Before(snapshot, former);
+      before = new Original(snapshot, former);
     }
     Schedulers.boundedElastic(); // Caches the view, so that a shutdown finds it.
   }
@@ -155,7 +155,7 @@ final class SharedSchedulers implements Schedulers.Factory {
       ELASTIC.dispose();
     }
     if (isCalledBySchedulers("shutdownNow") && !isCalledBySchedulers("setFactory")) {
-      for (Choice each : INSTALLS.inForce()) {
+      for (Install each : INSTALLS.inForce()) {
         each.parallel().dispose();
         each.single().dispose();
       }
@@ -198,15 +198,15 @@ final class SharedSchedulers implements Schedulers.Factory {
 
   @Override
   public Scheduler newParallel(int size, ThreadFactory threads) {
-    return takesOver("parallel", "newParallel", choice.parallel())
-        ? choice.parallel().scheduler()
+    return takesOver("parallel", "newParallel", install.parallel())
+        ? install.parallel().scheduler()
         : former.newParallel(size, threads);
   }
 
   @Override
   public Scheduler newSingle(ThreadFactory threads) {
-    return takesOver("single", "newSingle", choice.single())
-        ? choice.single().scheduler()
+    return takesOver("single", "newSingle", install.single())
+        ? install.single().scheduler()
         : former.newSingle(threads);
   }
 
@@ -237,7 +237,7 @@ final class SharedSchedulers implements Schedulers.Factory {
    * it starts afterwards.
    */
   private Scheduler elastic(@Nullable Scheduler lane, Supplier<Scheduler> stockMaker) {
-    Loop test = choice.test();
+    Loop test = install.test();
     if (test != null) {
       return LoopSchedulers.from(test.pool().blocking());
     }
@@ -308,7 +308,7 @@ final class SharedSchedulers implements Schedulers.Factory {
     void retire(Supplier<TaskPool> standIn, BooleanSupplier isOver) {
       LoopScheduler taken = take();
       if (taken != null) {
-        taken.life.retire(standIn, isOver);
+        taken.restartable.retire(standIn, isOver);
       }
     }
 

@@ -12,7 +12,10 @@ import reactor.util.Loggers;
 final class TaskErrors {
   static final FailureRule RULE = new FailureRule(TaskErrors::report, true);
 
-  /** Reactor's error routine is private; a task that throws on this scheduler reaches it. */
+  /**
+   * Reactor's way of reporting a task's error is private. To use it, we rethrow the error in a task
+   * of this scheduler.
+   */
   private static final Scheduler INLINE = Schedulers.fromExecutor(new Inline());
 
   private TaskErrors() {}
@@ -33,7 +36,9 @@ final class TaskErrors {
     }
   }
 
-  /** Reactor's own ways to wrap an error would log a fatal one a second time. */
+  /**
+   * Throws the error as it is where it can, since Reactor's helpers would log a fatal one twice.
+   */
   private static void raise(Throwable error) {
     if (error instanceof Error fatal) {
       throw fatal;
@@ -46,8 +51,9 @@ final class TaskErrors {
   }
 
   /**
-   * Runs a task in the call. Reactor's workers leave {@code onSchedule} to an executor that is a
-   * scheduler too, so users' hooks do not see the report as one more task.
+   * Runs a task on the calling thread. It is also a {@link Scheduler}, because Reactor does not
+   * apply {@code onScheduleHook} for such an executor. So users' hooks do not see the report as a
+   * task.
    */
   private static final class Inline implements Executor, Scheduler {
     @Override

@@ -15,7 +15,7 @@ import java.util.function.Supplier;
 
 /** A {@link TaskPool} in RxJava's terms. */
 class LoopRxScheduler extends Scheduler {
-  final RestartablePool life;
+  final RestartablePool restartable;
 
   LoopRxScheduler(List<Loop> loops) {
     this(() -> new TaskPool(loops, RxTasks.ON_FAILURE));
@@ -23,13 +23,13 @@ class LoopRxScheduler extends Scheduler {
 
   LoopRxScheduler(Supplier<TaskPool> maker) {
     new RxThreadMarker().mark();
-    life = new RestartablePool(maker);
+    restartable = new RestartablePool(maker);
   }
 
   @Override
   public final Disposable scheduleDirect(Runnable task, long delay, TimeUnit unit) {
     Runnable body = RxJavaPlugins.onSchedule(task);
-    TaskGroup group = life.pool().place(delay > 0);
+    TaskGroup group = restartable.pool().place(delay > 0);
     return RxTasks.introspectable(RxTasks.after(group, body, nanos(delay, unit)), body);
   }
 
@@ -37,19 +37,19 @@ class LoopRxScheduler extends Scheduler {
   public final Disposable schedulePeriodicallyDirect(
       Runnable task, long delay, long period, TimeUnit unit) {
     Runnable body = RxJavaPlugins.onSchedule(task);
-    TaskGroup group = life.pool().place(delay > 0 || period > 0);
+    TaskGroup group = restartable.pool().place(delay > 0 || period > 0);
     return RxTasks.introspectable(
         RxTasks.every(group, body, nanos(delay, unit), nanos(period, unit)), body);
   }
 
   @Override
   public final Worker createWorker() {
-    return new LoopWorker(new TaskGroup(life.pool()));
+    return new LoopWorker(new TaskGroup(restartable.pool()));
   }
 
   @Override
   public final long now(TimeUnit unit) {
-    VirtualTime time = life.pool().virtualTime();
+    VirtualTime time = restartable.pool().virtualTime();
     return time == null ? super.now(unit) : time.now(unit);
   }
 
@@ -64,14 +64,14 @@ class LoopRxScheduler extends Scheduler {
   }
 
   final void startOwn() {
-    life.restart();
+    restartable.restart();
   }
 
   final void shutDownOwn() {
-    life.pool().shutDownNow();
+    restartable.pool().shutDownNow();
   }
 
-  /** The stock schedulers do not look at the unit of no time, so it may be null. */
+  /** As on the stock schedulers, the unit may be null if the time is zero or less. */
   private static long nanos(long time, TimeUnit unit) {
     return time <= 0 ? 0 : unit.toNanos(time);
   }

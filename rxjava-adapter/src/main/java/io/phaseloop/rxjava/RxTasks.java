@@ -27,7 +27,9 @@ final class RxTasks {
     return timed(group, task, delayNanos, Math.max(periodNanos, 0));
   }
 
-  /** The handle of a direct task, which tells its runnable until it is cancelled. */
+  /**
+   * Wraps a direct task's handle so that, as on stock, it gives its runnable until it is cancelled.
+   */
   static Disposable introspectable(Disposable handle, Runnable task) {
     return handle == Disposable.disposed() ? handle : new Direct(handle, task);
   }

@@ -16,37 +16,40 @@ import org.jspecify.annotations.Nullable;
 
 /** Swaps RxJava's shared schedulers, through the handlers that it asks on every look-up. */
 final class SharedRxSchedulers {
-  private static final Installs<Choice> INSTALLS =
+  private static final Installs<Install> INSTALLS =
       new Installs<>(SharedRxSchedulers::activate, SharedRxSchedulers::restore);
 
   /**
-   * One install. Only a test's replaces {@code io()}, and passes over the user's handlers.
+   * One install. A test's also replaces {@code io()}, and ignores the user's handlers.
    *
    * @param isDefault whether {@code computation()} is on loops of its own
    */
-  private record Choice(
-      Installed computation, Installed single, @Nullable Scheduler io, boolean isDefault) {}
+  private record Install(
+      InstalledScheduler computation,
+      InstalledScheduler single,
+      @Nullable Scheduler io,
+      boolean isDefault) {}
 
   /**
-   * One of our handlers, in front of the user's that it replaced. That one may wrap the scheduler
-   * that it is given, or give another.
+   * Our scheduler handler. It passes our scheduler to the user's handler that it has replaced,
+   * which may wrap it or return another.
    */
-  private record Swap(
+  private record Handler(
       @Nullable Scheduler scheduler,
       @Nullable Function<? super Scheduler, ? extends Scheduler> replaced,
       boolean asksReplaced)
       implements Function<Scheduler, Scheduler> {
-    static Swap over(
+    static Handler over(
         @Nullable Function<? super Scheduler, ? extends Scheduler> present,
         @Nullable Scheduler scheduler,
         boolean asksReplaced) {
-      return new Swap(
-          scheduler, present instanceof Swap ours ? ours.replaced : present, asksReplaced);
+      return new Handler(
+          scheduler, present instanceof Handler ours ? ours.replaced : present, asksReplaced);
     }
 
     @Override
     public Scheduler apply(Scheduler stock) throws Throwable {
-      if (scheduler instanceof Installed installed && installed.stock != stock) {
+      if (scheduler instanceof InstalledScheduler installed && installed.stock != stock) {
         installed.stock = stock;
       }
       Scheduler chosen = scheduler == null ? stock : scheduler;
@@ -54,14 +57,17 @@ final class SharedRxSchedulers {
     }
   }
 
-  /** {@code Schedulers.shutdown()} sees only the latest install, which must tell the rest. */
-  private static final class Installed extends LoopRxScheduler {
+  /**
+   * A scheduler of an install. {@code Schedulers.shutdown()} and {@code start()} reach only the
+   * latest one, so it passes them on to those of outer installs, and to the stock one.
+   */
+  private static final class InstalledScheduler extends LoopRxScheduler {
     private final boolean isSingle;
 
     /** The scheduler that this one hides. */
     volatile @Nullable Scheduler stock;
 
-    Installed(Supplier<TaskPool> maker, boolean isSingle) {
+    InstalledScheduler(Supplier<TaskPool> maker, boolean isSingle) {
       super(maker);
       this.isSingle = isSingle;
     }
@@ -78,9 +84,9 @@ final class SharedRxSchedulers {
 
     private void tellAll(Consumer<LoopRxScheduler> ours, Consumer<Scheduler> others) {
       ours.accept(this);
-      List<Installed> inForce =
+      List<InstalledScheduler> inForce =
           INSTALLS.inForce().stream()
-              .map(choice -> isSingle ? choice.single() : choice.computation())
+              .map(install -> isSingle ? install.single() : install.computation())
               .toList();
       Scheduler hidden = stock;
       if (inForce.contains(this)) {
@@ -98,24 +104,24 @@ final class SharedRxSchedulers {
   static Disposable install(@Nullable List<Loop> loops) {
     OwnLoops.warmUp();
     synchronized (INSTALLS) {
-      Installed computation =
+      InstalledScheduler computation =
           loops == null
-              ? new Installed(SharedRxSchedulers::ownComputation, false)
-              : new Installed(
+              ? new InstalledScheduler(SharedRxSchedulers::ownComputation, false)
+              : new InstalledScheduler(
                   () -> new TaskPool(loops, computationLoops(loops.size()), RxTasks.ON_FAILURE),
                   false);
-      Installed single = new Installed(SharedRxSchedulers::ownSingle, true);
-      for (Choice other : INSTALLS.inForce()) {
+      InstalledScheduler single = new InstalledScheduler(SharedRxSchedulers::ownSingle, true);
+      for (Install other : INSTALLS.inForce()) {
         computation = loops == null && other.isDefault() ? other.computation() : computation;
         single = other.io() == null ? other.single() : single;
       }
-      Choice choice = new Choice(computation, single, null, loops == null);
-      Runnable undo = INSTALLS.push(choice);
+      Install install = new Install(computation, single, null, loops == null);
+      Runnable undo = INSTALLS.push(install);
       Runnable unshare = Installs.share(loops == null ? List.of() : loops);
       return Disposable.fromRunnable(
           () -> {
             unshare.run();
-            undo(choice, undo);
+            undo(install, undo);
           });
     }
   }
@@ -124,24 +130,24 @@ final class SharedRxSchedulers {
   static Disposable install(Loop test, Scheduler io) {
     List<Loop> loops = List.of(test);
     return Disposable.fromRunnable(
-        INSTALLS.push(new Choice(on(loops, false), on(loops, true), io, false)));
+        INSTALLS.push(new Install(on(loops, false), on(loops, true), io, false)));
   }
 
-  private static void undo(Choice choice, Runnable undo) {
+  private static void undo(Install install, Runnable undo) {
     synchronized (INSTALLS) {
       undo.run();
-      List<Choice> others = INSTALLS.inForce();
-      if (others.stream().noneMatch(other -> other.computation() == choice.computation())) {
-        choice.computation().life.retire(SharedRxSchedulers::ownComputation, () -> false);
+      List<Install> others = INSTALLS.inForce();
+      if (others.stream().noneMatch(other -> other.computation() == install.computation())) {
+        install.computation().restartable.retire(SharedRxSchedulers::ownComputation, () -> false);
       }
-      if (others.stream().noneMatch(other -> other.single() == choice.single())) {
-        choice.single().life.retire(SharedRxSchedulers::ownSingle, () -> false);
+      if (others.stream().noneMatch(other -> other.single() == install.single())) {
+        install.single().restartable.retire(SharedRxSchedulers::ownSingle, () -> false);
       }
     }
   }
 
-  private static Installed on(List<Loop> loops, boolean isSingle) {
-    return new Installed(() -> new TaskPool(loops, RxTasks.ON_FAILURE), isSingle);
+  private static InstalledScheduler on(List<Loop> loops, boolean isSingle) {
+    return new InstalledScheduler(() -> new TaskPool(loops, RxTasks.ON_FAILURE), isSingle);
   }
 
   private static TaskPool ownComputation() {
@@ -169,43 +175,43 @@ final class SharedRxSchedulers {
   /**
    * A scheduler that the user's init handler has made is left in place, unless loops were named.
    */
-  private static void activate(Choice choice) {
-    Scheduler io = choice.io();
-    boolean yields = io == null;
+  private static void activate(Install install) {
+    Scheduler io = install.io();
+    boolean asksUsersHandler = io == null;
     boolean keepsComputation =
-        choice.isDefault() && RxJavaPlugins.getInitComputationSchedulerHandler() != null;
-    boolean keepsSingle = yields && RxJavaPlugins.getInitSingleSchedulerHandler() != null;
+        install.isDefault() && RxJavaPlugins.getInitComputationSchedulerHandler() != null;
+    boolean keepsSingle = asksUsersHandler && RxJavaPlugins.getInitSingleSchedulerHandler() != null;
     RxJavaPlugins.setComputationSchedulerHandler(
-        Swap.over(
+        Handler.over(
             RxJavaPlugins.getComputationSchedulerHandler(),
-            keepsComputation ? null : choice.computation(),
-            yields));
+            keepsComputation ? null : install.computation(),
+            asksUsersHandler));
     RxJavaPlugins.setSingleSchedulerHandler(
-        Swap.over(
+        Handler.over(
             RxJavaPlugins.getSingleSchedulerHandler(),
-            keepsSingle ? null : choice.single(),
-            yields));
+            keepsSingle ? null : install.single(),
+            asksUsersHandler));
     if (io == null) {
       restoreIo();
     } else {
       RxJavaPlugins.setIoSchedulerHandler(
-          Swap.over(RxJavaPlugins.getIoSchedulerHandler(), io, false));
+          Handler.over(RxJavaPlugins.getIoSchedulerHandler(), io, false));
     }
   }
 
   /** A handler that the user has set since is left in place. */
   private static void restore() {
-    if (RxJavaPlugins.getComputationSchedulerHandler() instanceof Swap ours) {
+    if (RxJavaPlugins.getComputationSchedulerHandler() instanceof Handler ours) {
       RxJavaPlugins.setComputationSchedulerHandler(ours.replaced());
     }
-    if (RxJavaPlugins.getSingleSchedulerHandler() instanceof Swap ours) {
+    if (RxJavaPlugins.getSingleSchedulerHandler() instanceof Handler ours) {
       RxJavaPlugins.setSingleSchedulerHandler(ours.replaced());
     }
     restoreIo();
   }
 
   private static void restoreIo() {
-    if (RxJavaPlugins.getIoSchedulerHandler() instanceof Swap ours) {
+    if (RxJavaPlugins.getIoSchedulerHandler() instanceof Handler ours) {
       RxJavaPlugins.setIoSchedulerHandler(ours.replaced());
     }
   }

@@ -53,7 +53,7 @@ final class Agent extends Handle {
     this.key = key;
     Loop loop = Loop.current();
     String host = hostOf(url);
-    // The JDK asks no resolver about a literal.
+    // An IP address is parsed here, with no lookup. A name is left to our resolver.
     InetSocketAddress address =
         NetUtil.isValidIpV4Address(host) || NetUtil.isValidIpV6Address(host)
             ? new InetSocketAddress(host, url.port())
@@ -88,7 +88,7 @@ final class Agent extends Handle {
     open();
   }
 
-  /** Each call needs one of {@link #callEnded()}. */
+  /** The agent for a new call, which must report its end with {@link #callEnded()}. */
   static Agent forCall(Engine engine, Url url, FetchOptions options) {
     Key key = new Key(engine, url.origin(), options.tls, options.lookup);
     Agent agent = AGENTS.get(key);
@@ -112,7 +112,10 @@ final class Agent extends Handle {
     }
   }
 
-  /** Gives a connection up a second before the server says that it will, so that no call races. */
+  /**
+   * Stops reusing a connection a second before the server's {@code Keep-Alive} header says that it
+   * will close it, so that no request meets the close.
+   */
   void noteKeepAlive(@Nullable String header) {
     if (header != null && !header.equals(keepAlive)) {
       keepAlive = header;

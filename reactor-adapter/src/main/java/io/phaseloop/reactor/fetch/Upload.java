@@ -27,7 +27,7 @@ final class Upload extends AbstractWritableStream<ByteBuffer> {
   /** Null until the head has left. */
   private @Nullable Channel channel;
 
-  /** The step that came before then. */
+  /** A write or the end that was asked for before the head had left, to be run afterwards. */
   private Runnable early = () -> {};
 
   Upload(FetchExchange exchange, Url url, long announced) {

@@ -24,8 +24,8 @@ public abstract class ChannelScope extends ForwardingResources {
   private volatile @Nullable Runnable afterLastChannel;
 
   /**
-   * Under TCP and HTTP, a datagram channel is a DNS resolver's. That lasts as long as its loop, and
-   * would not get over losing its socket.
+   * Under TCP and HTTP, pass false to leave datagram channels open. There they belong to DNS
+   * resolvers, which last as long as their loop and cannot reopen a socket.
    */
   protected ChannelScope(boolean withDatagrams) {
     this.withDatagrams = withDatagrams;
@@ -33,10 +33,11 @@ public abstract class ChannelScope extends ForwardingResources {
 
   @Override
   public final <C extends Channel> C onChannel(Class<C> type, EventLoopGroup group) {
-    // A DNS resolver from before a restart names the former group, whose transport may differ.
+    // A DNS resolver made before a restart passes the former group, which may have had another
+    // transport than the loops that will get the channel.
     C channel = super.onChannel(type, group.isShuttingDown() ? onClient(DEFAULT_NATIVE) : group);
     if (withDatagrams || !(channel instanceof DatagramChannel)) {
-      channel.pipeline().addFirst(new Enrolment());
+      channel.pipeline().addFirst(new ChannelTracker());
     }
     return channel;
   }
@@ -51,7 +52,7 @@ public abstract class ChannelScope extends ForwardingResources {
   }
 
   final Mono<Void> closeChannels(Duration timeout) {
-    // From the pipeline's head: an HTTP/2 or TLS handler would wait for its peer.
+    // The close bypasses the pipeline, where an HTTP/2 or TLS handler would wait for its peer.
     return Flux.fromIterable(open)
         .doOnNext(channel -> channel.eventLoop().execute(() -> closeNow(channel)))
         .flatMap(channel -> FutureMono.from(channel.closeFuture()), Integer.MAX_VALUE)
@@ -77,8 +78,11 @@ public abstract class ChannelScope extends ForwardingResources {
     channel.unsafe().close(channel.unsafe().voidPromise());
   }
 
-  /** Lists a channel once it has a loop. On a server's, it stays to see the accepted ones. */
-  private final class Enrolment extends ChannelInboundHandlerAdapter {
+  /**
+   * Adds a channel to the open ones once it has a loop. On a server's channel it stays in the
+   * pipeline, to do the same for each accepted one.
+   */
+  private final class ChannelTracker extends ChannelInboundHandlerAdapter {
     @Override
     @SuppressWarnings("FutureReturnValueIgnored") // It is the future that was listened to.
     public void channelRegistered(ChannelHandlerContext context) {
@@ -93,7 +97,7 @@ public abstract class ChannelScope extends ForwardingResources {
 
     @Override
     public void channelRead(ChannelHandlerContext context, Object accepted) {
-      ((Channel) accepted).pipeline().addFirst(new Enrolment());
+      ((Channel) accepted).pipeline().addFirst(new ChannelTracker());
       context.fireChannelRead(accepted);
     }
   }

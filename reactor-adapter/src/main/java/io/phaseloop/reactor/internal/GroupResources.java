@@ -8,7 +8,10 @@ import reactor.netty.resources.LoopResources;
 public final class GroupResources implements LoopResources {
   private final LoopGroup workers;
 
-  /** Reactor Netty's own wrapper: its pool asks no other class which loop is calling. */
+  /**
+   * The loops in Reactor Netty's colocating wrapper. Its pool keeps a connection on the calling
+   * loop only for a group of that class.
+   */
   private final EventLoopGroup clients;
 
   public GroupResources(LoopGroup workers) {

@@ -70,7 +70,7 @@ public final class LazyGroup {
     return shutDown(StockGroups.QUIET_PERIOD, StockGroups.TIMEOUT);
   }
 
-  /** It does not wait on a thread that must not block. */
+  /** Closes the loops, and waits for that unless this thread must not block. */
   public void shutDownAndWait() {
     StockGroups.awaitEnd(shutDown().stream().toList());
   }
@@ -105,7 +105,7 @@ public final class LazyGroup {
     return loops;
   }
 
-  /** Unless the setting names one, that which Reactor Netty would take. */
+  /** The transport of the setting, or else the one that Reactor Netty would choose. */
   private Transport transport() {
     if (required != null) {
       return required;

@@ -45,7 +45,7 @@ public final class LoopBlockHound implements BlockHoundIntegration {
   @Override
   public void applyTo(BlockHound.Builder builder) {
     builder.nonBlockingThreadPredicate(others -> others.or(LoopBlockHound::mustNotBlock));
-    // Any thread may come to call Loop.run, so no answer can be kept.
+    // Any thread may later call Loop.run, so BlockHound must ask at each blocking call.
     builder.addDynamicThreadPredicate(thread -> true);
     ALLOWED.forEach(method -> builder.allowBlockingCallsInside(owner(method), name(method)));
     builder.disallowBlockingCallsInside(owner(DISALLOWED), name(DISALLOWED));

@@ -23,7 +23,7 @@ public final class MongoLoops {
         .build();
   }
 
-  /** By name, because only the loops' own transport need be on the class path. */
+  /** Loads the class by name, because the other transports' classes may be missing. */
   private static Class<? extends SocketChannel> channelClass(LoopGroup loops) {
     String name =
         switch (loops.loops().get(0).transport()) {

@@ -36,7 +36,10 @@ public final class PoolAffinity {
   private final Idle idle;
   private final Borrowers borrowers;
 
-  /** The loop of the connection just taken. Only a hint, from one queue's poll to the other's. */
+  /**
+   * The loop of the connection that the pool has just taken, so that it next gets a borrower of
+   * that loop. A stale value costs only a hand-off.
+   */
   private @Nullable Loop offered;
 
   private PoolAffinity(Deque<Object> idle, Deque<Object> borrowers, Consumer<Loop> onMiss) {
@@ -49,7 +52,7 @@ public final class PoolAffinity {
    * Does nothing if the pool has been changed already. It may be in use.
    *
    * @param onMiss hears of a loop whose borrower found only other loops' connections idle
-   * @throws Fields.UnreachableException if the pool is of a kind that we do not know
+   * @throws PrivateMember.UnreachableException if the pool is of a kind that we do not know
    */
   @SuppressWarnings("unchecked") // The queues hold the pool's own types, which we pass through.
   public static void install(Object pool, Consumer<Loop> onMiss) {
@@ -119,7 +122,7 @@ public final class PoolAffinity {
       return others.size() + byLoop.values().stream().mapToInt(Deque::size).sum();
     }
 
-    /** Eviction removes through it. */
+    /** The pool evicts idle connections through this iterator's {@code remove}. */
     @Override
     public Iterator<Object> iterator() {
       List<Deque<Object>> queues = new ArrayList<>(byLoop.values());
@@ -165,7 +168,7 @@ public final class PoolAffinity {
       if (connection != null) {
         return connection;
       }
-      // Its loop is unknown, and becomes known through use.
+      // Next best is one whose loop is unknown: it is filed under a loop when it comes back.
       connection = take(null, others, first);
       if (connection != null) {
         return connection;

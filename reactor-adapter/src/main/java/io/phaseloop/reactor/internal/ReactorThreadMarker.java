@@ -6,7 +6,10 @@ import io.phaseloop.internal.engine.LoopThreads;
 import io.phaseloop.internal.engine.StockThread;
 import reactor.core.scheduler.Schedulers;
 
-/** Makes {@code block()} throw on a loop. A predicate is the only way for a caller's own thread. */
+/**
+ * Makes {@code block()} throw on a loop. It registers a predicate, because {@code Loop.run} uses
+ * the caller's thread, which cannot implement Reactor's {@code NonBlocking}.
+ */
 public final class ReactorThreadMarker implements LoopThreads.Marker {
   public ReactorThreadMarker() {}
 
@@ -33,8 +36,9 @@ public final class ReactorThreadMarker implements LoopThreads.Marker {
   }
 
   /**
-   * Never started. Reactor cannot be asked for its predicates, only about a thread. None is kept,
-   * because a thread holds on to the class loaders of its maker.
+   * A thread that only our predicate accepts, and that is never started. Asking Reactor about one
+   * tells whether the predicate is still registered. A new one is made each time, because a thread
+   * holds on to the class loaders of its maker.
    */
   private static final class Probe extends Thread {
     Probe() {

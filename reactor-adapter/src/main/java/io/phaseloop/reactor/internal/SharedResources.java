@@ -81,7 +81,7 @@ public final class SharedResources extends ForwardingResources {
       if (PrivateMember.CONNECTION_POOL.isIn(connection)) {
         try {
           InstrumentedPool<?> pool = unwrap(PrivateMember.CONNECTION_POOL.get(connection));
-          PoolAffinity.install(pool, new Growth(pool, channel.eventLoop().parent()));
+          PoolAffinity.install(pool, new ConnectionOpener(pool, channel.eventLoop().parent()));
         } catch (PrivateMember.UnreachableException e) {
           Loggers.getLogger("io.phaseloop").debug("A pool hands out connections as on stock", e);
         }
@@ -103,12 +103,12 @@ public final class SharedResources extends ForwardingResources {
    * Opens a connection for a loop that had to borrow another's, if the pool's limit allows. It goes
    * the way of the pool's own warm-up, with one at a time for each loop.
    */
-  private static final class Growth implements Consumer<Loop> {
+  private static final class ConnectionOpener implements Consumer<Loop> {
     private final Set<Loop> opening = ConcurrentHashMap.newKeySet();
     private final InstrumentedPool<?> pool;
     private final @Nullable EventLoopGroup group;
 
-    Growth(InstrumentedPool<?> pool, @Nullable EventLoopGroup group) {
+    ConnectionOpener(InstrumentedPool<?> pool, @Nullable EventLoopGroup group) {
       this.pool = pool;
       this.group = group;
     }

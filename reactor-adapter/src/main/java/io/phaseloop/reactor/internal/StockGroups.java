@@ -94,7 +94,8 @@ public final class StockGroups {
       }
       current = null;
     }
-    // On stock they end with their threads. A gateway's pool, for one, is never disposed.
+    // Close the HTTP connections now, as stock does by ending its HTTP threads. Some would stay for
+    // good otherwise: Spring Cloud Gateway, for one, never disposes its pool.
     if (sharedHttp.hasChannels()) {
       Mono<Void> closed = sharedHttp.closeChannels(TIMEOUT);
       if (mayBlock()) {

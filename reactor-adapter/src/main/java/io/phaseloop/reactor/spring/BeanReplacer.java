@@ -9,8 +9,8 @@ import org.springframework.beans.factory.config.DestructionAwareBeanPostProcesso
 import org.springframework.core.PriorityOrdered;
 
 /**
- * Replaces a bean of Boot's that has no condition by which to step aside. It goes before other
- * post-processors, so that they see the replacement. Thread-safe.
+ * Replaces a bean that Boot defines whether or not the application has its own. It runs before
+ * other post-processors, so that they see the replacement. Thread-safe.
  */
 abstract class BeanReplacer extends SwapInPostProcessor
     implements DestructionAwareBeanPostProcessor, PriorityOrdered {
@@ -30,7 +30,7 @@ abstract class BeanReplacer extends SwapInPostProcessor
     return replacement;
   }
 
-  /** The beans that we replace are of this kind, so Spring does not get this far with others. */
+  /** Every bean that we replace is disposable, so Spring need not tell us of the end of others. */
   @Override
   public final boolean requiresDestruction(Object bean) {
     return bean instanceof DisposableBean;

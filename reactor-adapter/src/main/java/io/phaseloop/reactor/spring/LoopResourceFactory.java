@@ -34,7 +34,10 @@ final class LoopResourceFactory extends ReactorResourceFactory {
   private final OwnedResources loops;
   private final Duration quietPeriod;
 
-  /** If nothing asks for the loops, Boot may have had no factory, and so disposed of nothing. */
+  /**
+   * Whether anything has asked for the loops. If not, stock Boot might have had no factory, and
+   * would have left the global resources running at the stop.
+   */
   private volatile boolean used;
 
   LoopResourceFactory(OwnedResources loops, @Nullable Duration quietPeriod) {
@@ -66,7 +69,7 @@ final class LoopResourceFactory extends ReactorResourceFactory {
     super.stop();
     hold.update(Disposables.disposed());
     if (used && !loops.isHeld()) {
-      // A stuck loop gets one timeout in all.
+      // All loops share one timeout, so that stuck ones do not each add to the wait.
       Duration left = StockGroups.TIMEOUT.minusNanos(System.nanoTime() - startNanos);
       HttpResources.disposeLoopsAndConnectionsLater(
               quietPeriod, left.isNegative() ? Duration.ZERO : left)
