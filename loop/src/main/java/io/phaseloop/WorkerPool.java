@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.phaseloop.internal.config.Settings;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.pool.LaneThreads;
-import io.phaseloop.internal.support.Ranges;
 import io.phaseloop.internal.util.Nanos;
 import java.time.Duration;
 import java.util.List;
@@ -185,7 +184,9 @@ public final class WorkerPool {
 
     /** Sets how long a thread stays without a job: 30 seconds by default. Zero is no limit. */
     public Builder idleTimeout(Duration timeout) {
-      Ranges.checkNotNegative("idleTimeout", timeout);
+      if (requireNonNull(timeout, "timeout must not be null").isNegative()) {
+        throw new IllegalArgumentException("idleTimeout must not be negative, but is " + timeout);
+      }
       idleTimeout = timeout.isZero() ? Duration.ofNanos(Nanos.NEVER) : timeout;
       return this;
     }
