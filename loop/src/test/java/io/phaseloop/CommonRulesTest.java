@@ -149,7 +149,7 @@ class CommonRulesTest {
     Lane lane = WorkerPool.builder().name("lasting").idleTimeout(ZERO).build().cpu();
     Thread thread = CompletableFuture.supplyAsync(Thread::currentThread, lane).join();
     while (thread.isAlive() && thread.getState() != Thread.State.TIMED_WAITING) {
-      Thread.yield();
+      Thread.onSpinWait();
     }
     assertThat(thread.isAlive()).isTrue();
   }
