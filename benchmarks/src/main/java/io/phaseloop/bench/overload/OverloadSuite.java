@@ -117,12 +117,15 @@ public final class OverloadSuite implements Suite {
     }
   }
 
-  /** Long enough for each to reach its steady state. */
+  /**
+   * Long enough for each to reach its steady state. Below capacity that includes the JIT, which
+   * takes one of the cores for a second or two when the handler first computes.
+   */
   private static Duration settling(Kind kind, Row row) {
-    if (!row.isAbove() || kind == Kind.FIXED_LIMIT) {
+    if (row.isAbove() && kind == Kind.FIXED_LIMIT) {
       return ofSeconds(1);
     }
-    return ofSeconds(kind == Kind.STOCK ? 3 : 5);
+    return ofSeconds(row.isAbove() && kind == Kind.SHEDDING ? 5 : 3);
   }
 
   private Run offer(Server server, Row row, Duration settling, Duration measured) throws Exception {

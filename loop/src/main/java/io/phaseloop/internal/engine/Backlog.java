@@ -38,6 +38,7 @@ public final class Backlog {
 
   private boolean inRound;
   private long roundStartNanos;
+  private long idleBeforeRoundNanos;
 
   // Whether a marker task was queued behind this round's tasks. The round lasts until it has run.
   private boolean roundIsMarked;
@@ -127,6 +128,11 @@ public final class Backlog {
     return roundStartNanos;
   }
 
+  /** The time between the end of the previous round and the start of this one. */
+  long idleBeforeRoundNanos() {
+    return idleBeforeRoundNanos;
+  }
+
   /**
    * How long a request that starts now has waited, or how long tasks have if that is longer. The
    * request of a new connection has also spent an iteration in the queue of connections to accept.
@@ -148,6 +154,7 @@ public final class Backlog {
     if (!inRound) {
       inRound = true;
       roundStartNanos = polledNanos;
+      idleBeforeRoundNanos = polls == 1 ? 0 : idleNanos;
     }
   }
 
@@ -163,7 +170,8 @@ public final class Backlog {
     for (Shedder each : shedders) {
       each.roundEnded(roundStartNanos, iterationEndNanos);
     }
-    if (!hasShedder() && unshed.roundEnded(roundStartNanos, iterationEndNanos)) {
+    if (!hasShedder()
+        && unshed.roundEnded(idleBeforeRoundNanos, roundStartNanos, iterationEndNanos)) {
       warning.run();
     }
   }

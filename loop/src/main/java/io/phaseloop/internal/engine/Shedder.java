@@ -9,7 +9,8 @@ import java.util.function.Predicate;
 /**
  * Decides which of one loop's requests are shed, for every kind of server. Nothing is shed until
  * the loop has a {@link StandingQueue}. From then on, each request that has waited too long is,
- * until none has for a while. The loop's thread owns it.
+ * until the loop has time to spare, or no request has been late for a while. The loop's thread owns
+ * it.
  */
 public final class Shedder {
   /** The value of a shed request's {@code Retry-After} header, in seconds. */
@@ -43,18 +44,30 @@ public final class Shedder {
    */
   private static final long CALM_NANOS = SECONDS.toNanos(2);
 
+  /**
+   * Shedding also ends once the loop has had this many times the limit to spare, and at least the
+   * time below. Less could happen by chance on a loop that is only just overloaded.
+   */
+  private static final int SPARE_DELAYS = 10;
+
+  private static final long LEAST_SPARE_NANOS = MILLISECONDS.toNanos(250);
+
   private static final LongAdder SHED = new LongAdder();
 
   final long maxDelayNanos;
   private final Backlog backlog;
   private final StandingQueue queue;
   private final long lastingNanos;
+  private final long enoughSpareNanos;
 
   private boolean hasServed;
   private long firstServedNanos;
   private boolean shedding;
   private long lateAtNanos;
   private long longRoundAtNanos;
+
+  /** While shedding: the loop's idle time, less what serving the shed requests would have taken. */
+  private long spareNanos;
 
   // Requests let in during this round, and whether one of them was a new connection's.
   private int admitted;
@@ -69,6 +82,7 @@ public final class Shedder {
     this.backlog = backlog;
     this.maxDelayNanos = maxDelayNanos;
     this.lastingNanos = Math.max(LASTING_DELAYS * maxDelayNanos, SHORTEST_LASTING_NANOS);
+    this.enoughSpareNanos = Math.max(SPARE_DELAYS * maxDelayNanos, LEAST_SPARE_NANOS);
     this.queue = new StandingQueue(maxDelayNanos, lastingNanos);
   }
 
@@ -101,6 +115,7 @@ public final class Shedder {
       // too.
       if (isNew ? admittedNew : admitted > 0) {
         SHED.increment();
+        spareNanos -= (long) (busyNanos / Math.max(served, 1));
         return true;
       }
     }
@@ -110,7 +125,10 @@ public final class Shedder {
   }
 
   void roundEnded(long startNanos, long endNanos) {
-    queue.roundEnded(startNanos, endNanos);
+    long idleNanos = backlog.idleBeforeRoundNanos();
+    queue.roundEnded(idleNanos, startNanos, endNanos);
+    spareNanos = Math.max(spareNanos + idleNanos, 0);
+    shedding &= spareNanos < enoughSpareNanos;
     // A new connection's request may wait for nearly three rounds.
     if (3 * (endNanos - startNanos) > maxDelayNanos) {
       longRoundAtNanos = endNanos;
@@ -140,12 +158,16 @@ public final class Shedder {
    */
   private boolean isOverloaded(long nowNanos) {
     long calmNanos = Math.max(nowNanos - lateAtNanos, nowNanos - longRoundAtNanos);
-    shedding =
-        (shedding && calmNanos < Math.max(CALM_NANOS, lastingNanos))
-            || (hasServed
-                && nowNanos - firstServedNanos >= COLD_NANOS
-                && queue.stands(backlog.roundStartNanos(), nowNanos));
     lateAtNanos = nowNanos;
+    if (hasServed
+        && nowNanos - firstServedNanos >= COLD_NANOS
+        && queue.stands(backlog.roundStartNanos(), nowNanos)) {
+      shedding = true;
+      spareNanos = Math.min(spareNanos, 0);
+    } else if (calmNanos >= Math.max(CALM_NANOS, lastingNanos)
+        || spareNanos + backlog.idleBeforeRoundNanos() >= enoughSpareNanos) {
+      shedding = false;
+    }
     return shedding;
   }
 }

@@ -13,6 +13,13 @@ final class StandingQueue {
   /** Two long rounds in a row may be two pauses, so more than one must be proven. */
   private static final int FEWEST_ROUNDS = 2;
 
+  /**
+   * A loop that waits for work has an empty queue. Such time takes back this multiple of the proven
+   * time, so a loop that idles for a fifth of the time is never overloaded, however long its
+   * rounds.
+   */
+  private static final int IDLE_WEIGHT = 4;
+
   private final long delayNanos;
   private final long lastingNanos;
 
@@ -32,8 +39,9 @@ final class StandingQueue {
     this.lastingNanos = lastingNanos;
   }
 
-  /** Returns whether this round showed the queue to stand. */
-  boolean roundEnded(long startNanos, long endNanos) {
+  /** Returns whether this round, which followed the idle time, showed the queue to stand. */
+  boolean roundEnded(long idleNanos, long startNanos, long endNanos) {
+    provenNanos -= Math.min(IDLE_WEIGHT * idleNanos, provenNanos);
     long nanos = endNanos - startNanos;
     // The last request of a round has waited for it, and for half of the one before.
     if (nanos + nanos / 2 < delayNanos) {

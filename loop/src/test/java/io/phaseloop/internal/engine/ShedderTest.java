@@ -53,6 +53,38 @@ class ShedderTest {
     }
   }
 
+  /** Below capacity some request is late every second or so, which must not keep shedding on. */
+  @ParameterizedTest
+  @EnumSource
+  void sheddingEndsAfterAPassingOverloadThoughSomeRequestsAreStillLate(Shape shape) {
+    for (long handlerMillis : new long[] {1, 2, 10}) {
+      long handlerNanos = handlerMillis * MS;
+      SimulatedLoop loop = warm(shape, handlerNanos, 10 * handlerNanos);
+      loop.sharesCore = true;
+      loop.offer(1.5, 5 * SECOND);
+      assertThat(loop.shed).isPositive();
+
+      loop.offer(0.7, 1000 * handlerNanos);
+      loop.resetCounts();
+      loop.offer(0.7, 50_000 * handlerNanos);
+      assertThat(loop.p99Nanos()).isGreaterThan(10 * handlerNanos);
+      assertThat((double) loop.shed / (double) loop.servedWithin(Long.MAX_VALUE))
+          .as(handlerMillis + " ms")
+          .isLessThan(0.001);
+    }
+  }
+
+  @Test
+  void batchesWithIdleTimeBetweenThemAreNoOverload() {
+    SimulatedLoop loop = warm(Shape.KEPT_ALIVE, 2 * MS, 20 * MS);
+    for (int i = 0; i < 500; i++) {
+      loop.batch(14, 40 * MS);
+    }
+
+    assertThat(loop.shed).isZero();
+    assertThat(loop.p99Nanos()).isGreaterThan(20 * MS);
+  }
+
   @ParameterizedTest
   @ValueSource(ints = {200, 500, 2000, 10_000})
   void onePauseShedsNothing(int millis) {

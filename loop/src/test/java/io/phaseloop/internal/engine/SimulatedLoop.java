@@ -39,6 +39,10 @@ final class SimulatedLoop {
   long nowNanos;
   long handlerNanos;
   int shed;
+
+  /** Whether a handler's time is random around its mean, as when threads take turns on a core. */
+  boolean sharesCore;
+
   int warnings;
 
   /** A limit of 0 sheds nothing. */
@@ -58,7 +62,7 @@ final class SimulatedLoop {
     while (nowNanos < endNanos) {
       iterate();
       while (atNanos <= nowNanos) {
-        atNanos += (long) (-Math.log(1 - random.nextDouble()) * gapNanos);
+        atNanos += randomNanos(gapNanos);
         arrive(atNanos);
       }
     }
@@ -68,6 +72,17 @@ final class SimulatedLoop {
     for (int i = 0; i < requests; i++) {
       arrive(nowNanos);
     }
+  }
+
+  /** Gets these requests all at once, and returns when the period is over. */
+  void batch(int requests, long periodNanos) {
+    long endNanos = nowNanos + periodNanos;
+    burst(requests);
+    while (!arrivals.isEmpty()) {
+      iterate();
+    }
+    backlog.beforePoll();
+    nowNanos = Math.max(nowNanos, endNanos);
   }
 
   /** Spends a fifth of a time on socket events that are no requests, as a WebSocket's are. */
@@ -98,6 +113,10 @@ final class SimulatedLoop {
     return latencies.stream().sorted().toList().get(latencies.size() * 99 / 100);
   }
 
+  private long randomNanos(double meanNanos) {
+    return (long) (-Math.log(1 - random.nextDouble()) * meanNanos);
+  }
+
   private void arrive(long atNanos) {
     Runnable accept =
         () -> {
@@ -116,7 +135,7 @@ final class SimulatedLoop {
     }
     Runnable work =
         () -> {
-          nowNanos += handlerNanos;
+          nowNanos += sharesCore ? randomNanos((double) handlerNanos) : handlerNanos;
           latencies.add(nowNanos - atNanos);
         };
     switch (shape) {
