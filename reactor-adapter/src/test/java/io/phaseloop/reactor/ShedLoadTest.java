@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.pkitesting.CertificateBuilder;
+import io.netty.pkitesting.X509Bundle;
 import io.phaseloop.Loop;
 import io.phaseloop.LoopGroup;
 import io.phaseloop.http.LoadShedding;
@@ -19,6 +21,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -30,6 +33,8 @@ import reactor.netty.ByteBufFlux;
 import reactor.netty.Connection;
 import reactor.netty.ConnectionObserver;
 import reactor.netty.DisposableServer;
+import reactor.netty.http.Http3SettingsSpec;
+import reactor.netty.http.Http3SslContextSpec;
 import reactor.netty.http.HttpProtocol;
 import reactor.netty.http.client.HttpClient;
 import reactor.netty.http.server.HttpServer;
@@ -48,10 +53,19 @@ class ShedLoadTest {
 
   @BeforeEach
   void overload() {
+    server = shedding().protocol(HttpProtocol.HTTP11, HttpProtocol.H2C).bindNow();
+    int served = 0;
+    while (get(client(HttpProtocol.HTTP11), "/?late").equals("200 null fine")) {
+      assertThat(++served).isLessThan(20);
+    }
+    assertThat(served).isGreaterThan(10);
+    handled.clear();
+  }
+
+  private HttpServer shedding() {
     HttpServer plain =
         HttpServer.create()
             .host("127.0.0.1")
-            .protocol(HttpProtocol.HTTP11, HttpProtocol.H2C)
             .runOn(LoopNetty.resources(loops))
             .childObserve(this::delay)
             .handle(
@@ -60,13 +74,7 @@ class ShedLoadTest {
                   return response.sendString(
                       request.receive().aggregate().asString().defaultIfEmpty("fine"));
                 });
-    server = LoopNetty.shedLoad(plain, LoadShedding.after(LIMIT)).bindNow();
-    int served = 0;
-    while (get(client(HttpProtocol.HTTP11), "/?late").equals("200 null fine")) {
-      assertThat(++served).isLessThan(20);
-    }
-    assertThat(served).isGreaterThan(10);
-    handled.clear();
+    return LoopNetty.shedLoad(plain, LoadShedding.after(LIMIT));
   }
 
   @AfterEach
@@ -132,6 +140,48 @@ class ShedLoadTest {
 
     assertThat(handled).containsExactly("/readyz", "/c");
     assertThat(LoadShedding.shedRequests() - before).isEqualTo(9);
+  }
+
+  @Test
+  void http3ShedsStreams() throws Exception {
+    X509Bundle keys =
+        new CertificateBuilder()
+            .subject("cn=test")
+            .addSanIpAddress("127.0.0.1")
+            .setIsCertificateAuthority(true)
+            .buildSelfSigned();
+    Http3SslContextSpec serverTls =
+        Http3SslContextSpec.forServer(keys.getKeyPair().getPrivate(), null, keys.getCertificate());
+    Http3SslContextSpec clientTls =
+        Http3SslContextSpec.forClient().configure(tls -> tls.trustManager(keys.getCertificate()));
+    Consumer<Http3SettingsSpec.Builder> windows =
+        settings ->
+            settings
+                .maxData(1_000_000)
+                .maxStreamDataBidirectionalLocal(100_000)
+                .maxStreamDataBidirectionalRemote(100_000)
+                .maxStreamsBidirectional(10);
+    DisposableServer quic =
+        shedding()
+            .protocol(HttpProtocol.HTTP3)
+            .secure(tls -> tls.sslContext(serverTls))
+            .http3Settings(windows)
+            .bindNow();
+    try {
+      HttpClient client =
+          client(HttpProtocol.HTTP3)
+              .remoteAddress(quic::address)
+              .secure(tls -> tls.sslContext(clientTls))
+              .http3Settings(windows);
+
+      assertThat(get(client, "/a?late")).isEqualTo("503 1 ");
+      assertThat(post(client, "/b?late", "body")).isEqualTo("503 1 ");
+      assertThat(post(client, "/readyz?late", "echo")).isEqualTo("200 null echo");
+      assertThat(get(client, "/c")).isEqualTo("200 null fine");
+      assertThat(handled).containsExactly("/readyz", "/c");
+    } finally {
+      quic.disposeNow();
+    }
   }
 
   @Test

@@ -1,11 +1,13 @@
 package io.phaseloop.reactor.internal;
 
+import static io.netty.channel.ChannelOption.RECVBUF_ALLOCATOR;
+
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelConfig;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
-import io.netty.channel.ChannelOption;
 import io.netty.channel.ChannelPipeline;
-import io.netty.channel.ServerChannelRecvByteBufAllocator;
+import io.netty.channel.DefaultMaxMessagesRecvByteBufAllocator;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponseStatus;
@@ -48,12 +50,8 @@ public final class ServerShedding {
   /** If a server is given several limits, the last one holds. */
   public static HttpServer addTo(HttpServer server, Duration maxDelay, Predicate<String> isExempt) {
     ServerShedding shedding = new ServerShedding(maxDelay, isExempt);
-    // Without the second setting, epoll accepts one connection in each poll, whatever the limit.
-    ServerChannelRecvByteBufAllocator acceptLimit = new ServerChannelRecvByteBufAllocator();
-    acceptLimit.maxMessagesPerRead(Shedder.ACCEPTS_PER_POLL);
-    acceptLimit.respectMaybeMoreData(false);
-    return server
-        .option(ChannelOption.RECVBUF_ALLOCATOR, acceptLimit)
+    boolean hasOwn = server.configuration().options().containsKey(RECVBUF_ALLOCATOR);
+    return (hasOwn ? server : server.option(RECVBUF_ALLOCATOR, new ReadsAllThatWait()))
         .doOnChannelInit((observer, channel, address) -> shedding.accepted(channel))
         .childObserve(shedding::stateChanged);
   }
@@ -72,7 +70,9 @@ public final class ServerShedding {
     }
   }
 
-  /** Each request is configured before its head moves on. In HTTP/2 it has a channel of its own. */
+  /**
+   * Each request is configured before its head moves on. In HTTP/2 and 3 it has its own channel.
+   */
   private void stateChanged(Connection connection, ConnectionObserver.State state) {
     if (!state.equals(ConnectionObserver.State.CONFIGURED)
         || !(connection instanceof HttpServerResponse)) {
@@ -90,6 +90,38 @@ public final class ServerShedding {
       pipeline.addBefore(NettyPipeline.ReactiveBridge, HANDLER, gate);
     }
     gate.rules = this;
+  }
+
+  /**
+   * Makes the listening channel take all that waits in one poll, so that no queue is hidden in the
+   * kernel. That is connections or, in HTTP/3, packets: the protocol may be chosen later.
+   */
+  private static final class ReadsAllThatWait extends DefaultMaxMessagesRecvByteBufAllocator {
+    /** What Netty gives a datagram channel. Accepting a connection uses no buffer. */
+    private static final int PACKET_BYTES = 2048;
+
+    ReadsAllThatWait() {
+      super(Shedder.ACCEPTS_PER_POLL);
+      // Otherwise epoll accepts one connection in each poll, whatever the limit.
+      respectMaybeMoreData(false);
+    }
+
+    @Override
+    public ExtendedHandle newHandle() {
+      return new MaxMessageHandle() {
+        @Override
+        public int guess() {
+          return PACKET_BYTES;
+        }
+
+        /** Netty reads on only once it has read some bytes, and an accept reads none. */
+        @Override
+        public void reset(ChannelConfig config) {
+          super.reset(config);
+          lastBytesRead(1);
+        }
+      };
+    }
   }
 
   private static final class Gate extends ChannelInboundHandlerAdapter {
