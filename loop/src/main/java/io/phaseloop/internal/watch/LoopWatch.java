@@ -120,7 +120,8 @@ final class LoopWatch {
         recent.meanDelayNanos(),
         recent.maxDelayNanos(),
         blockedNanos,
-        culprit == null ? null : culprit.name());
+        culprit == null ? null : culprit.name(),
+        loop.poller().channels() > 0);
   }
 
   /** Switches the events for slow callbacks on or off. */

@@ -58,14 +58,15 @@ public final class Watchdog {
     default void delayed(Engine loop, long nanos) {}
   }
 
-  /** The figures of {@code LoopStatus}. */
+  /** The figures of {@code LoopStatus}, and whether the loop has sockets. */
   public record Status(
       String name,
       double utilization,
       long meanDelayNanos,
       long maxDelayNanos,
       long blockedNanos,
-      @Nullable String blockedBy) {}
+      @Nullable String blockedBy,
+      boolean hasSockets) {}
 
   private final Set<LoopWatch> watches = ConcurrentHashMap.newKeySet();
   private final Warnings warnings = new Warnings();

@@ -4,9 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.phaseloop.Loop;
+import io.phaseloop.net.Net;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.HttpURLConnection;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -21,12 +24,15 @@ import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 import org.w3c.dom.Document;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 @Timeout(ChildJvm.LIMIT_SECONDS)
 class ActuatorTest {
   private static final String EXPOSED = "management.endpoints.web.exposure.include=loops,health";
+  private static final InetSocketAddress LOOPBACK =
+      new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
   private static final String ODD_NAME = "<script>\"&";
 
   @Test
@@ -97,6 +103,7 @@ class ActuatorTest {
         Loop loop = Loop.start("stuck")) {
       assertThat(status(app, "/actuator/loops")).isEqualTo(404);
       assertThat(status(app, "/actuator/loops/timeline.svg")).isEqualTo(404);
+      loop.call(() -> Net.createServer(socket -> socket.pipeTo(socket)).listen(LOOPBACK)).join();
       loop.execute(release::acquireUninterruptibly);
       try {
         await(() -> health(app).contains("stuck has been blocked for"));
@@ -107,6 +114,22 @@ class ActuatorTest {
         release.release();
       }
       await(() -> health(app).contains("\"UP\""));
+    }
+  }
+
+  @Test
+  void aWaitOnASchedulerIsInTheDetailsButLeavesTheHealthUp() throws IOException {
+    Semaphore release = new Semaphore(0);
+    try (App app =
+        App.start(
+            "phaseloop.stuck-limit=300ms", "management.endpoint.health.show-details=always")) {
+      Schedulers.single().schedule(release::acquireUninterruptibly);
+      try {
+        await(() -> health(app).contains("single-phaseloop"));
+        assertThat(status(app, "/actuator/health")).isEqualTo(200);
+      } finally {
+        release.release();
+      }
     }
   }
 
