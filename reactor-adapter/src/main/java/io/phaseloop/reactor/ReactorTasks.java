@@ -2,10 +2,13 @@ package io.phaseloop.reactor;
 
 import static java.util.Objects.requireNonNull;
 
+import io.phaseloop.internal.engine.CurrentRoute;
 import io.phaseloop.internal.support.Task;
 import io.phaseloop.internal.support.TaskGroup;
 import io.phaseloop.internal.support.TimedTask;
+import io.phaseloop.reactor.internal.RouteMark;
 import java.util.concurrent.RejectedExecutionException;
+import org.jspecify.annotations.Nullable;
 import reactor.core.Disposable;
 import reactor.core.Exceptions;
 import reactor.core.scheduler.Schedulers;
@@ -47,9 +50,14 @@ final class ReactorTasks {
     return shutDown != null ? shutDown : Exceptions.failWithRejected();
   }
 
-  private static final class Immediate extends Task implements Disposable {
+  private static final class Immediate extends Task implements Disposable, CurrentRoute.Source {
     Immediate(TaskGroup group, Runnable body) {
       super(group, body);
+    }
+
+    @Override
+    public CurrentRoute.@Nullable Route route() {
+      return RouteMark.routeOf(body());
     }
   }
 

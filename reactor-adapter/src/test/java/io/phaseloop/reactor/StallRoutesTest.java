@@ -2,6 +2,7 @@ package io.phaseloop.reactor;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.phaseloop.Loop;
 import io.phaseloop.LoopGroup;
 import io.phaseloop.monitor.LoopStatus;
 import io.phaseloop.monitor.StallTable;
@@ -16,8 +17,13 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import reactor.core.Disposable;
+import reactor.core.Fuseable;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
+import reactor.core.scheduler.Schedulers;
 import reactor.netty.ByteBufFlux;
 import reactor.netty.DisposableServer;
 import reactor.netty.http.HttpProtocol;
@@ -31,6 +37,7 @@ class StallRoutesTest {
   private final LoopGroup loops = LoopGroup.start(1);
   private final LoopGroup clientLoops = LoopGroup.start(1);
   private final Semaphore release = new Semaphore(0);
+  private volatile String blockedLoop;
   private DisposableServer server;
 
   @AfterEach
@@ -74,6 +81,60 @@ class StallRoutesTest {
             .then()
             .toFuture();
     awaitRelease(reply, "POST /body/{id}");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void workAfterPublishOnHasThePattern(boolean fused) {
+    HttpClient client =
+        serve(
+            HttpProtocol.HTTP11,
+            routes ->
+                routes.get(
+                    "/items/{id}",
+                    (in, out) -> {
+                      Flux<String> moved =
+                          Flux.just("item").hide().publishOn(LoopSchedulers.from(loops));
+                      assertThat(moved).isInstanceOf(Fuseable.class);
+                      Flux<String> slow = moved.map(this::block);
+                      return out.sendString(fused ? slow.concatMap(Mono::just, 8) : slow.hide());
+                    }));
+
+    awaitRelease(get(client, "/items/ada"), "GET /items/{id}");
+  }
+
+  @Test
+  void workThatTheSharedSchedulersTakeOverHasThePattern() {
+    Disposable installed = LoopSchedulers.install();
+    try {
+      Mono<String> call = Mono.fromCallable(() -> block("call"));
+      HttpClient client =
+          serve(
+              HttpProtocol.HTTP11,
+              routes ->
+                  routes
+                      .get(
+                          "/call/{id}",
+                          (in, out) -> out.sendString(call.subscribeOn(Schedulers.parallel())))
+                      .get(
+                          "/chain/{id}",
+                          (in, out) -> out.sendString(call.hide().subscribeOn(Schedulers.single())))
+                      .get(
+                          "/rails/{id}",
+                          (in, out) ->
+                              out.sendString(
+                                  Flux.just("rail")
+                                      .parallel(1)
+                                      .runOn(Schedulers.parallel())
+                                      .map(this::block))));
+
+      for (String kind : List.of("call", "chain", "rails")) {
+        awaitRelease(get(client, "/" + kind + "/ada"), "GET /" + kind + "/{id}");
+      }
+      awaitRelease(call.subscribeOn(Schedulers.parallel()).toFuture(), null);
+    } finally {
+      installed.dispose();
+    }
   }
 
   @Test
@@ -133,6 +194,7 @@ class StallRoutesTest {
   }
 
   private String block(String value) {
+    blockedLoop = Loop.current().name();
     release.acquireUninterruptibly();
     return value;
   }
@@ -169,7 +231,7 @@ class StallRoutesTest {
 
   private long blockedMillis() {
     return LoopStatus.all().stream()
-        .filter(loop -> loop.name().equals(loops.loops().get(0).name()))
+        .filter(loop -> loop.name().equals(blockedLoop))
         .mapToLong(loop -> loop.blockedFor().toMillis())
         .max()
         .orElseThrow();

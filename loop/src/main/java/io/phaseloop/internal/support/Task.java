@@ -107,6 +107,11 @@ public abstract class Task extends LoopTask {
     return learner.hasProvedLong(body);
   }
 
+  /** Null once the task has run or been cancelled. */
+  protected final @Nullable Runnable body() {
+    return body;
+  }
+
   final boolean hasBody() {
     return body != null;
   }

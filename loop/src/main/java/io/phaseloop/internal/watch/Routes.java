@@ -9,8 +9,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the request that a stack belongs to. An instance is a reading from just before the stack is
- * taken, and counts only if it still holds afterwards.
+ * Finds the request that a loop's stack belongs to. An instance notes whose work the loop is doing
+ * just before the stack is taken, and is used only if that is still so afterwards.
  */
 public final class Routes {
   private static final int MOST_SEGMENTS = 6;
@@ -37,14 +37,19 @@ public final class Routes {
   private final Engine loop;
   private final CurrentRoute.Upcoming upcoming;
   private final @Nullable Source marked;
+  private final @Nullable Object task;
   private final @Nullable Route ofMark;
+  private final @Nullable Route ofTask;
   private final @Nullable Route ofScope;
 
   Routes(Engine loop) {
     this.loop = loop;
     upcoming = loop.currentRoute().upcoming();
     marked = loop.currentRoute().source();
+    // The shared schedulers announce each task so that it can be interrupted, so this is free.
+    task = loop.interrupts().running();
     ofMark = routeOf(marked);
+    ofTask = routeOf(task);
     ofScope = routeOf(Scope.takerOf(loop.scope()));
   }
 
@@ -72,11 +77,13 @@ public final class Routes {
   boolean stillHolds() {
     return !upcoming.isKnown()
         && loop.currentRoute().source() == marked
+        && loop.interrupts().running() == task
         && routeOf(Scope.takerOf(loop.scope())) == ofScope;
   }
 
   @Nullable Route of(StackTraceElement[] stack) {
-    // Above the callback lies what it called itself, such as a future that it waits for.
+    // From the top of the stack down. Frames above the user's callback are its own calls, such as a
+    // wait for a future, and do not show that the callback itself serves another request.
     int callback = CallbackNames.callbackFrame(stack);
     for (int i = 0; i < stack.length; i++) {
       String type = stack[i].getClassName();
@@ -88,14 +95,14 @@ public final class Routes {
         return null;
       }
     }
-    return ofScope;
+    return ofTask != null ? ofTask : ofScope;
   }
 
   private static @Nullable Route routeOf(@Nullable Object work) {
     try {
       return work instanceof Source source ? source.route() : null;
     } catch (RuntimeException changing) {
-      return null; // It asks a pipeline that belongs to another thread.
+      return null; // The pipeline belongs to another thread, and may be changing as we read it.
     }
   }
 }

@@ -12,8 +12,8 @@ import reactor.core.publisher.Mono;
 import reactor.util.context.Context;
 
 /**
- * Passes signals on, and meanwhile is the loop's {@link CurrentRoute.Source}. The request is in the
- * subscriber's context, where only the watchdog ever looks it up.
+ * A subscriber that passes each signal on, and for the length of that call is the loop's {@link
+ * CurrentRoute.Source}. Its request is in the Reactor context, and is looked up only for a stall.
  *
  * <p>The watchdog knows this class and those inside it by name, as frames of a stack.
  */
@@ -24,14 +24,14 @@ public class RouteMark<T> implements CoreSubscriber<T>, Scannable, CurrentRoute.
     this.actual = actual;
   }
 
-  /** Makes all work for this response a request's, with this name. */
+  /** Makes the work that produces this response count as that of a request with this name. */
   public static <T> Mono<T> request(Mono<T> response, Supplier<@Nullable String> name) {
     Engine engine = Engine.current();
     if (engine != null
         && engine.currentRoute().source() instanceof Request<?> known
         && known.name == null
         && known.isSubscribing) {
-      known.name = name; // Reactor Netty's request, which a framework can name better.
+      known.name = name; // Reactor Netty's request is marked already, and only lacks this name.
       return response;
     }
     return new Mono<>() {
@@ -42,10 +42,25 @@ public class RouteMark<T> implements CoreSubscriber<T>, Scannable, CurrentRoute.
     };
   }
 
+  /**
+   * The open request that a subscriber works for. The tasks that Reactor's operators schedule are
+   * subscribers too, or can tell theirs. Null for any other object.
+   */
+  public static CurrentRoute.@Nullable Route routeOf(@Nullable Object work) {
+    Object subscriber =
+        !(work instanceof CoreSubscriber) && work instanceof Scannable task
+            ? task.scanUnsafe(Attr.ACTUAL)
+            : work;
+    Request<?> request =
+        subscriber instanceof CoreSubscriber<?> known
+            ? known.currentContext().getOrDefault(Request.class, null)
+            : null;
+    return request == null ? null : request.route();
+  }
+
   @Override
   public CurrentRoute.@Nullable Route route() {
-    Request<?> request = currentContext().getOrDefault(Request.class, null);
-    return request == null ? null : request.route();
+    return routeOf(actual);
   }
 
   @Override
@@ -110,13 +125,13 @@ public class RouteMark<T> implements CoreSubscriber<T>, Scannable, CurrentRoute.
   static final class Request<T> extends RouteMark<T> implements Subscription, CurrentRoute.Route {
     private final Context context;
 
-    // Plain, since the watchdog can do with a late value.
+    // The watchdog reads these too. They are not volatile, since a stale value only loses a name.
     private @Nullable Supplier<@Nullable String> name;
     private boolean isSubscribing;
     private boolean isOver;
     private @Nullable Subscription upstream;
 
-    /** With no name, the subscriber is Reactor Netty's request. */
+    /** Without a name, {@code actual} is Reactor Netty's request, and the name is taken from it. */
     Request(CoreSubscriber<? super T> actual, @Nullable Supplier<@Nullable String> name) {
       super(actual);
       this.name = name;
@@ -181,7 +196,7 @@ public class RouteMark<T> implements CoreSubscriber<T>, Scannable, CurrentRoute.
       isOver = true;
     }
 
-    /** Contexts get logged, and the request's own text has its query. */
+    /** Users log contexts, which must not show the request's query. */
     @Override
     public String toString() {
       return "phaseloop's route";
