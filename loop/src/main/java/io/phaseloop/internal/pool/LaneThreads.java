@@ -22,6 +22,10 @@ import org.jspecify.annotations.Nullable;
  * was the last. One of the two always sees the other, so a burst costs its submitter one wake-up,
  * and no job waits behind a blocked one while there is a thread to spare.
  *
+ * <p>That chain of wake-ups pays while jobs are brief, since a few threads then run the whole
+ * burst. Jobs that block need a thread each, and every link of a chain wakes a sleeping core. So
+ * while the lane's jobs block, the submitter wakes a thread for each.
+ *
  * <p>A thread that an {@link Affinity} has reserved neither searches nor counts as spare. It is
  * woken for its own jobs, and for the queue's when the lane is saturated.
  */
@@ -29,6 +33,9 @@ public final class LaneThreads {
   /** A lane's figures at one moment. */
   public record Counts(
       int threads, int busy, int queued, long begun, long totalWaitNanos, long oldestWaitNanos) {}
+
+  /** A job that takes this long outlasts several wake-ups. */
+  private static final long BLOCKING_NANOS = 100_000;
 
   final JobQueue queue;
   final DeadlockWatch watch = new DeadlockWatch(this);
@@ -51,6 +58,12 @@ public final class LaneThreads {
 
   /** Resting threads, and those that may yet be started. Written under the lock. */
   private volatile int spare;
+
+  /**
+   * Whether the last job that left its thread idle was a long one. Any thread of the lane writes
+   * it.
+   */
+  private volatile boolean jobsBlock;
 
   /** The size of {@link #reserved}. Written under the lock. */
   private volatile int reservedAtRest;
@@ -306,8 +319,17 @@ public final class LaneThreads {
     }
   }
 
-  boolean hasOneSearcher() {
-    return searching.get() == 1;
+  /** Notes how long a job took, after which its thread found no other. */
+  void noteJobTime(long nanos) {
+    boolean blocked = !usesCores && nanos >= BLOCKING_NANOS;
+    if (jobsBlock != blocked) {
+      jobsBlock = blocked;
+    }
+  }
+
+  /** Only the last searcher spins, and beside jobs that block a wake-up is too small to save. */
+  boolean maySpin() {
+    return searching.get() == 1 && !jobsBlock;
   }
 
   /** Lists a searching thread as resting. This may wake it again at once. */
@@ -371,12 +393,12 @@ public final class LaneThreads {
   /** Returns the system's refusal of a thread, if that leaves the lane with none. */
   private @Nullable OutOfMemoryError ensureSearcher() {
     // A spinning thread may have taken the job, and stopped searching, since it was queued.
-    if (spare == 0 || searching.get() > 0 || queue.isEmpty()) {
+    if (spare == 0 || hasEnoughSearchers() || queue.isEmpty()) {
       return null;
     }
     PoolThread woken;
     synchronized (this) {
-      if (spare == 0 || searching.get() > 0) {
+      if (spare == 0 || hasEnoughSearchers()) {
         return null;
       }
       if (resting.isEmpty()) {
@@ -388,6 +410,11 @@ public final class LaneThreads {
     }
     woken.wake();
     return null;
+  }
+
+  private boolean hasEnoughSearchers() {
+    int searchers = searching.get();
+    return searchers > 0 && (!jobsBlock || searchers >= queue.length());
   }
 
   /** The new thread waits for the lock, and so counts as searching only once it surely exists. */

@@ -1,6 +1,7 @@
 package io.phaseloop.internal.pool;
 
 import io.phaseloop.internal.engine.SpinCredit;
+import io.phaseloop.internal.util.FailureBackoff;
 import io.phaseloop.internal.util.Throwables;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -16,9 +17,12 @@ import org.jspecify.annotations.Nullable;
 final class PoolThread extends Thread {
   /**
    * Spinning pays only if the loop spins too, and each tries it out at times of its own. A thread
-   * whose last sleep was brief always stays this long, which is enough to notice a loop that does.
+   * whose last sleep was brief stays this long, which is enough to notice a loop that does.
    */
   private static final long COURTESY_NANOS = 2_000;
+
+  /** Those short spins become this rare while they find nothing. A loop's trial lasts longer. */
+  private static final int MOST_COURTESIES_SKIPPED = 8;
 
   private static final long BRIEF_SLEEP_NANOS = 100_000;
 
@@ -43,6 +47,7 @@ final class PoolThread extends Thread {
   private final boolean isExtra;
   private final IntSupplier backlog;
   private final SpinCredit credit = new SpinCredit();
+  private final FailureBackoff courtesies = new FailureBackoff(MOST_COURTESIES_SKIPPED);
 
   /** Twice the jobs begun, less one while busy. Only this thread writes the two. */
   private final AtomicLong steps = new AtomicLong();
@@ -53,6 +58,7 @@ final class PoolThread extends Thread {
   private volatile boolean woken;
 
   private long wokenAtNanos;
+  private long jobBeganAtNanos;
   private boolean sleptBriefly;
 
   PoolThread(LaneThreads laneThreads, String name, boolean isExtra) {
@@ -87,7 +93,7 @@ final class PoolThread extends Thread {
 
   private void serve() {
     countAwake(true);
-    for (Job job = search(); job != null; ) {
+    for (Job job = search(false); job != null; ) {
       Affinity affinity = job.affinity;
       boolean wasOwn = affinity != null && affinity.thread == this;
       if (affinity != null && !wasOwn) {
@@ -102,7 +108,7 @@ final class PoolThread extends Thread {
       handBack(job);
       if (next == null) {
         letQueueFill(job.outcomesWaiting());
-        next = search();
+        next = search(true);
       }
       job = next;
     }
@@ -170,7 +176,8 @@ final class PoolThread extends Thread {
   }
 
   private void perform(Job job) {
-    waitNanos.setRelease(waitNanos.getPlain() + System.nanoTime() - job.queuedAtNanos);
+    jobBeganAtNanos = System.nanoTime();
+    waitNanos.setRelease(waitNanos.getPlain() + jobBeganAtNanos - job.queuedAtNanos);
     steps.setRelease(steps.getPlain() + 1);
     Thread.interrupted(); // An interrupt was meant for the job before.
     try {
@@ -182,12 +189,15 @@ final class PoolThread extends Thread {
   }
 
   /** The next job, or null if none came for so long that the thread is to end. */
-  private @Nullable Job search() {
-    while (true) {
+  private @Nullable Job search(boolean afterJob) {
+    for (; ; afterJob = false) {
       Job job = laneThreads.queue.take();
       long idleSinceNanos = 0;
       if (job == null) {
         idleSinceNanos = System.nanoTime();
+        if (afterJob) {
+          laneThreads.noteJobTime(idleSinceNanos - jobBeganAtNanos);
+        }
         job = spin(idleSinceNanos);
       }
       if (job != null) {
@@ -202,8 +212,14 @@ final class PoolThread extends Thread {
 
   /** Like a loop, a lane's last searcher spins for as long as that has been paying off. */
   private @Nullable Job spin(long startNanos) {
-    long allowanceNanos = Math.max(credit.allowanceNanos(), sleptBriefly ? COURTESY_NANOS : 0);
-    if (allowanceNanos == 0 || !laneThreads.hasOneSearcher() || !SpinCredit.hasSpareCore()) {
+    if (!laneThreads.maySpin() || !SpinCredit.hasSpareCore()) {
+      return null;
+    }
+    long allowanceNanos = credit.allowanceNanos();
+    boolean isCourtesy = allowanceNanos < COURTESY_NANOS && sleptBriefly && !courtesies.skips();
+    if (isCourtesy) {
+      allowanceNanos = COURTESY_NANOS;
+    } else if (allowanceNanos == 0) {
       return null;
     }
     long spentNanos = 0;
@@ -212,12 +228,16 @@ final class PoolThread extends Thread {
         Job job = laneThreads.queue.take();
         if (job != null) {
           credit.spun(spentNanos, true);
+          courtesies.note(true);
           return job;
         }
         Thread.onSpinWait();
       }
     }
     credit.spun(spentNanos, false);
+    if (isCourtesy) {
+      courtesies.note(false);
+    }
     return null;
   }
 
