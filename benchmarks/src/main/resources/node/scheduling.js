@@ -57,6 +57,17 @@ const cases = {
   }),
   promises: () => promises(advance),
   composedPromises: () => promises((value) => Promise.resolve(advance(value))),
+  resolvedPromises: () => ({
+    operations: STEPS,
+    batch(done) {
+      const step = (value) => {
+        if (advance(value).count < STEPS) Promise.resolve(value).then(step);
+        else done();
+        return value;
+      };
+      Promise.resolve({ count: 0 }).then(step);
+    },
+  }),
   replaceOldest: (option) => timers(option, (pending, delays, never) => {
     for (let i = 0; i < PENDING; i++) {
       clearTimeout(pending[i]);

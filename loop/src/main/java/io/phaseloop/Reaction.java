@@ -41,9 +41,11 @@ abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullab
         step.fail(error);
         return;
       }
-      engine.drain().clearInterrupt();
       source = step;
       step = value == HANDLED ? null : step.fulfilAndTakeNext(value);
+      if (step != null) {
+        engine.drain().clearInterrupt(); // After the last step, the drain does it.
+      }
     }
   }
 

@@ -2,6 +2,7 @@ package io.phaseloop.bench.scheduling;
 
 import io.phaseloop.Loop;
 import io.phaseloop.Promise;
+import io.phaseloop.ThrowingFunction;
 import io.phaseloop.bench.Finish;
 import io.phaseloop.monitor.LoopDelay;
 import io.phaseloop.monitor.PhaseMeter;
@@ -25,7 +26,6 @@ public class ChainBench {
 
   /** What a promise chain passes along: an object, since only Java would box a number. */
   private static final class Counter {
-    @SuppressWarnings("UnusedVariable") // Writing it is the work.
     int count;
 
     Counter advance() {
@@ -101,6 +101,27 @@ public class ChainBench {
           }
           chain.thenAccept(value -> next.run());
         });
+  }
+
+  /** Each step has a new promise, and its callback starts the next step. */
+  @Benchmark
+  @OperationsPerInvocation(STEPS)
+  public void resolvedPromises() {
+    Counter counter = new Counter();
+    ThrowingFunction<Counter, Counter> step =
+        new ThrowingFunction<>() {
+          @Override
+          public Counter apply(Counter value) {
+            if (value.advance().count < STEPS) {
+              Promise.resolve(value).then(this);
+            } else {
+              finish.run();
+            }
+            return value;
+          }
+        };
+    loop.execute(() -> Promise.resolve(counter).then(step));
+    finish.await();
   }
 
   /** A tick, a microtask, a promise step and an immediate, each of a class of its own. */

@@ -4,14 +4,17 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A FIFO for one thread that allocates nothing once warm. Unlike {@code ArrayDeque}, it gives the
- * memory of a burst back when it runs empty.
+ * A FIFO for one thread that allocates next to nothing once warm. Unlike {@code ArrayDeque}, it
+ * gives the memory of a burst back when it runs empty.
  */
 public final class Ring<T> {
   private static final int FIRST_CAPACITY = 8;
 
   /** The largest array kept by an empty ring. */
   private static final int KEPT_CAPACITY = 1 << 17;
+
+  private static final int POLLS_PER_RENEWAL = 1 << 14;
+  private static final int LARGEST_RENEWED = 256;
 
   /** Never written: one slot always stays free, so the first add grows. */
   private static final Object[] EMPTY = new Object[1];
@@ -73,6 +76,8 @@ public final class Ring<T> {
       slots[head++ & (slots.length - 1)] = null;
       if (slots.length > KEPT_CAPACITY && isEmpty()) {
         items = EMPTY;
+      } else if (head % POLLS_PER_RENEWAL == 0) {
+        renew();
       }
     }
     return item;
@@ -105,6 +110,20 @@ public final class Ring<T> {
   public void clear() {
     items = EMPTY;
     head = tail;
+  }
+
+  /**
+   * Replaces a small array by a copy, to keep it in the young generation. Once it is old, G1 puts a
+   * memory fence behind each store of a new item, which is a third of what a microtask costs.
+   */
+  private void renew() {
+    if (items.length <= LARGEST_RENEWED) {
+      try {
+        items = items.clone();
+      } catch (OutOfMemoryError full) {
+        // The old array serves as well, and a poll must not fail.
+      }
+    }
   }
 
   private void grow() {

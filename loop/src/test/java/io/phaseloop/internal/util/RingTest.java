@@ -37,6 +37,16 @@ class RingTest {
   }
 
   @Test
+  void keepsItsItemsWhileItsSmallArrayIsRenewed() {
+    Ring<Integer> ring = new Ring<>();
+    List.of(0, 1, 2).forEach(ring::add);
+    for (int next = 0; next < 40_000; next++) {
+      assertThat(ring.poll()).isEqualTo(next);
+      ring.add(next + 3);
+    }
+  }
+
+  @Test
   void keepsNothingThatItHasHandedOut() {
     Ring<Object> ring = new Ring<>();
     ring.add(new Object());
