@@ -42,6 +42,8 @@ public final class SchedulingSuites {
   private static final Work HAND_OVER =
       new Work("Stream between two threads", OperatorBench.class, "publishOn");
 
+  private static final Contender CLOCK = new JmhRun(ClockBench.class, "read");
+
   private record Work(String title, Class<?> type, String method, String option) {
     Work(String title, Class<?> type, String method) {
       this(title, type, method, "jittered=false");
@@ -57,6 +59,11 @@ public final class SchedulingSuites {
           .against("over Netty", on(api, "netty"));
     }
 
+    /** A timer has to read the clock, and should cost at most twice that. */
+    Comparison schedulerTimer(String api) {
+      return scheduler(api, 1).against("one clock reading", CLOCK, 0.5);
+    }
+
     /** On the loop that an install starts, where a cancel can interrupt the task. */
     Comparison interruptible(String api) {
       return Comparison.of(title + ", interruptible", on(api, "installed"))
@@ -67,6 +74,10 @@ public final class SchedulingSuites {
       return Comparison.of(title, on("netty", "phaseloop"))
           .against("Netty", on("netty", "netty"), target)
           .against("Vert.x", on("vertx", "stock"));
+    }
+
+    Comparison eventLoopTimer(double target) {
+      return eventLoop(target).against("one clock reading", CLOCK, 0.5);
     }
 
     Comparison nodeTimer(double target) {
@@ -94,10 +105,10 @@ public final class SchedulingSuites {
             RESCHEDULE.scheduler(api, 15),
             RESCHEDULE.interruptible(api),
             ROUND_TRIP.scheduler(api, 20),
-            EQUAL_TIMERS.scheduler(api, 10),
-            JITTERED_TIMERS.scheduler(api, 10),
-            NEWEST_TIMER.scheduler(api, 10),
-            OUTSIDE_TIMER.scheduler(api, 5),
+            EQUAL_TIMERS.schedulerTimer(api),
+            JITTERED_TIMERS.schedulerTimer(api),
+            NEWEST_TIMER.schedulerTimer(api),
+            OUTSIDE_TIMER.schedulerTimer(api),
             CROWDED_OUTSIDE_TIMER.scheduler(api, 0),
             FIRING_TIMER.scheduler(api, 0),
             HOP.scheduler(api, 2),
@@ -112,9 +123,9 @@ public final class SchedulingSuites {
             FROM_OUTSIDE.eventLoop(1),
             RESCHEDULE.eventLoop(1),
             ROUND_TRIP.eventLoop(0),
-            EQUAL_TIMERS.eventLoop(2),
-            JITTERED_TIMERS.eventLoop(2),
-            NEWEST_TIMER.eventLoop(2),
+            EQUAL_TIMERS.eventLoopTimer(2),
+            JITTERED_TIMERS.eventLoopTimer(2),
+            NEWEST_TIMER.eventLoopTimer(2),
             OUTSIDE_TIMER.eventLoop(2)));
   }
 
@@ -125,6 +136,7 @@ public final class SchedulingSuites {
             chain("Tick chain", "ticks", 5),
             chain("Promise chain, `then`", "promises", 3),
             chain("Promise chain, `thenCompose`", "composedPromises", 3),
+            chain("`Promise.resolve(x).then(f)`, where `f` starts the next", "resolvedPromises", 3),
             chain("Immediate chain", "immediates", 20),
             chain("The same, with a socket open on our side", "immediates", 0, "listening=true"),
             EQUAL_TIMERS.nodeTimer(2.5),

@@ -37,7 +37,7 @@ final class TimerWheel {
   private static final short HELD = IN_HEAP + 2;
   private static final short IN_RUN = IN_HEAP + 3;
 
-  private final @Nullable Bucket[] buckets = new Bucket[LEVELS * BUCKETS];
+  private final @Nullable TimerBucket[] buckets = new TimerBucket[LEVELS * BUCKETS];
 
   /** A word for each level, with a bit for each bucket that is not empty. */
   private final long[] occupied = new long[LEVELS];
@@ -58,7 +58,7 @@ final class TimerWheel {
    * A bucket that is being emptied into lower levels. If memory runs out half-way, the next query
    * finishes the job.
    */
-  private @Nullable Bucket cascading;
+  private @Nullable TimerBucket cascading;
 
   private long cursorTick;
   private int size;
@@ -89,8 +89,8 @@ final class TimerWheel {
     } else if (slot == HELD) {
       held.remove(timer);
     } else {
-      Bucket bucket = bucket(slot);
-      bucket.removeInAnyOrder(timer);
+      TimerBucket bucket = bucket(slot);
+      bucket.free(timer.index);
       if (bucket.size() == 0) {
         vacate(slot);
       }
@@ -142,7 +142,7 @@ final class TimerWheel {
     heap.copyTo(all);
     ordered.copyTo(all);
     unsorted.copyTo(all);
-    for (Bucket bucket : buckets) {
+    for (TimerBucket bucket : buckets) {
       if (bucket != null) {
         bucket.copyTo(all);
       }
@@ -166,28 +166,33 @@ final class TimerWheel {
     cursorTick = tick;
   }
 
+  /** Goes by index, so timers with equal delays stay in order unless some have filled holes. */
   private void finishCascade() {
-    if (cascading != null) {
-      placeAll(cascading);
-      cascading = null;
+    TimerBucket source = cascading;
+    if (source == null) {
+      return;
     }
-  }
-
-  private void placeUnsorted() {
-    finishCascade();
-    placeAll(unsorted);
+    for (int index = 0; source.size() > 0; index++) {
+      TimerNode timer = source.get(index);
+      if (timer != null) {
+        place(timer);
+        source.free(index);
+      }
+    }
+    cascading = null;
   }
 
   /** Oldest first: with equal delays, they then stay in order. */
-  private void placeAll(TimerArray timers) {
-    if (timers.size() > 0) {
+  private void placeUnsorted() {
+    finishCascade();
+    if (unsorted.size() > 0) {
       int placed = 0;
       try {
-        for (; placed < timers.size(); placed++) {
-          place(timers.get(placed));
+        for (; placed < unsorted.size(); placed++) {
+          place(unsorted.get(placed));
         }
       } finally {
-        timers.removeFirst(placed);
+        unsorted.removeFirst(placed);
       }
     }
   }
@@ -204,8 +209,8 @@ final class TimerWheel {
     int level = (Long.SIZE - 1 - Long.numberOfLeadingZeros(tick ^ cursorTick)) / DIGIT_BITS;
     int digit = (int) (tick >>> (level * DIGIT_BITS)) & (BUCKETS - 1);
     int slot = level * BUCKETS + digit;
-    Bucket bucket = bucket(slot);
-    bucket.append(timer);
+    TimerBucket bucket = bucket(slot);
+    bucket.add(timer);
     timer.slot = (short) slot;
     if (bucket.size() == 1) {
       occupied[level] |= 1L << digit;
@@ -233,17 +238,12 @@ final class TimerWheel {
     occupied[slot / BUCKETS] &= ~(1L << (slot % BUCKETS));
   }
 
-  private Bucket bucket(int slot) {
-    Bucket bucket = buckets[slot];
+  private TimerBucket bucket(int slot) {
+    TimerBucket bucket = buckets[slot];
     if (bucket == null) {
-      bucket = new Bucket();
+      bucket = new TimerBucket();
       buckets[slot] = bucket;
     }
     return bucket;
-  }
-
-  /** Timers in no order. */
-  private static final class Bucket extends TimerArray {
-    long earliestNanos;
   }
 }
