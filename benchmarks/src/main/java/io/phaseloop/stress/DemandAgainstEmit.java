@@ -10,6 +10,7 @@ import io.phaseloop.stream.ReadableStream;
 import io.phaseloop.stream.WritableStream;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
@@ -17,6 +18,7 @@ import org.openjdk.jcstress.annotations.JCStressTest;
 import org.openjdk.jcstress.annotations.Outcome;
 import org.openjdk.jcstress.annotations.State;
 import org.openjdk.jcstress.infra.results.L_Result;
+import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscriber;
 import org.reactivestreams.Subscription;
 import reactor.core.publisher.Operators;
@@ -146,6 +148,54 @@ public final class DemandAgainstEmit {
     public void judge(L_Result result) {
       result.r1 = race.outcome("received " + received);
     }
+  }
+
+  /** The last requested elements come as the loop decides whether to request more. */
+  @JCStressTest
+  @Outcome(id = "received 9", expect = ACCEPTABLE, desc = "The loop asked again each time")
+  @Outcome(expect = FORBIDDEN, desc = "The publisher was left without demand")
+  @State
+  public static class Refill implements Subscription {
+    private final Race race = new Race();
+    private final AtomicLong requested = new AtomicLong();
+    private @Nullable Subscriber<? super Integer> sink;
+    private int received;
+
+    @Actor
+    public void loop() {
+      race.run(
+          loop -> {
+            Publisher<Integer> publisher = subscriber -> sink = subscriber;
+            ReadableStream.from(publisher, HighWaterMark.objects(4)).onData(chunk -> received++);
+            requireNonNull(sink).onSubscribe(this);
+          });
+    }
+
+    @Actor
+    public void rival() {
+      race.rival(
+          loop -> {
+            for (int sent = 0; sent < 9; sent++) {
+              int before = sent;
+              race.awaitLoop(() -> requested.get() > before);
+              requireNonNull(sink).onNext(sent);
+            }
+            requireNonNull(sink).onComplete();
+          });
+    }
+
+    @Arbiter
+    public void judge(L_Result result) {
+      result.r1 = race.outcome("received " + received);
+    }
+
+    @Override
+    public void request(long n) {
+      requested.addAndGet(n);
+    }
+
+    @Override
+    public void cancel() {}
   }
 
   /** Asks for some elements, and calls back on the first. Signals come on the loop. */

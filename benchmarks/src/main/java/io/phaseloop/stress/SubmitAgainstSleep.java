@@ -11,6 +11,7 @@ import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.SharedQueue;
 import io.phaseloop.internal.handoff.LoopTask;
 import io.phaseloop.internal.support.Engines;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
 import org.openjdk.jcstress.annotations.JCStressTest;
@@ -141,7 +142,8 @@ public final class SubmitAgainstSleep {
 
               @Override
               public void recruit() {}
-            });
+            },
+            new AtomicInteger());
     private Runnable release = () -> {};
     private int runs;
 

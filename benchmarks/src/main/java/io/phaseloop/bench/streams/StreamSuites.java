@@ -48,6 +48,6 @@ public final class StreamSuites {
     return Comparison.of(
             "Object from another thread to a `" + type + "`, mark 256",
             new JmhRun(HandOffBench.class, method))
-        .against("stock " + operator, new JmhRun(HandOffBench.class, method, "stock=true"), 1);
+        .against("stock " + operator, new JmhRun(HandOffBench.class, method, "stock=true"), 1.5);
   }
 }

@@ -1,7 +1,7 @@
 package io.phaseloop.internal.bridge;
 
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicLongArray;
 import org.reactivestreams.Subscription;
 
 /**
@@ -16,6 +16,17 @@ import org.reactivestreams.Subscription;
 public final class DemandWindow {
   public static final int BATCH = 8;
 
+  // Written by the publisher's thread for each element, and so kept a cache line from all else.
+  private static final int RECEIVED = 7;
+  private static final int RECEIVED_WEIGHT = 8;
+
+  /** Written by the serving caller, before it requests. */
+  private static final int REQUESTED = 16;
+
+  // Written by the loop, before it calls topUp.
+  private static final int CONSUMED = 17;
+  private static final int CONSUMED_WEIGHT = 18;
+
   // The stream's high-water mark. The limit on weight counts only if it weighs.
   private final int mostChunks;
   private final boolean weighs;
@@ -27,16 +38,8 @@ public final class DemandWindow {
   /** Calls of {@link #topUp} not yet served. Whoever raises it from 0 serves them: rule 2.7. */
   private final AtomicInteger callers = new AtomicInteger();
 
-  /** Written by the serving caller, with a release store before it requests. */
-  private final AtomicLong requested = new AtomicLong();
-
-  // Written by the publisher's thread, with release stores.
-  private final AtomicLong received = new AtomicLong();
-  private final AtomicLong receivedWeight = new AtomicLong();
-
-  // Written by the loop, before it calls topUp.
-  private final AtomicLong consumed = new AtomicLong();
-  private final AtomicLong consumedWeight = new AtomicLong();
+  /** The totals so far, at the indexes above. They are written with release stores. */
+  private final AtomicLongArray counts = new AtomicLongArray(CONSUMED_WEIGHT + 1);
 
   /** What a {@code read(size)} waits for, which may be more than the mark. */
   private volatile int wantedWeight;
@@ -58,30 +61,44 @@ public final class DemandWindow {
 
   /** How many elements the publisher may still send. Its own thread only. */
   long outstanding() {
-    return requested.get() - received.getPlain();
+    return counts.get(REQUESTED) - counts.getPlain(RECEIVED);
+  }
+
+  /** Whether the publisher may send more, and has been told so. Its own thread only. */
+  boolean hasFreshDemand() {
+    return outstanding() > 0 && callers.get() == 0;
+  }
+
+  /**
+   * Whether a top-up may find room, given how many elements the loop has moved and the consumer has
+   * taken. Unlike a top-up, it reads nothing that the publisher's thread keeps writing.
+   */
+  boolean mayHaveRoom(long moved, long consumed) {
+    long asked = counts.get(REQUESTED);
+    return weighs || asked == moved || mostChunks - (asked - consumed) >= step;
   }
 
   /** Counts an element. The publisher's thread only. */
   void receive(int weight) {
-    received.setRelease(received.getPlain() + 1);
+    counts.setRelease(RECEIVED, counts.getPlain(RECEIVED) + 1);
     if (weighs) {
-      receivedWeight.setRelease(receivedWeight.getPlain() + weight);
+      counts.setRelease(RECEIVED_WEIGHT, counts.getPlain(RECEIVED_WEIGHT) + weight);
     }
   }
 
   long received() {
-    return received.get();
+    return counts.get(RECEIVED);
   }
 
   /** Read this before {@link #received()}: it then includes no element which that count lacks. */
   long receivedWeight() {
-    return receivedWeight.get();
+    return counts.get(RECEIVED_WEIGHT);
   }
 
   /** The totals that the consumer has taken so far. The loop only. */
   void consumed(long chunks, long weight, int wanted) {
-    consumed.setRelease(chunks);
-    consumedWeight.setRelease(weight);
+    counts.setRelease(CONSUMED, chunks);
+    counts.setRelease(CONSUMED_WEIGHT, weight);
     if (wanted != wantedWeight) {
       wantedWeight = wanted;
     }
@@ -96,7 +113,7 @@ public final class DemandWindow {
     do {
       long room = room();
       if (room > 0) {
-        requested.setRelease(requested.get() + room);
+        counts.setRelease(REQUESTED, counts.get(REQUESTED) + room);
         subscription.request(room);
       }
       served = callers.addAndGet(-served);
@@ -104,11 +121,11 @@ public final class DemandWindow {
   }
 
   private long room() {
-    long asked = requested.get();
-    long unanswered = asked - received.get();
-    long room = mostChunks - (asked - consumed.get());
+    long asked = counts.get(REQUESTED);
+    long unanswered = asked - counts.get(RECEIVED);
+    long room = mostChunks - (asked - counts.get(CONSUMED));
     if (weighs) {
-      long held = receivedWeight.get() - consumedWeight.get();
+      long held = counts.get(RECEIVED_WEIGHT) - counts.get(CONSUMED_WEIGHT);
       if (held < wantedWeight) {
         room = BATCH;
       } else if (held >= Math.max(1, mostWeight)) {

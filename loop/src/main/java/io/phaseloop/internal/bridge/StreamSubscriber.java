@@ -2,6 +2,7 @@ package io.phaseloop.internal.bridge;
 
 import static java.util.Objects.requireNonNull;
 
+import io.phaseloop.internal.engine.BatchingPause;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.Handle;
 import io.phaseloop.internal.handoff.LoopTask;
@@ -27,6 +28,12 @@ public abstract class StreamSubscriber<T> extends Handle implements Subscriber<T
   /** After this many elements the loop gets a turn, or an eager publisher would starve it. */
   static final int SLICE = 1024;
 
+  /** What the fastest publishers take. A pause must end before one could use up its demand. */
+  private static final long NANOS_PER_ELEMENT = 8;
+
+  /** Less than the wake-up that an element waits for when the consumer's thread sleeps. */
+  private static final long LONGEST_PAUSE_NANOS = 10_000;
+
   private static final int QUEUE_SEGMENT = 512;
   private static final Object COMPLETE = new Object();
 
@@ -43,6 +50,7 @@ public abstract class StreamSubscriber<T> extends Handle implements Subscriber<T
   private final Engine engine;
   private final DemandWindow window;
   private final Mover mover = new Mover();
+  private final PublisherSpin spin = new PublisherSpin();
 
   private final AtomicReference<@Nullable Subscription> subscription = new AtomicReference<>();
 
@@ -129,8 +137,12 @@ public abstract class StreamSubscriber<T> extends Handle implements Subscriber<T
     queue().offer(chunk);
     window.receive(weight);
     wake();
-    if (window.weighs() && outstanding - 1 <= window.step() && !engine.inLoop()) {
-      topUp();
+    if (window.weighs()) {
+      if (outstanding - 1 <= window.step() && !engine.inLoop()) {
+        topUp();
+      }
+    } else if (outstanding == 1 && !engine.inLoop()) {
+      spin.awaitDemand(window);
     }
   }
 
@@ -235,13 +247,18 @@ public abstract class StreamSubscriber<T> extends Handle implements Subscriber<T
     }
   }
 
-  /** The loop's half. A separate object, so that the two threads write to separate cache lines. */
+  /** The loop's half. */
   private final class Mover extends LoopTask {
     boolean demanded;
     boolean terminated;
     private long moved;
     private long movedWeight;
     private long sliceEnd = SLICE;
+
+    /** Whether the last run found elements too, so that they are coming as fast as it looks. */
+    private boolean isRerun;
+
+    private @Nullable BatchingPause pause;
 
     boolean isCaughtUp() {
       return moved == window.received();
@@ -260,15 +277,21 @@ public abstract class StreamSubscriber<T> extends Handle implements Subscriber<T
 
     @Override
     public void run() {
+      long before = moved;
       sliceEnd = moved + SLICE;
       if (moveQueued()) {
         // Run again without clearing the flag, so that a busy publisher need not wake the loop.
         refill();
+        if (isRerun && moved - before < window.step() / 2) {
+          pauseForBatch();
+        }
+        isRerun = true;
         if (!engine.tryExecute(this)) {
           abandon();
         }
         return;
       }
+      isRerun = false;
       moving.set(false);
       Object outcome = terminal.get();
       if (!isCaughtUp()) {
@@ -303,8 +326,11 @@ public abstract class StreamSubscriber<T> extends Handle implements Subscriber<T
         wake();
         return;
       }
-      window.consumed(moved - heldChunks(), movedWeight - heldWeight(), wantedWeight());
-      topUp();
+      long consumed = moved - heldChunks();
+      if (window.mayHaveRoom(moved, consumed)) {
+        window.consumed(consumed, movedWeight - heldWeight(), wantedWeight());
+        topUp();
+      }
     }
 
     void finish(Object outcome) {
@@ -313,6 +339,16 @@ public abstract class StreamSubscriber<T> extends Handle implements Subscriber<T
         release();
         terminate(outcome instanceof Throwable error ? error : null);
       }
+    }
+
+    /**
+     * Right behind a fast publisher, the two threads would fight over each element's cache line.
+     */
+    private void pauseForBatch() {
+      if (pause == null) {
+        pause = new BatchingPause(Math.min(window.step() * NANOS_PER_ELEMENT, LONGEST_PAUSE_NANOS));
+      }
+      pause.pauseForMore(() -> (int) (window.received() - moved));
     }
 
     private boolean moveQueued() {
@@ -325,21 +361,32 @@ public abstract class StreamSubscriber<T> extends Handle implements Subscriber<T
       }
       // Room is handed back in steps, so that the publisher works while the consumer does.
       long step = window.weighs() ? count : window.step();
-      for (long untilRefill = step; count > 0; count--) {
-        T chunk = source.poll();
-        if (chunk == null) {
-          // The loop is ending, and the rest was discarded.
+      while (count > 0) {
+        long batch = Math.min(count, step);
+        if (!moveBatch(source, batch)) {
           return false;
         }
-        moved++;
-        move(chunk);
-        if (--untilRefill == 0 && count > 1) {
-          untilRefill = step;
+        count -= batch;
+        if (count > 0) {
           refill();
         }
       }
       movedWeight = Math.max(movedWeight, weight);
       return true;
+    }
+
+    /**
+     * Counts the batch only at its end, because this object may share a cache line with what the
+     * publisher's thread reads for each element. Meanwhile a refill sees less room than there is.
+     * Returns false if the loop is ending, and the rest was discarded.
+     */
+    private boolean moveBatch(Queue<T> source, long size) {
+      long count = 0;
+      for (T chunk; count < size && (chunk = source.poll()) != null; count++) {
+        move(chunk);
+      }
+      moved += count;
+      return count == size;
     }
 
     private void move(T chunk) {

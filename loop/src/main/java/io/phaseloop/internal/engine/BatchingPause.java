@@ -1,14 +1,15 @@
 package io.phaseloop.internal.engine;
 
-import io.phaseloop.internal.handoff.Inbox;
+import io.phaseloop.internal.util.FailureBackoff;
+import java.util.function.IntSupplier;
 
 /**
- * Makes the loop pause briefly when it catches up with a thread that is flooding it with tasks, so
- * that it takes them in batches. Without the pause, both threads work on the same cache lines of
- * the queue, and run at half their speed. After a pause that gathers few tasks, the next ones are
- * skipped. The loop's thread owns it.
+ * Makes the loop pause briefly when it catches up with a thread that is flooding it with tasks or
+ * with a stream's elements, so that it takes them in batches. Without the pause, both threads work
+ * on the same cache lines of the queue, and run at half their speed. After a pause that gathers few
+ * tasks, the next ones are skipped. The loop's thread owns it.
  */
-final class BatchingPause {
+public final class BatchingPause {
   private static final long SHORTEST_PAUSE_NANOS = 2_000;
 
   /**
@@ -25,24 +26,32 @@ final class BatchingPause {
 
   private static final int MOST_SKIPS = 256;
 
-  private long pauseNanos = SHORTEST_PAUSE_NANOS;
-  private int skipsLeft;
-  private int skipsAfterFailure = 1;
+  private final FailureBackoff backoff = new FailureBackoff(MOST_SKIPS);
+  private final long shortestNanos;
+  private final long longestNanos;
+  private long pauseNanos;
+
+  BatchingPause() {
+    this(LONGEST_PAUSE_NANOS);
+  }
+
+  /** For a queue whose producer would run out of room in a longer pause. */
+  public BatchingPause(long longestNanos) {
+    this.longestNanos = Math.min(longestNanos, LONGEST_PAUSE_NANOS);
+    this.shortestNanos = Math.min(longestNanos, SHORTEST_PAUSE_NANOS);
+    this.pauseNanos = shortestNanos;
+  }
 
   /**
-   * Called when the loop has just emptied the inbox. May pause, and returns whether a batch came
+   * Called when the loop has just emptied the queue. May pause, and returns whether a batch came
    * meanwhile.
    */
-  boolean pauseForMore(Inbox<?> inbox) {
-    if (skipsLeft > 0) {
-      skipsLeft--;
-      return false;
-    }
-    if (!SpinCredit.hasSpareCore()) {
+  public boolean pauseForMore(IntSupplier queued) {
+    if (backoff.skips() || !SpinCredit.hasSpareCore()) {
       return false;
     }
     SpinCredit.pause(pauseNanos);
-    return gathered(inbox.size());
+    return gathered(queued.getAsInt());
   }
 
   long pauseNanos() {
@@ -56,11 +65,10 @@ final class BatchingPause {
   boolean gathered(int tasks) {
     pauseNanos =
         tasks * FLOOD_NANOS_PER_TASK >= pauseNanos
-            ? Math.min(2 * pauseNanos, LONGEST_PAUSE_NANOS)
-            : SHORTEST_PAUSE_NANOS;
+            ? Math.min(2 * pauseNanos, longestNanos)
+            : shortestNanos;
     boolean paid = tasks >= WORTHWHILE_TASKS;
-    skipsLeft = paid ? 0 : skipsAfterFailure;
-    skipsAfterFailure = paid ? 1 : Math.min(2 * skipsAfterFailure, MOST_SKIPS);
+    backoff.note(paid);
     return paid;
   }
 }

@@ -178,7 +178,8 @@ final class PollPhase implements IoHandlerContext {
       drain.prober().sleep(following);
     }
     long nowNanos = System.nanoTime();
-    boolean polled = tasks.hasSiblings() ? waitAmongSiblings(nowNanos) : spinOrSleep(nowNanos);
+    SharedQueue shared = tasks.siblings();
+    boolean polled = shared != null ? waitAmongSiblings(shared, nowNanos) : spinOrSleep(nowNanos);
     following = drain.probes;
     if (following != null) {
       drain.prober().wake(following);
@@ -190,12 +191,18 @@ final class PollPhase implements IoHandlerContext {
     return idle.get();
   }
 
-  private boolean waitAmongSiblings(long idleSinceNanos) {
+  /**
+   * While a sibling has a backlog, this loop does not spin. The scheduler's work then moves at that
+   * sibling's pace, so a prompt answer gains nothing, and answers that come one by one cost more
+   * than a batch: Reactor's {@code flatMap} searches all its inner subscribers for each.
+   */
+  private boolean waitAmongSiblings(SharedQueue shared, long idleSinceNanos) {
+    shared.setBacklog(false);
     // Restarts the busy time, so that siblings do not take the spin for a long task.
     doorbell.announceBusy(idleSinceNanos);
     idle.setRelease(true);
     try {
-      return spinOrSleep(idleSinceNanos);
+      return shared.anyLoopHasBacklog() ? sleep(idleSinceNanos) : spinOrSleep(idleSinceNanos);
     } finally {
       idle.setRelease(false);
     }

@@ -28,7 +28,14 @@ public final class SharedQueue {
   private final ConcurrentLinkedQueue<LoopTask> tasks = new ConcurrentLinkedQueue<>();
   private final AtomicInteger cancelsUntilSweep = new AtomicInteger(FEWEST_CANCELS_PER_SWEEP);
 
-  public SharedQueue(Helpers helpers) {
+  /** How many of the scheduler's loops have a backlog. Their queues share the one counter. */
+  private final AtomicInteger backlogs;
+
+  /** Whether this queue's loop is counted there. That loop owns it. */
+  private boolean backlog;
+
+  public SharedQueue(Helpers helpers, AtomicInteger backlogs) {
+    this.backlogs = backlogs;
     this.helpers = helpers;
   }
 
@@ -69,6 +76,21 @@ public final class SharedQueue {
 
   public boolean isEmpty() {
     return tasks.isEmpty();
+  }
+
+  boolean hasBacklog() {
+    return backlog;
+  }
+
+  void setBacklog(boolean has) {
+    if (backlog != has) {
+      backlog = has;
+      backlogs.addAndGet(has ? 1 : -1);
+    }
+  }
+
+  boolean anyLoopHasBacklog() {
+    return backlogs.get() > 0;
   }
 
   @Nullable LoopTask peek() {

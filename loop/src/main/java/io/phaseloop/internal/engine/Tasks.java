@@ -8,6 +8,7 @@ import io.phaseloop.internal.timer.TimerNode;
 import io.phaseloop.internal.timer.Timers;
 import io.phaseloop.internal.util.Ring;
 import java.util.concurrent.Future;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,11 +32,15 @@ public final class Tasks {
   /** The budget on virtual time, where the order must not depend on the machine's speed. */
   private static final int BUDGET_TASKS = 10_000;
 
+  /** A loop has a backlog if its tasks wait longer than a wake-up costs, and more are queued. */
+  private static final long BACKLOG_NANOS = 10_000;
+
   private static final int FEWEST_CANCELS_PER_SWEEP = 64;
 
   private final Ring<Object> local = new Ring<>();
   private final BatchingPause batchingPause = new BatchingPause();
   private final TaskInbox inbox;
+  private final IntSupplier inboxSize;
   private final Timers timers;
   private final Doorbell doorbell;
   private final Drain drain;
@@ -53,6 +58,7 @@ public final class Tasks {
 
   Tasks(InboxGate gate, Doorbell doorbell, Timers timers, Drain drain, Faults faults) {
     this.inbox = new TaskInbox(gate);
+    this.inboxSize = inbox::size;
     this.timers = timers;
     this.doorbell = doorbell;
     this.drain = drain;
@@ -185,7 +191,7 @@ public final class Tasks {
     }
     long startNanos = System.nanoTime();
     for (int stride = 1;
-        runUpTo(stride) == stride || (!inboxCollected && batchingPause.pauseForMore(inbox)); ) {
+        runUpTo(stride) == stride || (!inboxCollected && batchingPause.pauseForMore(inboxSize)); ) {
       if (System.nanoTime() - startNanos >= BUDGET_NANOS) {
         return;
       }
@@ -271,11 +277,21 @@ public final class Tasks {
     int ran = 0;
     for (Runnable task; ran < limit && (task = oldest(queue)) != null; ran++) {
       if (queue != null) {
-        doorbell.announceBusy(System.nanoTime());
+        announce(queue, task);
       }
       drain.call(Probe.Kind.TASK, task);
     }
     return ran;
+  }
+
+  /** Tells the siblings that a task begins, and whether the loop has a backlog. */
+  private void announce(SharedQueue queue, Runnable task) {
+    long nowNanos = System.nanoTime();
+    doorbell.announceBusy(nowNanos);
+    if (task instanceof LoopTask known && known.deadlineNanos != 0) {
+      long waitedNanos = nowNanos - timers.originNanos() - known.deadlineNanos;
+      queue.setBacklog(waitedNanos > BACKLOG_NANOS && (queue.hasBacklog() || isReady()));
+    }
   }
 
   /** Takes the oldest of this loop's tasks, its shared tasks and the timers that are due. */
@@ -288,7 +304,10 @@ public final class Tasks {
       if (goesFirst(stampNanos)) {
         LoopTask task = timers.takeDueBy(stampNanos);
         tookShared = true;
-        if (task != null || (task = queue.poll()) != null) {
+        if (task == null && (task = queue.poll()) != null) {
+          task.deadlineNanos = stampNanos; // Now on this loop's clock, like every other task's.
+        }
+        if (task != null) {
           return task;
         }
       }

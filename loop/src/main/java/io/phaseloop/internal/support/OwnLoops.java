@@ -8,6 +8,7 @@ import io.phaseloop.internal.handoff.LoopTask;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
@@ -53,8 +54,9 @@ public final class OwnLoops {
     SpareLoops helpers = size == 1 ? null : new SpareLoops(this, size);
     this.spares = helpers;
     this.queues = new SharedQueue[helpers == null ? 0 : engines.length()];
+    AtomicInteger backlogs = new AtomicInteger();
     for (int i = 0; helpers != null && i < queues.length; i++) {
-      queues[i] = new SharedQueue(helpers);
+      queues[i] = new SharedQueue(helpers, backlogs);
     }
   }
 

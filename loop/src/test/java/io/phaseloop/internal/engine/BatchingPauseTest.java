@@ -25,6 +25,14 @@ class BatchingPauseTest {
     assertThat(pausesInMicros(nanos -> 64)).containsExactly(2, 4, 2, 4, 2, 4);
   }
 
+  @Test
+  void pausesKeepToTheLimitOfASmallQueue() {
+    BatchingPause small = new BatchingPause(500);
+    assertThat(small.pauseNanos()).isEqualTo(500);
+    small.gathered(1_000);
+    assertThat(small.pauseNanos()).isEqualTo(500);
+  }
+
   private long[] pausesInMicros(LongToIntFunction tasksWithin) {
     return LongStream.generate(
             () -> {
