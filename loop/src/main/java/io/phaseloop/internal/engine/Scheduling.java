@@ -62,6 +62,16 @@ public final class Scheduling {
     return doorbell.busyNanos(nowNanos);
   }
 
+  /** Starts {@link #busyNanos} anew. The loop's thread only. */
+  public void noteProgress() {
+    doorbell.announceBusy(System.nanoTime());
+  }
+
+  /** About whether the loop has tasks queued that no other may take. */
+  public boolean hasOwnTasks() {
+    return tasks.estimatedSize() > 0;
+  }
+
   /** For a loop with siblings: whether it is waiting for work. */
   public boolean isIdle() {
     return poll.isIdle();

@@ -63,6 +63,21 @@ final class SpareLoops implements SharedQueue.Helpers {
     }
   }
 
+  /**
+   * Moves the overdue timers of the loops that are held, without waiting for the watchdog. A loop
+   * with tasks of its own is left to the watchdog, since one of them may be a timeout's result.
+   */
+  void relieveHeld(Engine caller) {
+    caller.scheduling().noteProgress(); // A run of short timers is no long task.
+    long nowNanos = System.nanoTime();
+    for (int place = 0; place < size; place++) {
+      Engine loop = loops.started(place);
+      if (loop != null && isHeld(loop, nowNanos) && !loop.scheduling().hasOwnTasks()) {
+        loop.scheduling().relieve();
+      }
+    }
+  }
+
   private void send(int spare) {
     boolean sent = false;
     try {

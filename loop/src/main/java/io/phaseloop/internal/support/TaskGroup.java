@@ -25,6 +25,9 @@ public class TaskGroup {
   private static final VarHandle CANCELLED =
       VarHandles.handle(MethodHandles.lookup(), "cancelled", boolean.class);
 
+  /** How many direct timers a loop fires between two looks at its siblings. */
+  private static final int TIMERS_PER_LOOK = 64;
+
   final TaskPool pool;
   final boolean isWorker;
 
@@ -47,6 +50,9 @@ public class TaskGroup {
 
   /** Guarded by the home loop's {@link SharedTimers}. */
   private @Nullable TimedTask latestTimer;
+
+  /** A spare loop may race the home loop for it, which only moves a look. */
+  private int timersFired;
 
   /** A worker. */
   public TaskGroup(TaskPool pool) {
@@ -83,6 +89,10 @@ public class TaskGroup {
     Engine engine = home;
     LongTasks learner = pool.longTasks;
     if (learner != null && (engine == null || !isWorker) && task.hasProvedLong(learner)) {
+      if (!isWorker && learner.spare.size() > 1) {
+        learner.spare.share(place, task);
+        return true;
+      }
       Engine spare = learner.spare.running(place);
       if (isWorker) {
         HOME.compareAndSet(this, null, spare);
@@ -212,6 +222,15 @@ public class TaskGroup {
     }
     if (!isWorker) {
       pool.noteSharedCancel(place);
+    }
+  }
+
+  /**
+   * Timers are dealt in turn, so when many fire here, as many are overdue on a loop that is held.
+   */
+  final void noteTimerFired() {
+    if (++timersFired % TIMERS_PER_LOOK == 0) {
+      pool.relieveHeldLoops();
     }
   }
 

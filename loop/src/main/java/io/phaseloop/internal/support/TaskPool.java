@@ -137,8 +137,11 @@ public final class TaskPool {
         engine.interrupts().interrupt(running);
       }
     }
-    for (int i = 0; own != null && spares != null && i < direct.length; i++) {
-      Objects.requireNonNull(own.queue(i)).sweep();
+    for (int place = 0; place < direct.length; place++) {
+      SharedQueue queue = sharedQueue(place);
+      if (queue != null) {
+        queue.sweep();
+      }
     }
     closeOwnLoops();
   }
@@ -149,8 +152,9 @@ public final class TaskPool {
    */
   public CompletableFuture<@Nullable Void> drain() {
     open = false;
-    if (spares != null) {
-      spares.stop();
+    OwnLoops ours = ownOrSpare();
+    if (ours != null && ours.spares != null) {
+      ours.spares.stop();
     }
     List<Engine> engines = startedLoops();
     if (awaited.compareAndSet(0, engines.size() + 1)) {
@@ -199,8 +203,19 @@ public final class TaskPool {
     Objects.requireNonNull(own).share(place, task);
   }
 
+  /**
+   * For one of the loops of a pool that {@link #sharesWork()}. It is best effort on a full heap.
+   */
+  void relieveHeldLoops() {
+    try {
+      Objects.requireNonNull(spares).relieveHeld(Engine.require("A scheduler's timer"));
+    } catch (OutOfMemoryError full) {
+      // The timers stay where they are, and the caller's own must still run.
+    }
+  }
+
   void noteSharedCancel(int place) {
-    SharedQueue queue = own == null ? null : own.queue(place);
+    SharedQueue queue = sharedQueue(place);
     if (queue != null) {
       queue.noteCancel();
     }
@@ -268,6 +283,11 @@ public final class TaskPool {
 
   private @Nullable OwnLoops ownOrSpare() {
     return longTasks == null ? own : longTasks.spare;
+  }
+
+  private @Nullable SharedQueue sharedQueue(int place) {
+    OwnLoops ours = ownOrSpare();
+    return ours == null ? null : ours.queue(place);
   }
 
   private List<Engine> startedLoops() {

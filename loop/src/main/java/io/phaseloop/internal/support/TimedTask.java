@@ -36,6 +36,9 @@ public abstract class TimedTask extends TimerNode {
 
   @Override
   public final void run() {
+    if (mayMove()) {
+      group.noteTimerFired();
+    }
     Interrupts interrupts = group.pool.announce(this);
     Runnable action = isDisposed() || (periodNanos != ONCE && !group.isOpen()) ? null : body;
     boolean again = action != null && periodNanos != ONCE;

@@ -127,7 +127,16 @@ public final class CallbackNames {
       Shape shape = last == null ? null : SHAPES.get(last.getClass());
       return shape != null && shape.isUsers ? shape.name : null;
     }
-    return own.isUsers ? own.name : own.leads.length == 0 ? null : search(callback, MOST_STEPS);
+    Shape found = own.isUsers ? own : own.leads.length == 0 ? null : search(callback, MOST_STEPS);
+    return found == null ? null : found.name;
+  }
+
+  /**
+   * A key for the user's function behind a task, or null with none in reach. Unlike a name, it
+   * tells two lambdas of one class apart. It keeps no class alive.
+   */
+  public static @Nullable Object functionOf(Object task) {
+    return search(task, MOST_STEPS);
   }
 
   /** What a wrapper of ours holds now and may drop as it runs, or else the callback itself. */
@@ -168,17 +177,17 @@ public final class CallbackNames {
   }
 
   /** Only the last lead inherits all the steps, so a long chain is followed but a fan is not. */
-  private static @Nullable String search(Object object, int steps) {
+  private static @Nullable Shape search(Object object, int steps) {
     Shape shape = SHAPES.get(object.getClass());
     if (shape.isUsers) {
-      return shape.name;
+      return shape;
     }
     for (int i = 0; steps > 0 && i < shape.leads.length; i++) {
       Object lead = read(shape.leads[i], object);
       int share = i == shape.leads.length - 1 ? steps - 1 : steps / 2;
-      String name = lead == null ? null : search(lead, share);
-      if (name != null) {
-        return name;
+      Shape found = lead == null ? null : search(lead, share);
+      if (found != null) {
+        return found;
       }
     }
     return null;

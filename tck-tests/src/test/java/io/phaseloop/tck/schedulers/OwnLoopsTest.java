@@ -83,6 +83,60 @@ final class OwnLoopsTest {
   }
 
   @Test
+  void inABurstOfTimersTheOverdueOnesMoveWithoutTheWatchdog() {
+    assumeTrue(LOOPS > 1);
+    leaveNewLoopsUnwatched();
+    fixture.occupy(parallel.worker());
+    CountDownLatch first = new CountDownLatch(LOOPS);
+    for (int i = 0; i < LOOPS; i++) {
+      parallel.after(first::countDown, 1, MILLISECONDS);
+    }
+
+    Waits.until(
+        "time until the held loop's timer has fired",
+        () -> {
+          parallel.after(Waits.NOTHING, 1, MILLISECONDS);
+          return first.getCount() == 0;
+        });
+  }
+
+  @Test
+  void aBurstOfTimersMovesNoneAheadOfAWorkersTask() {
+    assumeTrue(LOOPS > 1);
+    leaveNewLoopsUnwatched();
+    Tasks worker = parallel.worker();
+    Disposable busy = fixture.occupy(worker);
+    worker.now(Waits.NOTHING);
+    int each = 300;
+    AtomicInteger fired = new AtomicInteger();
+    for (int round = 1; round <= 3; round++) {
+      for (int i = 0; i < each * LOOPS; i++) {
+        parallel.after(fired::incrementAndGet, 1, MILLISECONDS);
+      }
+      int onFreeLoops = round * each * (LOOPS - 1);
+      Waits.until("time until the free loops' have fired", () -> fired.get() >= onFreeLoops);
+    }
+
+    assertThat(fired).hasValue(3 * each * (LOOPS - 1));
+    busy.dispose();
+    Waits.until("time until all have fired", () -> fired.get() == 3 * each * LOOPS);
+  }
+
+  private void leaveNewLoopsUnwatched() {
+    for (String setting : List.of("phaseloop.stall-threshold", "phaseloop.stall-limit")) {
+      String before = System.setProperty(setting, "off");
+      fixture.keep(
+          () -> {
+            if (before == null) {
+              System.clearProperty(setting);
+            } else {
+              System.setProperty(setting, before);
+            }
+          });
+    }
+  }
+
+  @Test
   void aTaskMayWaitForATimeoutThatItSetOnItsOwnLoop() {
     assumeTrue(LOOPS > 1);
     CountDownLatch fired = new CountDownLatch(LOOPS);

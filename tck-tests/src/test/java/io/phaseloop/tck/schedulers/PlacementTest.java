@@ -10,7 +10,9 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -123,20 +125,52 @@ final class PlacementTest {
     Waits.until("time until it is back", () -> shared.contains(threadOfWork(pool, 0)));
   }
 
-  private static Thread threadOfWork(Tasks tasks, long millis) {
-    CompletableFuture<Thread> ran = new CompletableFuture<>();
-    tasks.now(new Work(MILLISECONDS.toNanos(millis), ran));
-    return Waits.valueOf(ran);
+  @Test
+  void twoLambdasOfOneClassAreToldApart() {
+    Set<Thread> shared = threadsOf(loops);
+    Executor slow = task -> pool.now(() -> new Work(MILLISECONDS.toNanos(2), task).run());
+    Executor quick = task -> pool.now(() -> task.run());
+    Waits.until("time until it has left", () -> !shared.contains(Waits.threadOf(slow)));
+
+    assertThat(Waits.threadOf(quick)).isIn(shared);
   }
 
-  private record Work(long nanos, CompletableFuture<Thread> ran) implements Runnable {
+  @Test
+  void aFunctionThatIsLongNowAndThenStaysAwayAndDoesNotWaitBehindItself() {
+    Set<Thread> shared = threadsOf(loops);
+    Waits.until("time until it has left", () -> !shared.contains(threadOfWork(pool, 5)));
+    AtomicBoolean overdue = new AtomicBoolean();
+    CountDownLatch started = new CountDownLatch(1);
+    CountDownLatch release = new CountDownLatch(1);
+    fixture.keep(release::countDown);
+    pool.now(
+        new Work(
+            0,
+            () -> {
+              started.countDown();
+              Waits.uninterruptibly(release);
+              overdue.set(true);
+            }));
+    Waits.until(started);
+
+    for (int i = 0; i < 100; i++) {
+      assertThat(threadOfWork(pool, 0)).isNotIn(shared);
+    }
+    assertThat(overdue).as("the long task has given up").isFalse();
+  }
+
+  private static Thread threadOfWork(Tasks tasks, long millis) {
+    return Waits.threadOf(task -> tasks.now(new Work(MILLISECONDS.toNanos(millis), task)));
+  }
+
+  private record Work(long nanos, Runnable then) implements Runnable {
     @Override
     public void run() {
       long startNanos = System.nanoTime();
       while (System.nanoTime() - startNanos < nanos) {
         Thread.onSpinWait();
       }
-      ran.complete(Thread.currentThread());
+      then.run();
     }
   }
 
