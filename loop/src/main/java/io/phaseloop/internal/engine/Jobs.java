@@ -57,7 +57,7 @@ public final class Jobs {
    */
   public void finish(Completion job, IntSupplier backlog) {
     if (!finished.offer(job)) {
-      LoopTask.abandon(job);
+      LoopTask.tellAbandoned(job);
     } else if (doorbell.isAsleep() && (!gathering || finished.size() >= backlog.getAsInt())) {
       doorbell.ring();
     }
@@ -128,6 +128,6 @@ public final class Jobs {
   }
 
   void abandonFinished() {
-    finished.collect(job -> LoopTask.abandon(job));
+    finished.collect(LoopTask::tellAbandoned);
   }
 }

@@ -230,7 +230,7 @@ public final class Tasks {
       Object task = next(local);
       if (task instanceof LoopTask known) {
         try {
-          LoopTask.abandon(known);
+          LoopTask.tellAbandoned(known);
         } catch (Throwable error) {
           faults.uncaught(error); // From a subscriber or a publisher that was told of the end.
         }

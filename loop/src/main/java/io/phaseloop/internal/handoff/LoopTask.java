@@ -11,7 +11,6 @@ public abstract class LoopTask implements Runnable {
   protected LoopTask() {}
 
   /** Called in place of {@link #run()} when the loop has ended. */
-  @SuppressWarnings("AmbiguousMethodReference") // The static form only calls this one.
   protected void abandon() {}
 
   /** Whether the task was cancelled, so that a queue may drop it unrun. Any thread. */
@@ -20,7 +19,7 @@ public abstract class LoopTask implements Runnable {
   }
 
   /** Tells a task that its loop has ended without running it. */
-  public static void abandon(LoopTask task) {
+  public static void tellAbandoned(LoopTask task) {
     task.abandon();
   }
 

@@ -114,7 +114,7 @@ public final class Timers {
     if (timer.shared) {
       timer.deadlineNanos = deadlineNanos;
       if (!shared.set(timer)) {
-        LoopTask.abandon(timer);
+        LoopTask.tellAbandoned(timer);
       }
       return;
     }
@@ -358,6 +358,6 @@ public final class Timers {
       timer.retire();
       remove(timer);
     }
-    LoopTask.abandon(timer);
+    LoopTask.tellAbandoned(timer);
   }
 }
