@@ -22,6 +22,7 @@ module io.phaseloop {
   requires jdk.unsupported;
   requires org.jctools.core;
   requires org.jctools.core.jdk11;
+  requires static io.netty.tcnative.classes.openssl;
   requires static io.netty.transport.classes.io_uring;
   requires static jdk.jfr;
   requires static jdk.management;

@@ -7,6 +7,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelDuplexHandler;
 import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelPromise;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
@@ -14,8 +15,15 @@ import io.netty.handler.ssl.SslCloseCompletionEvent;
 import io.netty.handler.ssl.SslHandshakeCompletionEvent;
 import io.phaseloop.SystemException;
 import io.phaseloop.Timer;
+import io.phaseloop.WorkerPool;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.support.Engines;
+import io.phaseloop.net.internal.tls.BoringCodec;
+import io.phaseloop.net.internal.tls.BoringConnection;
+import io.phaseloop.net.internal.tls.BoringServer;
+import io.phaseloop.net.internal.tls.ClientHello;
+import io.phaseloop.net.internal.tls.FirstRecordReader;
+import io.phaseloop.net.internal.tls.JdkCodec;
 import io.phaseloop.net.internal.tls.TlsCodec;
 import io.phaseloop.net.internal.tls.TlsErrors;
 import io.phaseloop.net.internal.tls.TlsTasks;
@@ -23,7 +31,7 @@ import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
-import javax.net.ssl.SSLEngine;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,7 +40,8 @@ import org.jspecify.annotations.Nullable;
  * {@link ChannelInputShutdownEvent}, whether that was close_notify or, as Node allows, a bare FIN.
  * The loop's thread owns it.
  *
- * <p>The pipeline is the gate, {@link TlsTasks}, {@link TlsCodec}, this, and then the wire.
+ * <p>The pipeline is the gate, {@link TlsTasks}, a {@link TlsCodec}, this, and then the {@link
+ * SocketTransport}.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // The caller has the promise.
 final class TlsLayer extends ChannelDuplexHandler {
@@ -71,10 +80,18 @@ final class TlsLayer extends ChannelDuplexHandler {
     if (!limit.isZero()) {
       deadline = Engines.loopOf(engine).setTimeout(() -> timeOut(limit), limit).unref();
     }
-    int port = server instanceof InetSocketAddress inet ? inet.getPort() : 0;
-    options
-        .newEngine(server == null ? null : nameOf(server), port)
-        .whenSettled(this::install, socket::destroy);
+    BoringServer boring = server == null ? options.boringServer() : null;
+    if (boring != null) {
+      addBelow("tls-hello", new FirstRecordReader(received -> chooseEngine(boring, received)));
+    } else {
+      int port = server instanceof InetSocketAddress inet ? inet.getPort() : 0;
+      useJdk(server == null ? null : nameOf(server), port, new byte[0]);
+    }
+  }
+
+  /** BoringSSL reads plain text from native memory. The JDK's ciphers are fastest on arrays. */
+  boolean prefersDirectBuffers() {
+    return codec instanceof BoringCodec;
   }
 
   @Nullable TlsSession session() {
@@ -179,22 +196,69 @@ final class TlsLayer extends ChannelDuplexHandler {
     return name.replaceFirst("\\.$|%.*", "");
   }
 
-  private void install(SSLEngine begun) {
-    ChannelHandlerContext here = requireNonNull(context);
-    if (!socket.isDestroyed() && here.channel().isActive()) {
-      codec = new TlsCodec(begun, tasks);
-      here.pipeline().addBefore(here.name(), "tls-codec", codec);
-      if (begun.getUseClientMode()) {
-        here.flush();
-      }
-      here.read();
+  private void chooseEngine(BoringServer boring, byte[] received) {
+    ClientHello hello = ClientHello.parse(received);
+    if (hello == null) {
+      useJdk(null, 0, received);
+      return;
     }
+    WorkerPool.current()
+        .cpu()
+        .submit(
+            () -> Optional.ofNullable(boring.accept(hello, received, options.values.alpnProtocols)))
+        .whenSettled(
+            accepted -> accepted.ifPresentOrElse(this::useBoring, () -> useJdk(null, 0, received)),
+            socket::destroy);
+  }
+
+  private void useBoring(BoringConnection connection) {
+    if (isOpen()) {
+      install(new BoringCodec(connection)).read();
+    } else {
+      connection.free();
+    }
+  }
+
+  /** Starts the JDK's engine, and gives it what has been read already. */
+  private void useJdk(@Nullable String host, int port, byte[] received) {
+    options
+        .newEngine(host, port)
+        .whenSettled(
+            begun -> {
+              if (isOpen()) {
+                ChannelHandlerContext here = install(new JdkCodec(begun, tasks));
+                if (begun.getUseClientMode()) {
+                  here.flush();
+                } else if (received.length > 0) {
+                  ChannelHandlerContext below = here.pipeline().context(tasks);
+                  below.fireChannelRead(Unpooled.wrappedBuffer(received)).fireChannelReadComplete();
+                }
+                here.read();
+              }
+            },
+            socket::destroy);
+  }
+
+  private boolean isOpen() {
+    return !socket.isDestroyed() && requireNonNull(context).channel().isActive();
+  }
+
+  private ChannelHandlerContext install(TlsCodec chosen) {
+    codec = chosen;
+    return addBelow("tls-codec", chosen);
+  }
+
+  /** Returns this handler's own context. */
+  private ChannelHandlerContext addBelow(String name, ChannelHandler handler) {
+    ChannelHandlerContext here = requireNonNull(context);
+    here.pipeline().addBefore(here.name(), name, handler);
+    return here;
   }
 
   private void secure() {
     stopDeadline();
-    SSLEngine done = requireNonNull(codec).engine();
-    session = new TlsSession(done, options.values.credentials.rejectsUnauthorized);
+    boolean strict = options.values.credentials.rejectsUnauthorized;
+    session = new TlsSession(requireNonNull(codec).negotiated(), strict);
     // The codec is in the middle of its work.
     engine.nextTick(
         () -> {

@@ -7,6 +7,7 @@ import io.phaseloop.ThrowingSupplier;
 import io.phaseloop.WorkerPool;
 import io.phaseloop.internal.support.Ranges;
 import io.phaseloop.net.internal.ClientChannels;
+import io.phaseloop.net.internal.tls.BoringServer;
 import io.phaseloop.net.internal.tls.Credentials;
 import io.phaseloop.net.internal.tls.HostNames;
 import io.phaseloop.net.internal.tls.Identity;
@@ -193,7 +194,26 @@ public final class TlsOptions {
       return Promise.reject(
           TlsErrors.of("ERR_MISSING_OPTION", "a server needs cert, certPem or keyStore", null));
     }
-    return newEngine(null, 0);
+    Promise<?> checked = newEngine(null, 0);
+    return suitBoringSsl()
+        ? checked
+            .thenCompose(engine -> values.credentials.context())
+            .thenCompose(context -> WorkerPool.current().cpu().run(context::loadBoringSsl))
+        : checked;
+  }
+
+  /** BoringSSL's side of a server that has loaded, or null if the JDK serves every connection. */
+  @Nullable BoringServer boringServer() {
+    TlsContext context = values.credentials.loadedContext();
+    return context != null && suitBoringSsl() ? context.boring() : null;
+  }
+
+  /**
+   * BoringSSL's suites for TLS 1.3 cannot be chosen. And it verifies fewer kinds of keys than the
+   * JDK, while the kind of a peer's key shows only when it is too late to change the engine.
+   */
+  private boolean suitBoringSsl() {
+    return values.ciphers.isEmpty() && !values.requestCert && values.protocols.contains("TLSv1.3");
   }
 
   /** An engine whose handshake has begun: a client's for this host, or with none, a server's. */

@@ -1,53 +1,53 @@
 package io.phaseloop.net;
 
 import io.phaseloop.SystemException;
-import io.phaseloop.net.internal.tls.HostNames;
 import io.phaseloop.net.internal.tls.PeerCheck;
+import io.phaseloop.net.internal.tls.TlsCodec.Negotiated;
 import io.phaseloop.net.internal.tls.TlsErrors;
 import java.security.cert.X509Certificate;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLPeerUnverifiedException;
 import javax.net.ssl.SSLSession;
 
 /** What a handshake has settled, from {@link Socket#tls()}. Any thread may read it. */
 public final class TlsSession {
-  private final SSLSession session;
-  private final String alpnProtocol;
+  private final Negotiated negotiated;
   private final boolean checkedStrictly;
 
-  TlsSession(SSLEngine engine, boolean checkedStrictly) {
-    this.session = engine.getSession();
-    this.alpnProtocol = Optional.ofNullable(engine.getApplicationProtocol()).orElse("");
+  TlsSession(Negotiated negotiated, boolean checkedStrictly) {
+    this.negotiated = negotiated;
     this.checkedStrictly = checkedStrictly;
   }
 
   /** {@code TLSv1.3} or {@code TLSv1.2}. */
   public String protocol() {
-    return session.getProtocol();
+    return negotiated.protocol();
   }
 
   /** The standard name of the cipher suite, such as {@code TLS_AES_256_GCM_SHA384}. */
   public String cipher() {
-    return session.getCipherSuite();
+    return negotiated.cipher();
   }
 
   /** The application protocol, if both sides offered some. */
   public Optional<String> alpnProtocol() {
-    return alpnProtocol.isEmpty() ? Optional.empty() : Optional.of(alpnProtocol);
+    return Optional.of(negotiated.alpnProtocol()).filter(name -> !name.isEmpty());
   }
 
   /** The name that the client asked for. It asks for none when it connects to an IP address. */
   public Optional<String> servername() {
-    return HostNames.requestedIn(session);
+    return Optional.ofNullable(negotiated.servername());
   }
 
   /** What the peer showed, its own certificate first. Empty for a client that showed none. */
   public List<X509Certificate> peerCertificates() {
+    SSLSession session = negotiated.jdkSession();
     try {
-      return Arrays.stream(session.getPeerCertificates()).map(X509Certificate.class::cast).toList();
+      return session == null
+          ? List.of()
+          : Arrays.stream(session.getPeerCertificates()).map(X509Certificate.class::cast).toList();
     } catch (SSLPeerUnverifiedException none) {
       return List.of();
     }
@@ -60,7 +60,8 @@ public final class TlsSession {
 
   /** Why the peer is not authorized. */
   public Optional<SystemException> authorizationError() {
-    if (peerCertificates().isEmpty()) {
+    SSLSession session = negotiated.jdkSession();
+    if (session == null || peerCertificates().isEmpty()) {
       return Optional.of(
           TlsErrors.of("UNABLE_TO_GET_ISSUER_CERT", "the peer showed no certificate", null));
     }

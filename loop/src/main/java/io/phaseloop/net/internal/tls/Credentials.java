@@ -69,6 +69,11 @@ public final class Credentials {
     return !keys.isEmpty();
   }
 
+  /** Null until {@link #context} has read the files. */
+  public @Nullable TlsContext loadedContext() {
+    return context;
+  }
+
   public Promise<TlsContext> context() {
     TlsContext loaded = context;
     return loaded != null

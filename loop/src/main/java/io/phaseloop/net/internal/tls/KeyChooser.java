@@ -44,7 +44,12 @@ final class KeyChooser extends X509ExtendedKeyManager {
     // JDK 25 also asks as it opens a ticket, before there is a session. It resumes if it gets the
     // ticket's certificate, and otherwise makes a full handshake.
     SSLSession session = engine.getHandshakeSession();
-    String name = session == null ? "" : HostNames.requestedIn(session).orElse("");
+    return chooseServerAlias(
+        type, session == null ? "" : HostNames.requestedIn(session).orElse(""));
+  }
+
+  /** The name is empty if the client has asked for none. */
+  @Nullable String chooseServerAlias(String type, String name) {
     String exact = name.toLowerCase(Locale.ROOT);
     String wildcard = exact.replaceFirst("^[^.]+", "*");
     return choose(

@@ -21,6 +21,9 @@ public final class TlsContext {
 
   private final boolean rejects;
 
+  /** Null unless {@link #loadBoringSsl} has found it usable. */
+  private volatile @Nullable BoringServer boring;
+
   // Guarded by this object.
   private PeerCheck check;
   private SSLContext current;
@@ -41,6 +44,17 @@ public final class TlsContext {
       check = fresh;
     }
     return current;
+  }
+
+  /** For a server, on the pool. */
+  public synchronized void loadBoringSsl() {
+    if (boring == null && BoringSsl.isUsable()) {
+      boring = new BoringServer(keys);
+    }
+  }
+
+  public @Nullable BoringServer boring() {
+    return boring;
   }
 
   private static SSLContext create(KeyChooser keys, PeerCheck check)

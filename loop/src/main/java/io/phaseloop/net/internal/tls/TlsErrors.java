@@ -23,9 +23,15 @@ import javax.net.ssl.SSLException;
 import javax.security.auth.x500.X500Principal;
 import org.jspecify.annotations.Nullable;
 
-/** Gives the JDK's TLS failures the codes that Node has from OpenSSL. */
+/** Gives TLS failures the codes that Node has from OpenSSL. */
 public final class TlsErrors {
   private static final Pattern ALERT = Pattern.compile("Received fatal alert: (\\w+)");
+
+  private static final Pattern BORING_ALERT = Pattern.compile("(?:SSLV3|TLSV1)_(?:ALERT_)?(\\w+)");
+
+  /** The reasons of BoringSSL that are also codes of the JDK's failures. */
+  private static final Set<String> SHARED_REASONS =
+      Set.of("DECRYPTION_FAILED_OR_BAD_RECORD_MAC", "TOO_MANY_KEY_UPDATES", "WRONG_VERSION_NUMBER");
 
   /** OpenSSL names an alert after the version that brought it. The others came with TLS 1. */
   private static final Set<String> ALERTS_OF_SSL3 =
@@ -89,15 +95,7 @@ public final class TlsErrors {
     }
     Matcher alert = ALERT.matcher(message);
     if (alert.find()) {
-      String name = alert.group(1).toUpperCase(Locale.ROOT);
-      String version =
-          ALERTS_OF_SSL3.contains(name)
-              ? "SSL/TLS"
-              : ALERTS_OF_TLS13.contains(name) ? "TLSV13" : "TLSV1";
-      return of(
-          "ERR_SSL_" + version + "_ALERT_" + name,
-          "the peer sent the alert " + alert.group(1),
-          failure);
+      return ofAlert(alert.group(1), failure);
     }
     String code =
         BY_WORDING.stream()
@@ -106,6 +104,25 @@ public final class TlsErrors {
             .findFirst()
             .orElse("EPROTO");
     return of(code, message, failure);
+  }
+
+  /** Gives one of BoringSSL's reasons the code that the same failure has on the JDK's engine. */
+  static SystemException ofBoringSsl(String reason) {
+    Matcher alert = BORING_ALERT.matcher(reason);
+    if (alert.matches()) {
+      return ofAlert(alert.group(1).toLowerCase(Locale.ROOT), null);
+    }
+    String description = reason.toLowerCase(Locale.ROOT).replace('_', ' ');
+    return of(SHARED_REASONS.contains(reason) ? "ERR_SSL_" + reason : "EPROTO", description, null);
+  }
+
+  private static SystemException ofAlert(String alert, @Nullable Throwable cause) {
+    String name = alert.toUpperCase(Locale.ROOT);
+    String version =
+        ALERTS_OF_SSL3.contains(name)
+            ? "SSL/TLS"
+            : ALERTS_OF_TLS13.contains(name) ? "TLSV13" : "TLSV1";
+    return of("ERR_SSL_" + version + "_ALERT_" + name, "the peer sent the alert " + alert, cause);
   }
 
   /** Null if the certificate is valid now. */
