@@ -90,6 +90,11 @@ final class Connection implements RawConnection.Reader, Runnable {
   }
 
   @Override
+  public boolean takesLargeRead() {
+    return exchange != null && input.isEmpty() && exchange.request.passesBodyOn();
+  }
+
+  @Override
   public void peerEnded() {
     peerEnded = true;
     schedule();

@@ -2,6 +2,7 @@ package io.phaseloop.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpUtil;
@@ -191,24 +192,30 @@ public final class IncomingMessage extends ReadableStream<ByteBuffer> {
     return !full || dropsAll();
   }
 
+  /** Whether more of the body is due, and would go straight to its consumer. */
+  boolean passesBodyOn() {
+    return !complete && isFlowing() && readableLength() == 0;
+  }
+
   boolean hasConsumer() {
     return isConsumed() && !dropsAll();
   }
 
   /** Takes a piece of the body, and releases it. Consumers may run inside the call. */
   void received(HttpContent content) {
-    byte[] copy;
     try {
-      copy = dropsAll() ? null : ByteBufUtil.getBytes(content.content());
+      if (content instanceof LastHttpContent last) {
+        complete = true;
+        trailers = new Headers(last.trailingHeaders());
+      }
+      ByteBuf bytes = content.content();
+      if (bytes.isReadable() && !dropsAll()) {
+        boolean lends = canLend() && bytes.nioBufferCount() == 1;
+        full =
+            !(lends ? lend(bytes.nioBuffer()) : push(ByteBuffer.wrap(ByteBufUtil.getBytes(bytes))));
+      }
     } finally {
       content.release();
-    }
-    if (content instanceof LastHttpContent last) {
-      complete = true;
-      trailers = new Headers(last.trailingHeaders());
-    }
-    if (copy != null && copy.length > 0) {
-      full = !push(ByteBuffer.wrap(copy));
     }
     if (complete) {
       pushEnd();

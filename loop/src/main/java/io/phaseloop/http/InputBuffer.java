@@ -50,8 +50,8 @@ final class InputBuffer {
             : MERGE_CUMULATOR.cumulate(channel.alloc(), earlier.discardSomeReadBytes(), more);
     reading = false;
     starved = false;
-    if (earlier == null) {
-      // Asking inside the read spares epoll two changes of interest.
+    if (earlier == null && more.readableBytes() <= READ_AHEAD_BYTES) {
+      // Asked for later, the read would first be switched off in the poller and then on again.
       read();
     } else {
       readIfRoom();
@@ -88,6 +88,10 @@ final class InputBuffer {
     HttpContent content = current.content(context, bytes);
     parsed(current, content == null, content instanceof LastHttpContent);
     return content;
+  }
+
+  boolean isEmpty() {
+    return bytes == null;
   }
 
   /** Whether a request is partly parsed. */

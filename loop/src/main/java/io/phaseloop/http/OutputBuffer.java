@@ -2,7 +2,6 @@ package io.phaseloop.http;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import io.netty.buffer.ByteBuf;
 import io.phaseloop.fs.internal.BorrowedFile;
 import io.phaseloop.net.internal.RawConnection;
 import io.phaseloop.stream.Callback;
@@ -58,8 +57,11 @@ final class OutputBuffer implements Callback {
     return buffer;
   }
 
-  /** Writes a piece of a body that is not empty, as one chunk if the body is chunked. */
-  void write(List<ByteBuffer> pieces, long size, boolean chunked, Callback done) {
+  /**
+   * Writes a piece of a body that is not empty, as one chunk if the body is chunked. If a piece is
+   * lent, none is touched after this call.
+   */
+  void write(List<ByteBuffer> pieces, long size, boolean chunked, boolean lent, Callback done) {
     if (owedBytes > 0) {
       writeIntoOpenChunk(pieces, size, done);
       return;
@@ -87,7 +89,11 @@ final class OutputBuffer implements Callback {
     if (chunked) {
       all.add(ByteBuffer.wrap(LINE_END));
     }
-    raw.write(all, streamUntil(done));
+    raw.write(all, lent, streamUntil(done));
+  }
+
+  boolean canSendFiles() {
+    return raw.canSendFiles();
   }
 
   Optional<BorrowedFile> borrow(ReadableStream<?> source) {
@@ -145,12 +151,10 @@ final class OutputBuffer implements Callback {
     if (gathered != null) {
       int length = gathered.size();
       byte[] bytes = take(gathered);
-      ByteBuf batch =
-          raw.channel().alloc().directBuffer(length, length).writeBytes(bytes, 0, length);
       sending++;
       flushing = true;
       try {
-        raw.write(batch, written);
+        raw.write(bytes, length, written);
       } finally {
         flushing = false;
       }
@@ -209,12 +213,13 @@ final class OutputBuffer implements Callback {
         List.of(all.slice(0, part)),
         part,
         false,
+        false,
         error -> {
           if (error == null) {
             endChunk(lacking);
           }
           if (error == null && part < size) {
-            write(List.of(all.position(part)), size - part, true, done);
+            write(List.of(all.position(part)), size - part, true, false, done);
           } else {
             done.done(error);
           }

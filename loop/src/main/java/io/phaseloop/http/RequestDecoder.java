@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class RequestDecoder extends HttpRequestDecoder {
   private static final int LINE_END_BYTES = 2;
+  private static final int CHUNK_BYTES = 64 * 1024;
   private static final int LONG_LINE_BYTES = 256;
 
   private final List<Object> parts = new ArrayList<>(2);
@@ -71,7 +72,7 @@ final class RequestDecoder extends HttpRequestDecoder {
         new HttpDecoderConfig()
             .setMaxInitialLineLength(maxHeaderSize)
             .setMaxHeaderSize(maxHeaderSize)
-            .setMaxChunkSize(Integer.MAX_VALUE)
+            .setMaxChunkSize(CHUNK_BYTES)
             .setStrictLineParsing(true));
     this.maxHeaderSize = maxHeaderSize;
   }

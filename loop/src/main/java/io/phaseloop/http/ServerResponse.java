@@ -204,6 +204,16 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> imp
   }
 
   @Override
+  protected boolean borrowsChunks() {
+    return true;
+  }
+
+  @Override
+  protected boolean transfersSources() {
+    return isBodiless() || exchange.connection.output.canSendFiles();
+  }
+
+  @Override
   protected boolean doTransfer(ReadableStream<? extends ByteBuffer> source, Callback done)
       throws SystemException {
     if (isBodiless() && source instanceof FileReadStream) {
@@ -325,7 +335,7 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> imp
       done.done();
     } else {
       Callback taken = isWriteObserved() ? onceFlushed(done) : done;
-      exchange.connection.output.write(chunks, size, length == CHUNKED, taken);
+      exchange.connection.output.write(chunks, size, length == CHUNKED, lentChunk() != null, taken);
     }
   }
 

@@ -34,14 +34,27 @@ import org.jspecify.annotations.Nullable;
  */
 final class ReadGate extends ChannelDuplexHandler
     implements Poller.ReadPacer, RecvByteBufAllocator, Runnable {
+  private static final int READ_BYTES = 64 * 1024;
+
+  /**
+   * The size of a read while bytes pour in, and the reader holds none and passes them straight on.
+   * It takes fewer system calls and acknowledgements. If the reader stalls just then, it holds no
+   * more than its buffers would have come to by small reads.
+   */
+  static final int LARGE_READ_BYTES = 4 * READ_BYTES;
+
   private static final RecvByteBufAllocator SIZES =
-      new AdaptiveRecvByteBufAllocator(2048, 2048, 65_536);
+      new AdaptiveRecvByteBufAllocator(2048, 2048, READ_BYTES);
 
   private final Engine engine;
 
   /** Whether one event can hold several reads. A completion is one read by nature. */
   private final boolean readsInBatches;
 
+  /** Null where reads are never large. */
+  private @Nullable SocketTransport reader;
+
+  private int lastReadBytes;
   private boolean wanted;
 
   /** Whether this event has had its read. The tick that follows it clears this. */
@@ -74,9 +87,18 @@ final class ReadGate extends ChannelDuplexHandler
     return loop.register(channel);
   }
 
+  static ReadGate of(Channel channel) {
+    return channel.config().getRecvByteBufAllocator();
+  }
+
+  /** On io_uring a read holds its buffer while it waits, so there it stays small. */
+  void allowLargeReads(SocketTransport transport) {
+    reader = readsInBatches ? transport : null;
+  }
+
   /** The kernel reports a reset only once. If a read has taken that, a write finds it here. */
   static Throwable causeOfFailedWrite(Channel channel, Throwable error) {
-    ReadGate gate = channel.config().getRecvByteBufAllocator();
+    ReadGate gate = of(channel);
     return gate.heldError != null ? gate.heldError : error;
   }
 
@@ -158,7 +180,11 @@ final class ReadGate extends ChannelDuplexHandler
     @Override
     public ByteBuf allocate(ByteBufAllocator allocator) {
       withheld = !wanted || spent;
-      return withheld ? allocator.directBuffer(0, 0) : super.allocate(allocator);
+      if (withheld) {
+        return allocator.directBuffer(0, 0);
+      }
+      boolean large = lastReadBytes >= READ_BYTES && reader != null && reader.takesLargeRead();
+      return large ? allocator.ioBuffer(LARGE_READ_BYTES) : super.allocate(allocator);
     }
 
     @Override
@@ -167,6 +193,7 @@ final class ReadGate extends ChannelDuplexHandler
       if (bytes != 0 && !withheld) {
         wanted = false;
         ended = bytes < 0;
+        lastReadBytes = bytes;
         if (readsInBatches) {
           spent = true;
           engine.nextTick(ReadGate.this);

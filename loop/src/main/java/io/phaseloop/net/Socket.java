@@ -3,6 +3,8 @@ package io.phaseloop.net;
 import static io.phaseloop.net.Addresses.UNNAMED;
 import static java.util.Objects.requireNonNull;
 
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.socket.DuplexChannel;
 import io.phaseloop.Loop;
@@ -250,8 +252,18 @@ public sealed class Socket extends DuplexStream<ByteBuffer, ByteBuffer> implemen
     if (pending != null) {
       pending.holdWrite(chunks, done);
     } else {
-      transport().write(chunks, done);
+      transport().write(chunks, lentChunk() != null, done);
     }
+  }
+
+  @Override
+  protected boolean borrowsChunks() {
+    return pending == null;
+  }
+
+  @Override
+  protected boolean transfersSources() {
+    return pending == null && transport().canSendFiles();
   }
 
   @Override
@@ -333,7 +345,7 @@ public sealed class Socket extends DuplexStream<ByteBuffer, ByteBuffer> implemen
     doRead();
   }
 
-  /** The channel of a socket that has connected. Codecs go between its gate and its transport. */
+  /** The channel of a socket that has connected. */
   DuplexChannel channel() {
     return requireNonNull(transport).channel;
   }
@@ -346,10 +358,16 @@ public sealed class Socket extends DuplexStream<ByteBuffer, ByteBuffer> implemen
     return requireNonNull(transport);
   }
 
-  /** Returns whether there is room for more. */
-  boolean received(ByteBuffer chunk) {
+  /** Returns whether there is room for more. The caller keeps the buffer. */
+  boolean received(ByteBuf bytes) {
     touch();
-    return push(chunk);
+    boolean lends = canLend() && bytes.nioBufferCount() == 1;
+    return lends ? lend(bytes.nioBuffer()) : push(ByteBuffer.wrap(ByteBufUtil.getBytes(bytes)));
+  }
+
+  /** Only a pipe does, since a program is promised chunks of at most 64 KiB. */
+  boolean takesLargeRead() {
+    return canLend() && isFlowing() && readableLength() == 0;
   }
 
   void peerEnded() {

@@ -1,6 +1,6 @@
 package io.phaseloop.net;
 
-import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.phaseloop.fs.internal.BorrowedFile;
@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A socket's transport, lent to a protocol. The loop's thread owns it. */
+/** A socket's transport, in the hands of a protocol. The loop's thread owns it. */
 @SuppressWarnings("FutureReturnValueIgnored") // Listeners have the outcomes that matter.
 final class SocketTakeover extends RawConnection {
   private final Socket socket;
@@ -35,9 +35,8 @@ final class SocketTakeover extends RawConnection {
   }
 
   @Override
-  public void write(ByteBuf bytes, Callback done) {
-    int size = bytes.readableBytes();
-    ChannelFuture sent = transport.channel.writeAndFlush(bytes);
+  public void write(byte[] bytes, int size, Callback done) {
+    ChannelFuture sent = transport.send(transport.allocate(size).writeBytes(bytes, 0, size));
     if (sent.isDone()) {
       written(size, sent.cause(), done);
     } else {
@@ -46,8 +45,13 @@ final class SocketTakeover extends RawConnection {
   }
 
   @Override
-  public void write(List<ByteBuffer> chunks, Callback done) {
-    transport.write(chunks, done);
+  public void write(List<ByteBuffer> chunks, boolean lent, Callback done) {
+    transport.write(chunks, lent, done);
+  }
+
+  @Override
+  public boolean canSendFiles() {
+    return transport.canSendFiles();
   }
 
   @Override
@@ -69,7 +73,7 @@ final class SocketTakeover extends RawConnection {
   public void giveBack(ByteBuffer unread, boolean peerHasEnded) {
     transport.reader = null;
     if (unread.hasRemaining()) {
-      socket.received(unread);
+      socket.received(Unpooled.wrappedBuffer(unread));
     }
     if (peerHasEnded) {
       socket.peerEnded();

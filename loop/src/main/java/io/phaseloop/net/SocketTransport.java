@@ -1,16 +1,17 @@
 package io.phaseloop.net;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufUtil;
-import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelException;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOption;
+import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.channel.socket.DuplexChannel;
 import io.netty.channel.socket.SocketChannel;
+import io.netty.channel.unix.UnixChannel;
+import io.phaseloop.Loop;
 import io.phaseloop.SystemException;
 import io.phaseloop.fs.internal.BorrowedFile;
 import io.phaseloop.internal.engine.Engine;
@@ -20,6 +21,7 @@ import io.phaseloop.net.internal.RawConnection;
 import io.phaseloop.net.internal.tls.TlsErrors;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.ReadableStream;
+import java.io.IOException;
 import java.net.SocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
@@ -30,30 +32,12 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The last handler of a socket's channel: it copies between users' heap chunks and Netty's pooled
- * buffers, so that no pooled buffer outlives a read or a write. A large direct chunk goes out
- * uncopied. The loop's thread owns it.
+ * The last handler of a socket's channel, between the socket's chunks and Netty's pooled buffers.
+ * No pooled buffer outlives a read or a write: what is read is copied to the heap, or lent to a
+ * pipe. The loop's thread owns it.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Listeners have the outcomes that matter.
 final class SocketTransport extends ChannelInboundHandlerAdapter {
-  /** The size of the copy that one socket's write holds, however large the chunk. */
-  private static final int SLICE_BYTES = 64 * 1024;
-
-  /**
-   * A rest this small leaves with the slice before it, so that a chunk and its framing take one
-   * system call. It has a buffer of its own, since the pool rounds large ones up to a power of two.
-   */
-  private static final int FRAMING_BYTES = 1024;
-
-  /** The most of a direct chunk that is handed to the kernel at once. */
-  private static final int UNCOPIED_BYTES = 256 * 1024;
-
-  /**
-   * How much is written without a wait before the rest of the loop gets a turn. It is more than a
-   * kernel buffers, so only a peer that keeps up with an endless source meets it.
-   */
-  private static final int BURST_BYTES = 8 * 1024 * 1024;
-
   // As in Node, a peer that misses ten probes, a second apart, is gone.
   private static final int PROBE_SECONDS = 1;
   private static final int PROBES = 10;
@@ -61,6 +45,7 @@ final class SocketTransport extends ChannelInboundHandlerAdapter {
   /** Linux refuses a longer wait for the first probe. */
   private static final int MOST_IDLE_SECONDS = 32_767;
 
+  final Socket socket;
   final DuplexChannel channel;
   final @Nullable TlsLayer tls;
   long bytesRead;
@@ -69,9 +54,13 @@ final class SocketTransport extends ChannelInboundHandlerAdapter {
   /** Set while a protocol has taken over from the socket's stream. */
   RawConnection.@Nullable Reader reader;
 
+  /** How much has been written since a write last had to wait. */
+  int burstBytes;
+
   private final Engine engine;
-  private final Socket socket;
-  private int burstBytes;
+
+  /** Null under TLS, and on NIO and io_uring, where only the channel may write. */
+  private final io.netty.channel.unix.@Nullable Socket descriptor;
 
   SocketTransport(
       Engine engine, Socket socket, DuplexChannel channel, @Nullable TlsOptions secure) {
@@ -79,6 +68,13 @@ final class SocketTransport extends ChannelInboundHandlerAdapter {
     this.socket = socket;
     this.channel = channel;
     this.tls = secure == null ? null : new TlsLayer(engine, socket, secure);
+    this.descriptor =
+        secure == null
+                && !engine.poller().driver().reportsCompletions()
+                && channel instanceof UnixChannel unix
+                && unix.fd() instanceof io.netty.channel.unix.Socket own
+            ? own
+            : null;
   }
 
   /** Joins the channel, and sets it up. */
@@ -86,7 +82,8 @@ final class SocketTransport extends ChannelInboundHandlerAdapter {
     if (tls != null) {
       channel.pipeline().addLast("tls", tls);
     }
-    channel.pipeline().addLast("wire", this);
+    channel.pipeline().addLast("transport", this);
+    ReadGate.of(channel).allowLargeReads(this);
     if (!options.values.noDelay) {
       setOption(ChannelOption.TCP_NODELAY, false);
     }
@@ -120,15 +117,15 @@ final class SocketTransport extends ChannelInboundHandlerAdapter {
       reader.received(bytes);
       return;
     }
-    ByteBuffer chunk;
+    boolean hasRoom;
     try {
-      chunk = ByteBuffer.wrap(ByteBufUtil.getBytes(bytes));
+      bytesRead += bytes.readableBytes();
+      hasRoom = socket.received(bytes);
     } finally {
       bytes.release();
     }
-    bytesRead += chunk.remaining();
-    if (socket.received(chunk)) {
-      // Asking inside the read spares epoll two changes of interest.
+    if (hasRoom) {
+      // Asked for later, the read would first be switched off in the poller and then on again.
       context.read();
     }
   }
@@ -150,13 +147,53 @@ final class SocketTransport extends ChannelInboundHandlerAdapter {
     socket.closedByLoop();
   }
 
-  /** Writes chunks that nobody else holds, and calls back once the kernel has them all. */
-  void write(List<ByteBuffer> chunks, Callback done) {
-    long bytes = 0;
-    for (int i = 0; i < chunks.size(); i++) {
-      bytes += chunks.get(i).remaining();
+  /** See {@link ReadGate#LARGE_READ_BYTES}. */
+  boolean takesLargeRead() {
+    return reader != null ? reader.takesLargeRead() : socket.takesLargeRead();
+  }
+
+  /**
+   * Writes chunks, and calls back once the kernel has them all. If one of them is lent, none is
+   * touched after this call.
+   */
+  void write(List<ByteBuffer> chunks, boolean lent, Callback done) {
+    new SocketWrite(this, chunks, lent, done).run();
+  }
+
+  /** A buffer of the kind that {@link #send} takes without a further copy. */
+  ByteBuf allocate(int bytes) {
+    return tls == null || tls.prefersDirectBuffers()
+        ? channel.alloc().directBuffer(bytes, bytes)
+        : channel.alloc().heapBuffer(bytes, bytes);
+  }
+
+  /** Takes a buffer, and sends it after all that was written before. */
+  ChannelFuture send(ByteBuf bytes) {
+    var idle = idleDescriptor();
+    if (idle != null && bytes.isReadable()) {
+      try {
+        ByteBuffer view = bytes.internalNioBuffer(bytes.readerIndex(), bytes.readableBytes());
+        bytes.skipBytes(idle.send(view, view.position(), view.limit()));
+      } catch (IOException | NotYetConnectedException failure) {
+        bytes.release();
+        return channel.newFailedFuture(failure);
+      }
+      if (!bytes.isReadable()) {
+        bytes.release();
+        return channel.newSucceededFuture();
+      }
     }
-    new Write(chunks, bytes, done).run();
+    return channel.writeAndFlush(bytes);
+  }
+
+  /** Offers the kernel some bytes of a direct buffer, and returns how many it has taken at once. */
+  int trySend(ByteBuffer bytes, int size) throws IOException {
+    var idle = idleDescriptor();
+    return idle == null ? 0 : idle.send(bytes, bytes.position(), bytes.position() + size);
+  }
+
+  Loop loop() {
+    return Engines.loopOf(engine);
   }
 
   /** A sink's {@code doTransfer}: sends a file with no copy, or returns false. */
@@ -170,9 +207,12 @@ final class SocketTransport extends ChannelInboundHandlerAdapter {
    * On io_uring Netty would splice, which cannot be stopped before the file closes and goes wrong
    * past 2 GiB.
    */
+  boolean canSendFiles() {
+    return tls == null && !engine.poller().driver().reportsCompletions();
+  }
+
   Optional<BorrowedFile> borrow(ReadableStream<?> source) {
-    boolean copies = tls != null || engine.poller().driver().reportsCompletions();
-    return copies ? Optional.empty() : BorrowedFile.from(source);
+    return canSendFiles() ? BorrowedFile.from(source) : Optional.empty();
   }
 
   void send(BorrowedFile file, Callback done) {
@@ -255,124 +295,17 @@ final class SocketTransport extends ChannelInboundHandlerAdapter {
     }
   }
 
-  /** One batch of chunks, on its way out a slice at a time. */
-  private final class Write implements Runnable {
-    private List<ByteBuffer> chunks;
-    private final Callback done;
-    private long bytesLeft;
-    private int next;
-
-    Write(List<ByteBuffer> chunks, long bytes, Callback done) {
-      this.chunks = chunks;
-      this.bytesLeft = bytes;
-      this.done = done;
+  /**
+   * The descriptor, if bytes may go to it past the pipeline, which saves a small reply about a
+   * fifth of its time outside the kernel. They may while nothing is queued before them, and no
+   * handler would change or count them.
+   */
+  private io.netty.channel.unix.@Nullable Socket idleDescriptor() {
+    if (descriptor == null || !channel.isActive()) {
+      return null;
     }
-
-    @Override
-    public void run() {
-      try {
-        writeSlices();
-      } catch (OutOfMemoryError noDirectMemory) {
-        fail(noDirectMemory);
-      }
-    }
-
-    private void writeSlices() {
-      while (bytesLeft > 0) {
-        if (burstBytes >= BURST_BYTES) {
-          burstBytes = 0;
-          Engines.loopOf(engine).setImmediate(this);
-          return;
-        }
-        ByteBuf slice = slice();
-        long rest = bytesLeft - slice.readableBytes();
-        boolean withRest = rest > 0 && rest <= FRAMING_BYTES;
-        int size = (int) (withRest ? bytesLeft : slice.readableBytes());
-        if (withRest) {
-          channel.write(slice); // If it fails, so does the rest.
-          slice = copy((int) rest);
-        }
-        ChannelFuture sent = channel.writeAndFlush(slice);
-        if (!sent.isDone()) {
-          burstBytes = 0;
-          forgetCopied();
-          sent.addListener(
-              future -> {
-                if (count(size, future.cause())) {
-                  run();
-                }
-              });
-          return;
-        }
-
-        burstBytes += size;
-        if (!count(size, sent.cause())) {
-          return;
-        }
-      }
-      done.done();
-    }
-
-    /** A peer that does not read must not make the socket hold both a chunk and its copy. */
-    private void forgetCopied() {
-      // Moving the rest only once half is done keeps a long batch linear.
-      if (2 * next >= chunks.size()) {
-        chunks = List.copyOf(chunks.subList(next, chunks.size()));
-        next = 0;
-      }
-    }
-
-    private ByteBuf slice() {
-      ByteBuffer first = chunks.get(next);
-      int size = (int) Math.min(bytesLeft, SLICE_BYTES);
-      if (first.isDirect() && first.remaining() >= size && tls == null) {
-        // The kernel can read it where it is.
-        size = Math.min(first.remaining(), UNCOPIED_BYTES);
-        int start = first.position();
-        if (!first.position(start + size).hasRemaining()) {
-          next++;
-        }
-        return Unpooled.wrappedBuffer(first.slice(start, size));
-      }
-      return copy(size);
-    }
-
-    private ByteBuf copy(int size) {
-      ByteBuf slice =
-          // The JDK's ciphers are fastest on arrays.
-          tls == null
-              ? channel.alloc().directBuffer(size, size)
-              : channel.alloc().heapBuffer(size, size);
-      while (slice.isWritable()) {
-        ByteBuffer chunk = chunks.get(next);
-        int limit = chunk.limit();
-        if (chunk.remaining() > slice.writableBytes()) {
-          chunk.limit(chunk.position() + slice.writableBytes());
-        } else {
-          next++;
-        }
-        slice.writeBytes(chunk);
-        chunk.limit(limit);
-      }
-      return slice;
-    }
-
-    /** Returns whether the slice went out. */
-    private boolean count(int size, @Nullable Throwable error) {
-      if (error != null) {
-        fail(error);
-        return false;
-      }
-      bytesLeft -= size;
-      SocketTransport.this.count(size);
-      return true;
-    }
-
-    private void fail(Throwable error) {
-      failed(error, "write");
-      if (socket.isDestroyed()) {
-        done.done(socket.reasonForUnwritten());
-      }
-    }
+    ChannelOutboundBuffer queue = channel.unsafe().outboundBuffer();
+    boolean idle = queue != null && queue.totalPendingWriteBytes() == 0;
+    return idle && channel.pipeline().first() instanceof ReadGate ? descriptor : null;
   }
 }

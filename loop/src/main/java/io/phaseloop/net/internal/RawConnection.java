@@ -25,6 +25,11 @@ public abstract class RawConnection {
     /** The reader owns the buffer. For more, it calls {@code read()} on the channel. */
     void received(ByteBuf bytes);
 
+    /**
+     * Whether it holds no bytes and would pass new ones straight on, so that a read may be large.
+     */
+    boolean takesLargeRead();
+
     void peerEnded();
 
     /** The socket's {@code end} was called. It waits until the reader has nothing more to send. */
@@ -45,11 +50,20 @@ public abstract class RawConnection {
   /** For reading, and for its allocator. */
   public abstract Channel channel();
 
-  /** Takes a buffer, and calls back once the kernel has it, which may be inside this call. */
-  public abstract void write(ByteBuf bytes, Callback done);
+  /**
+   * Copies the first bytes of an array, and calls back once the kernel has them, which may be
+   * inside this call.
+   */
+  public abstract void write(byte[] bytes, int size, Callback done);
 
-  /** Likewise for chunks of any size. Nothing else may be written until it has called back. */
-  public abstract void write(List<ByteBuffer> chunks, Callback done);
+  /**
+   * Likewise for chunks of any size. Nothing else may be written until it has called back. If a
+   * chunk is lent, none is touched after this call.
+   */
+  public abstract void write(List<ByteBuffer> chunks, boolean lent, Callback done);
+
+  /** Whether {@link #borrow} may succeed. */
+  public abstract boolean canSendFiles();
 
   /** For a {@code doTransfer}: the source's file, if this socket can send it with no copy. */
   public abstract Optional<BorrowedFile> borrow(ReadableStream<?> source);
