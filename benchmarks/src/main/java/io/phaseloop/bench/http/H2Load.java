@@ -6,18 +6,44 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** HTTP/2 load from the {@code h2load} program: 8 connections of 16 streams, as fast as they go. */
-final class H2Load {
+/** Load from the {@code h2load} program, as fast as it goes. */
+public final class H2Load {
   private static final int CONNECTIONS = 8;
   private static final int STREAMS = 16;
+  private static final int BURST = 200;
   private static final Pattern BODY_BYTES = Pattern.compile("\\((\\d+)\\) data");
 
   private H2Load() {}
 
-  /** A failed request is an error, and so are bodies that are not as long as they should be. */
+  /**
+   * Opens bursts of TLS connections, each with a full handshake and one HTTP/1.1 request, and
+   * returns their number. {@code wrk} would resume its sessions.
+   */
+  public static long handshakes(String url, int seconds) throws IOException, InterruptedException {
+    long endNanos = System.nanoTime() + TimeUnit.SECONDS.toNanos(seconds);
+    long connections = 0;
+    do {
+      Process h2load =
+          new ProcessBuilder("h2load", "--h1", "-c" + BURST, "-n" + BURST, url)
+              .redirectErrorStream(true)
+              .start();
+      String report = new String(h2load.getInputStream().readAllBytes(), UTF_8);
+      if (h2load.waitFor() != 0 || !report.contains(BURST + " 2xx")) {
+        throw new IOException("h2load failed:\n" + report);
+      }
+      connections += BURST;
+    } while (System.nanoTime() - endNanos < 0);
+    return connections;
+  }
+
+  /**
+   * HTTP/2, on 8 connections of 16 streams. A failed request is an error, and so are bodies that
+   * are not as long as they should be.
+   */
   static Replies run(String url, int seconds) throws IOException, InterruptedException {
     Path log = Files.createTempFile("h2load", ".log");
     try {

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
+import java.nio.channels.ByteChannel;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
@@ -88,23 +89,29 @@ final class Clients {
     Payload.check(receipt.toString());
   }
 
-  static void download(Server server, String path) throws IOException {
-    try (SocketChannel channel = SocketChannel.open(addressOf(server))) {
+  static ByteChannel open(Server server) throws IOException {
+    return SocketChannel.open(addressOf(server));
+  }
+
+  /** Closes the channel. */
+  static void download(ByteChannel channel, String path) throws IOException {
+    try (channel) {
       get(channel, path);
       readHead(channel);
       receivePayload(channel);
     }
   }
 
-  static void upload(Server server) throws IOException {
-    try (SocketChannel channel = SocketChannel.open(addressOf(server))) {
+  /** Closes the channel. */
+  static void upload(ByteChannel channel) throws IOException {
+    try (channel) {
       request(channel, "PUT /upload", "Content-Length: " + Payload.BYTES + "\r\n");
       sendPayload(channel);
       Payload.check(readReply(channel));
     }
   }
 
-  static void hello(SocketChannel channel) throws IOException {
+  static void hello(ByteChannel channel) throws IOException {
     get(channel, "/");
     String reply = readReply(channel);
     if (!reply.equals(Payload.HELLO)) {
@@ -119,12 +126,12 @@ final class Clients {
     }
   }
 
-  static void get(SocketChannel channel, String path) throws IOException {
+  static void get(ByteChannel channel, String path) throws IOException {
     request(channel, "GET " + path, "");
   }
 
   /** Reads the head of a reply with status 200, and not a byte more. Returns the body's length. */
-  static long readHead(SocketChannel channel) throws IOException {
+  static long readHead(ByteChannel channel) throws IOException {
     StringBuilder head = new StringBuilder();
     while (head.indexOf("\r\n\r\n") < 0) {
       // No fewer bytes can complete the empty line.
@@ -159,13 +166,13 @@ final class Clients {
     }
   }
 
-  private static void readSome(SocketChannel channel, ByteBuffer room) throws IOException {
+  private static void readSome(ByteChannel channel, ByteBuffer room) throws IOException {
     if (channel.read(room) < 0) {
       throw new EOFException("The server closed a connection");
     }
   }
 
-  private static void receivePayload(SocketChannel channel) throws IOException {
+  private static void receivePayload(ByteChannel channel) throws IOException {
     Receipt receipt = new Receipt();
     ByteBuffer room = ByteBuffer.allocateDirect(4 * Payload.BLOCK_BYTES);
     while (receipt.bytes() < Payload.BYTES && channel.read(room.clear()) >= 0) {
@@ -186,12 +193,11 @@ final class Clients {
     return true;
   }
 
-  private static void request(SocketChannel channel, String line, String headers)
-      throws IOException {
+  private static void request(ByteChannel channel, String line, String headers) throws IOException {
     send(channel, US_ASCII.encode(line + " HTTP/1.1\r\nHost: localhost\r\n" + headers + "\r\n"));
   }
 
-  private static String readReply(SocketChannel channel) throws IOException {
+  private static String readReply(ByteChannel channel) throws IOException {
     return read(channel, Math.toIntExact(readHead(channel)));
   }
 
@@ -199,7 +205,7 @@ final class Clients {
     return last == '\r' || last == '\n';
   }
 
-  private static String read(SocketChannel channel, int bytes) throws IOException {
+  private static String read(ByteChannel channel, int bytes) throws IOException {
     ByteBuffer room = ByteBuffer.allocate(bytes);
     while (room.hasRemaining()) {
       readSome(channel, room);

@@ -11,15 +11,11 @@ import java.io.IOException;
 import java.net.Socket;
 import java.net.StandardSocketOptions;
 import java.nio.channels.SocketChannel;
-import java.security.GeneralSecurityException;
-import java.security.KeyStore;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import javax.net.ssl.SSLContext;
-import javax.net.ssl.TrustManagerFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -88,8 +84,6 @@ final class ConnectionMemoryTable implements Suite {
           stalledUnderTls(STALLED, "the chunks", CHUNKS),
           stalled(STALLED / 3, "the file, through gzip", Field.NODE, "/gzip"));
 
-  private static @Nullable SSLContext trusting;
-
   @Override
   public void run(Settings settings) throws Exception {
     List<Row> rows = ROWS.stream().filter(row -> settings.selects(NAME, row.title())).toList();
@@ -115,7 +109,7 @@ final class ConnectionMemoryTable implements Suite {
         row.field() == Field.NODE_AND_OURS_ON_IO_URING && entrant == Entrant.PHASELOOP;
     List<SocketChannel> clients = new ArrayList<>();
     // The server goes first, or it would log each client that leaves.
-    try (Server server = entrant.start(row.service(), ioUring)) {
+    try (Server server = entrant.start(row.service(), ioUring ? AddOn.IO_URING : AddOn.DEFAULT)) {
       open(server, row, FIRST_CLIENTS, clients);
       Memory before = settled(server, row);
       open(server, row, row.clients(), clients);
@@ -187,10 +181,7 @@ final class ConnectionMemoryTable implements Suite {
         Service.TRANSFER_TLS,
         Field.NODE,
         clients,
-        channel ->
-            begin(
-                trusting().getSocketFactory().createSocket(channel.socket(), "localhost", 0, false),
-                path));
+        channel -> begin(TlsClients.secure(channel.socket()), path));
   }
 
   /** Asks for a download, and reads no further than its status. */
@@ -201,17 +192,6 @@ final class ConnectionMemoryTable implements Suite {
     if (!status.equals(OK)) {
       throw new IOException("The server answered " + status);
     }
-  }
-
-  private static SSLContext trusting()
-      throws IOException, InterruptedException, GeneralSecurityException {
-    if (trusting == null) {
-      TrustManagerFactory trust = TrustManagerFactory.getInstance("PKIX");
-      trust.init(KeyStore.getInstance(Payload.keyStore().toFile(), Payload.PASSWORD.toCharArray()));
-      trusting = SSLContext.getInstance("TLS");
-      trusting.init(null, trust.getTrustManagers(), null);
-    }
-    return trusting;
   }
 
   private static String title(int clients, String what) {

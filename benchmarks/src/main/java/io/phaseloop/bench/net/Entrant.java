@@ -6,10 +6,8 @@ import static java.util.Objects.requireNonNull;
 import io.phaseloop.bench.NodeRun;
 import io.phaseloop.bench.Settings;
 import io.phaseloop.bench.http.Server;
-import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -40,7 +38,7 @@ enum Entrant {
         .toList();
   }
 
-  Server start(Service service, boolean ioUring) throws IOException, InterruptedException {
+  Server start(Service service, AddOn addOn) throws IOException, InterruptedException {
     String file =
         switch (service) {
           case HELLO_TLS -> Payload.keyStore().toString();
@@ -48,21 +46,15 @@ enum Entrant {
           case ECHO, HELLO -> "none";
         };
     List<String> command = new ArrayList<>(main == null ? node() : Server.java(FLAGS, main));
-    if (ioUring) {
+    if (main != null) {
       int at = command.indexOf("-cp") + 1;
-      command.set(at, command.get(at) + File.pathSeparator + ioUringJars(command.get(at)));
+      command.set(at, addOn.addTo(command.get(at)));
     }
-    command.addAll(List.of(service.name(), ioUring ? "io_uring" : "default", file));
+    command.addAll(List.of(service.name(), addOn.argument(), file));
     if (service == Service.TRANSFER_TLS) {
       command.add(Payload.keyStore().toString());
     }
     return new Server(command);
-  }
-
-  /** The build leaves them beside this module's classes, which lead the class path. */
-  private static String ioUringJars(String classPath) {
-    Path classes = Path.of(classPath.split(File.pathSeparator, 2)[0]);
-    return classes.resolveSibling("io_uring") + File.separator + "*";
   }
 
   private static List<String> node() throws IOException {

@@ -1,5 +1,6 @@
 package io.phaseloop.bench.net;
 
+import io.netty.handler.ssl.OpenSsl;
 import io.phaseloop.Loop;
 import io.phaseloop.LoopBuilder;
 import io.phaseloop.Promise;
@@ -35,6 +36,9 @@ final class LoopServer {
     LoopBuilder options = Loop.builder();
     if (arguments[1].equals("io_uring")) {
       options = options.transport(Transport.IO_URING);
+    }
+    if (arguments[1].equals("boringssl")) {
+      OpenSsl.ensureAvailability(); // Or the row would measure the JDK's engine.
     }
     Service service = Service.valueOf(arguments[0]);
     io.phaseloop.bench.http.Server.serveUntilReleased(

@@ -110,7 +110,7 @@ final class NettyServer extends ChannelInitializer<Channel> {
     return io instanceof EpollDriver && io.unavailabilityCause() != null ? new NioDriver() : io;
   }
 
-  private static KeyManagerFactory keys(File store) throws Exception {
+  static KeyManagerFactory keys(File store) throws Exception {
     char[] password = Payload.PASSWORD.toCharArray();
     KeyManagerFactory keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
     keys.init(KeyStore.getInstance(store, password), password);

@@ -1,8 +1,8 @@
 package io.phaseloop.bench.net;
 
 /**
- * What a server is started to do. Every server program takes its name, then {@code default} or
- * {@code io_uring}, and then the file that the service needs.
+ * What a server is started to do. Every server program takes its name, then that of an {@link
+ * AddOn}, and then the file that the service needs.
  */
 enum Service {
   /** Sends back whatever it gets. */

@@ -3,6 +3,7 @@ package io.phaseloop.bench.net;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.handler.codec.DateFormatter;
+import io.netty.handler.ssl.OpenSslCachingX509KeyManagerFactory;
 import io.phaseloop.bench.http.Server;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
@@ -17,12 +18,15 @@ import io.vertx.core.http.HttpServerOptions;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
 import io.vertx.core.internal.buffer.BufferInternal;
+import io.vertx.core.net.KeyCertOptions;
 import io.vertx.core.net.NetServer;
-import io.vertx.core.net.PfxOptions;
+import io.vertx.core.net.OpenSSLEngineOptions;
 import io.vertx.core.transport.Transport;
+import java.io.File;
 import java.io.IOException;
 import java.util.Date;
 import java.util.function.Supplier;
+import javax.net.ssl.KeyManagerFactory;
 
 /**
  * Each {@link Service} on Vert.x, tuned as its authors tune it for benchmarks: a native transport,
@@ -31,15 +35,19 @@ import java.util.function.Supplier;
 @SuppressWarnings("JavaUtilDate") // Netty's formatter takes a Date.
 final class VertxServer extends VerticleBase {
   private final Service service;
+  private final boolean boringSsl;
   private final String file;
+  private final String keyStore;
   private final Buffer hello = Buffer.buffer(Payload.HELLO);
   private final ByteBuf block = Unpooled.wrappedBuffer(Payload.block());
   private MultiMap headers = helloHeaders();
   private volatile int port;
 
-  private VertxServer(Service service, String file) {
-    this.service = service;
-    this.file = file;
+  private VertxServer(String[] arguments) {
+    this.service = Service.valueOf(arguments[0]);
+    this.boringSsl = arguments[1].equals("boringssl");
+    this.file = arguments[2];
+    this.keyStore = arguments[service == Service.TRANSFER_TLS ? 3 : 2];
   }
 
   public static void main(String[] arguments) throws IOException {
@@ -55,18 +63,18 @@ final class VertxServer extends VerticleBase {
             .with(new VertxOptions().setEventLoopPoolSize(1).setPreferNativeTransport(true))
             .withTransport(ioUring ? Transport.IO_URING : Transport.nativeTransport())
             .build();
-    VertxServer server = new VertxServer(Service.valueOf(arguments[0]), arguments[2]);
+    VertxServer server = new VertxServer(arguments);
     vertx.deployVerticle(server).await();
     Server.serveUntilReleased(server.port);
   }
 
   @Override
-  public Future<?> start() {
+  public Future<?> start() throws Exception {
     vertx.setPeriodic(1000, tick -> headers = helloHeaders());
     return listen().onSuccess(actual -> port = actual);
   }
 
-  private Future<Integer> listen() {
+  private Future<Integer> listen() throws Exception {
     if (service == Service.ECHO) {
       return vertx
           .createNetServer()
@@ -79,14 +87,19 @@ final class VertxServer extends VerticleBase {
             .setHttp2ClearTextEnabled(false)
             .setStrictThreadMode(true)
             .setMaxChunkSize(Payload.BLOCK_BYTES);
-    if (service == Service.HELLO_TLS) {
-      options
-          .setSsl(true)
-          .setKeyCertOptions(new PfxOptions().setPath(file).setPassword(Payload.PASSWORD));
+    if (service == Service.HELLO_TLS || service == Service.TRANSFER_TLS) {
+      KeyManagerFactory keys = NettyServer.keys(new File(keyStore));
+      if (boringSsl) {
+        options.setSslEngineOptions(new OpenSSLEngineOptions());
+        // Otherwise Netty parses the key again for each handshake.
+        keys = new OpenSslCachingX509KeyManagerFactory(keys);
+      }
+      options.setSsl(true).setKeyCertOptions(KeyCertOptions.wrap(keys));
     }
+    boolean transfers = service == Service.TRANSFER || service == Service.TRANSFER_TLS;
     return vertx
         .createHttpServer(options)
-        .requestHandler(service == Service.TRANSFER ? this::transfer : this::hello)
+        .requestHandler(transfers ? this::transfer : this::hello)
         .exceptionHandler(clientLeft -> {})
         .listen(0, "127.0.0.1")
         .map(HttpServer::actualPort);
