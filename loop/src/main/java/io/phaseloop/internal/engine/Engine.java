@@ -329,6 +329,11 @@ public final class Engine implements ThreadAwareExecutor, TimerHost {
   }
 
   @Override
+  public boolean hasOwnTasks() {
+    return tasks.estimatedSize() > 0;
+  }
+
+  @Override
   public void sharedTimersSet(boolean any) {
     boolean stamps = any || tasks.hasSiblings();
     if (stampsTasks != stamps) {

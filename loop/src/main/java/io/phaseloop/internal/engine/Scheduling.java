@@ -67,11 +67,6 @@ public final class Scheduling {
     doorbell.announceBusy(System.nanoTime());
   }
 
-  /** About whether the loop has tasks queued that no other may take. */
-  public boolean hasOwnTasks() {
-    return tasks.estimatedSize() > 0;
-  }
-
   /** For a loop with siblings: whether it is waiting for work. */
   public boolean isIdle() {
     return poll.isIdle();
@@ -98,6 +93,7 @@ public final class Scheduling {
     }
     timers.shared().relieve(timers.nowNanos(), timer -> queue.add(timer, System.nanoTime()));
     if (!queue.isEmpty()) {
+      queue.markStuck();
       doorbell.ring();
       queue.helpers.recruit();
     }

@@ -34,6 +34,9 @@ public final class SharedQueue {
   /** Whether this queue's loop is counted there. That loop owns it. */
   private boolean backlog;
 
+  /** The stamp up to which tasks were found waiting behind a long one. Any thread writes it. */
+  private volatile long stuckUntilNanos;
+
   public SharedQueue(Helpers helpers, AtomicInteger backlogs) {
     this.backlogs = backlogs;
     this.helpers = helpers;
@@ -76,6 +79,17 @@ public final class SharedQueue {
 
   public boolean isEmpty() {
     return tasks.isEmpty();
+  }
+
+  /** Notes that every task that is queued now has waited behind a long one. */
+  void markStuck() {
+    stuckUntilNanos = System.nanoTime() - originNanos;
+  }
+
+  /** Whether the oldest task is one of those, though the long one may have ended since. */
+  public boolean isOldestStuck() {
+    LoopTask oldest = tasks.peek();
+    return oldest != null && oldest.deadlineNanos <= stuckUntilNanos;
   }
 
   boolean hasBacklog() {

@@ -72,9 +72,13 @@ final class SpareLoops implements SharedQueue.Helpers {
     long nowNanos = System.nanoTime();
     for (int place = 0; place < size; place++) {
       Engine loop = loops.started(place);
-      if (loop != null && isHeld(loop, nowNanos) && !loop.scheduling().hasOwnTasks()) {
+      if (loop != null && isHeld(loop, nowNanos) && !loop.hasOwnTasks()) {
         loop.scheduling().relieve();
       }
+    }
+    // A spare gives up while all loops are held, and may have left some behind.
+    if (stuckQueue(0) != null) {
+      recruit();
     }
   }
 
@@ -120,7 +124,9 @@ final class SpareLoops implements SharedQueue.Helpers {
     for (int i = 0; !stopped && i < size; i++) {
       int place = (from + i) % size;
       SharedQueue queue = loops.queue(place);
-      if (queue != null && !queue.isEmpty() && isHeld(loops.started(place), nowNanos)) {
+      if (queue != null
+          && !queue.isEmpty()
+          && (queue.isOldestStuck() || isHeld(loops.started(place), nowNanos))) {
         return queue;
       }
     }

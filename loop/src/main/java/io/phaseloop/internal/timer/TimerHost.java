@@ -20,6 +20,12 @@ public interface TimerHost {
   /** Whether any task is queued. The loop's thread only. */
   boolean hasTasks();
 
+  /**
+   * Like {@link #hasTasks()}, without the tasks that a spare loop may take, which all have a stamp.
+   * Another thread may ask, and get a stale answer.
+   */
+  boolean hasOwnTasks();
+
   /** Queues a task that may be cancelled, and returns false if the loop has closed. */
   boolean offerCancellable(LoopTask task);
 

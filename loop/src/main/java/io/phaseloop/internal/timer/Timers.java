@@ -231,7 +231,7 @@ public final class Timers {
         break;
       }
     }
-    if (tasksWait && shared.mayBeDue(nowNanos)) {
+    if (tasksWait && shared.mayBeDue(nowNanos) && host.hasOwnTasks()) {
       markPlace(nowNanos);
     }
   }

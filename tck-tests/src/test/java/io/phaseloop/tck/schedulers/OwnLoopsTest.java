@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.phaseloop.Loop;
+import io.phaseloop.internal.engine.SpinCredit;
 import io.phaseloop.net.Net;
 import io.phaseloop.net.Server;
 import java.lang.ref.Reference;
@@ -120,6 +121,30 @@ final class OwnLoopsTest {
     assertThat(fired).hasValue(3 * each * (LOOPS - 1));
     busy.dispose();
     Waits.until("time until all have fired", () -> fired.get() == 3 * each * LOOPS);
+  }
+
+  @Test
+  void aSteadyFlowOfTasksHoldsNoTimerBack() {
+    CountDownLatch fired = new CountDownLatch(LOOPS);
+    Runnable flow =
+        new Runnable() {
+          @Override
+          public void run() {
+            if (fired.getCount() > 0) {
+              parallel.now(this);
+              SpinCredit.pause(10_000);
+            }
+          }
+        };
+    for (int i = 0; i < 1000 * LOOPS; i++) {
+      parallel.now(flow);
+    }
+
+    for (int i = 0; i < LOOPS; i++) {
+      fixture.keep(parallel.worker()).after(fired::countDown, 1, MILLISECONDS);
+    }
+
+    Waits.until(fired);
   }
 
   private void leaveNewLoopsUnwatched() {

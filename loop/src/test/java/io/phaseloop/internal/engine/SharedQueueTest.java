@@ -11,8 +11,8 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 
-/** A loop tells its siblings of a backlog, because they do not spin meanwhile. */
-class SiblingBacklogTest implements SharedQueue.Helpers {
+/** What a loop's siblings and spares learn from its shared queue. */
+class SharedQueueTest implements SharedQueue.Helpers {
   private final AtomicInteger backlogs = new AtomicInteger();
   private final SharedQueue queue = new SharedQueue(this, backlogs);
   private final List<Integer> seen = new ArrayList<>();
@@ -31,20 +31,34 @@ class SiblingBacklogTest implements SharedQueue.Helpers {
     assertThat(seen).containsExactly(0, 0);
   }
 
+  @Test
+  void onlyTheTasksThatWaitedBehindALongOneStayOpenToSpares() {
+    queue.add(look(), System.nanoTime());
+    assertThat(queue.isOldestStuck()).isFalse();
+    queue.markStuck();
+    queue.add(look(), System.nanoTime() + 1);
+
+    assertThat(queue.isOldestStuck()).isTrue();
+    queue.poll();
+    assertThat(queue.isOldestStuck()).isFalse();
+  }
+
+  private LoopTask look() {
+    return new LoopTask() {
+      @Override
+      public void run() {
+        seen.add(backlogs.get());
+      }
+    };
+  }
+
   /** Notes the count in each task, and once more when the loop has been idle. */
   private void runLate(int tasks) {
     Loop.run(
         loop -> {
           Engines.of(loop).scheduling().join(queue);
           for (int i = 0; i < tasks; i++) {
-            queue.add(
-                new LoopTask() {
-                  @Override
-                  public void run() {
-                    seen.add(backlogs.get());
-                  }
-                },
-                System.nanoTime());
+            queue.add(look(), System.nanoTime());
           }
           SpinCredit.pause(100_000);
           loop.setTimeout(() -> lookOnceIdle(loop), Duration.ofMillis(1));
