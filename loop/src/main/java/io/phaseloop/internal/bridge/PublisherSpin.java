@@ -30,11 +30,13 @@ final class PublisherSpin {
       return;
     }
     long startNanos = System.nanoTime();
-    boolean came;
-    while (!(came = window.hasFreshDemand())
-        && System.nanoTime() - startNanos < LONGEST_SPIN_NANOS) {
+    while (!window.hasFreshDemand()) {
+      if (System.nanoTime() - startNanos >= LONGEST_SPIN_NANOS) {
+        backoff.note(false);
+        return;
+      }
       Thread.onSpinWait();
     }
-    backoff.note(came);
+    backoff.note(true);
   }
 }
