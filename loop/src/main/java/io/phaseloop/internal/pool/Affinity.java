@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * One job of the series may be queued at a time. Thread-safe.
  */
 public final class Affinity {
-  // Written under the crew's lock.
+  // Written under the lock of the LaneThreads.
   volatile @Nullable PoolThread thread;
   boolean released;
 

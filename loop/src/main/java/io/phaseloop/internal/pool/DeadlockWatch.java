@@ -41,7 +41,7 @@ final class DeadlockWatch {
         checker.setDaemon(true);
         checker.start();
       } catch (OutOfMemoryError noThread) {
-        armed.set(false); // The job is queued, and must not look refused.
+        armed.set(false); // Do not throw: the job is queued, and will still run.
       }
     }
   }

@@ -33,7 +33,7 @@ public abstract class JobProbe {
     }
   }
 
-  /** The lane is the public object that stands for the job's crew. */
+  /** {@code lane} is the job's public {@code Lane}, or null if its threads have none. */
   protected abstract void begin(@Nullable Object lane, Job job);
 
   protected abstract void end();
@@ -52,7 +52,7 @@ public abstract class JobProbe {
     }
   }
 
-  /** With no job, of the end. */
+  /** Tells the probes that this job begins or, given null, that the job has ended. */
   private static void tell(JobProbe[] probes, LaneThreads laneThreads, @Nullable Job job) {
     for (JobProbe probe : probes) {
       try {

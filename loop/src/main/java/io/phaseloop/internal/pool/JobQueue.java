@@ -17,9 +17,9 @@ final class JobQueue {
   private final ConcurrentLinkedQueue<Job> jobs = new ConcurrentLinkedQueue<>();
 
   /**
-   * Jobs in and jobs out, a cache line apart: submitters write the one and threads the other.
-   * Beside the first stands how far it may go, so that submitters need not read the second each
-   * time.
+   * How many jobs have entered ({@link #IN}, written by submitters) and left ({@link #OUT}, written
+   * by the lane's threads), on separate cache lines. {@link #ROOM_UNTIL} caches {@code OUT} plus
+   * the limit, so that a submitter seldom has to read the other line.
    */
   private final AtomicLongArray counts = new AtomicLongArray(OUT + IN);
 

@@ -16,11 +16,12 @@ import org.jspecify.annotations.Nullable;
  * One lane's queue and threads. Thread-safe; the lock is taken only to wake, rest, start or end a
  * thread.
  *
- * <p>The rule: while a job is queued, a thread is <em>searching</em> (awake, with no job), or every
- * thread that the lane may have is busy. A submitter queues its job and then wakes a thread only if
- * none is searching. A thread stops searching and then looks at the queue, and wakes another if it
- * was the last. One of the two always sees the other, so a burst costs its submitter one wake-up,
- * and no job waits behind a blocked one while there is a thread to spare.
+ * <p>The rule: while a job is queued, some thread is <em>searching</em> (awake, with no job), or
+ * every thread that the lane may have is busy. A submitter first queues its job, and then wakes a
+ * thread if none is searching. The last searcher first stops searching, and then wakes another
+ * thread if jobs are queued. In a race, at least one of the two sees what the other did. So a burst
+ * costs its submitter one wake-up, and no job waits behind a blocked one while there is a thread to
+ * spare.
  *
  * <p>That chain of wake-ups pays while jobs are brief, since a few threads then run the whole
  * burst. Jobs that block need a thread each, and every link of a chain wakes a sleeping core. So
@@ -42,13 +43,16 @@ public final class LaneThreads {
   volatile long idleNanos;
   volatile boolean closed;
 
-  /** Whether it stands in for a library's own threads, and so has a strict limit and inherits. */
+  /**
+   * Whether it replaces a library's own threads, as for {@code boundedElastic()}. Like those, it
+   * then never exceeds its limit, and its threads inherit thread-locals.
+   */
   boolean standsIn;
 
   /** Whether a busy thread is taken to occupy a core, as opposed to waiting for something. */
   final boolean usesCores;
 
-  /** The public object that stands for this crew. Written before any job is submitted. */
+  /** The public {@code Lane} of these threads. Written before any job is submitted. */
   @Nullable Object front;
 
   private final String name;
@@ -93,7 +97,7 @@ public final class LaneThreads {
     this.spare = maxThreads;
   }
 
-  /** A crew in place of a library's threads. Its owner limits the queue. */
+  /** Threads that replace a library's own. Its owner limits the queue. */
   public static LaneThreads standingIn(String name, int maxThreads, long idleNanos) {
     LaneThreads laneThreads =
         new LaneThreads(name, "phaseloop", maxThreads, Integer.MAX_VALUE, idleNanos, false);
@@ -219,7 +223,7 @@ public final class LaneThreads {
         return false;
       }
       synchronized (this) {
-        // One that is between jobs may have taken the last of them.
+        // A thread between jobs may just have taken one of those, so wait for its next job too.
         workers.forEach(
             poolThread -> lastSteps.computeIfAbsent(poolThread, each -> each.step() | 1));
         return workers.stream()
@@ -258,7 +262,7 @@ public final class LaneThreads {
 
   /**
    * Whether this reserved thread is the one to take the queue's next job. The first job of an
-   * affinity goes to the free thread that has the fewest, which this wakes if need be.
+   * affinity goes to the free thread that has the fewest reservations, which this wakes if need be.
    */
   boolean isTurnOf(PoolThread poolThread) {
     Job next = needsReserved() ? queue.find(job -> true) : null;
@@ -310,7 +314,7 @@ public final class LaneThreads {
     LockSupport.unpark(woken);
   }
 
-  /** The lane has no thread to spare. */
+  /** Called when no thread is spare: watches for a deadlock, or calls on a reserved thread. */
   void relieveSaturation() {
     if (!standsIn) {
       watch.arm();
@@ -327,7 +331,9 @@ public final class LaneThreads {
     }
   }
 
-  /** Only the last searcher spins, and beside jobs that block a wake-up is too small to save. */
+  /**
+   * Only the last searcher spins, and not if jobs block: a wake-up then costs little beside them.
+   */
   boolean maySpin() {
     return searching.get() == 1 && !jobsBlock;
   }
@@ -366,7 +372,7 @@ public final class LaneThreads {
     return isSaturated() && allThreads().stream().allMatch(PoolThread::isWaitingInJob);
   }
 
-  /** Starts a thread beyond the limit, if there is a child for it, to run children only. */
+  /** If a job that a running job submitted is queued, starts an extra thread for such jobs. */
   boolean lendThreadToChildren() {
     if (findChild() == null) {
       return false;
@@ -436,7 +442,7 @@ public final class LaneThreads {
   }
 
   synchronized void awaitEnrolment() {
-    // Taking the lock is the wait.
+    // startThread holds the lock until this thread is counted, so taking it is all there is to do.
   }
 
   private int spareNow() {

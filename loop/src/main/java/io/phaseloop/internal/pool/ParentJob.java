@@ -4,7 +4,10 @@ import io.phaseloop.internal.util.Scope;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A running job, as the submitter of other jobs that it may be going to wait for. Immutable. */
+/**
+ * Identifies a running job that has submitted others, its children. If it waits for a child that is
+ * queued behind it, {@link DeadlockWatch} gives the child a thread. Immutable.
+ */
 public final class ParentJob {
   private final PoolThread poolThread;
   private final long step;

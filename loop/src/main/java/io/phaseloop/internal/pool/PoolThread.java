@@ -16,8 +16,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class PoolThread extends Thread {
   /**
-   * Spinning pays only if the loop spins too, and each tries it out at times of its own. A thread
-   * whose last sleep was brief stays this long, which is enough to notice a loop that does.
+   * Spinning pays only if this thread and the loop both do it, but each tries it at different
+   * times. So after a brief sleep the thread spins this long even without credit: long enough for a
+   * spinning loop to send its next job.
    */
   private static final long COURTESY_NANOS = 2_000;
 
@@ -37,7 +38,7 @@ final class PoolThread extends Thread {
   /** The jobs of the affinities that have reserved this thread. */
   final Queue<Job> ownJobs = new ConcurrentLinkedQueue<>();
 
-  // Written under the crew's lock.
+  // Written under the lock of laneThreads.
   volatile int reservations;
   volatile boolean restsReserved;
 
@@ -49,12 +50,14 @@ final class PoolThread extends Thread {
   private final SpinCredit credit = new SpinCredit();
   private final FailureBackoff courtesies = new FailureBackoff(MOST_COURTESIES_SKIPPED);
 
-  /** Twice the jobs begun, less one while busy. Only this thread writes the two. */
+  /**
+   * Goes up as a job begins and as it ends, so it is odd while busy. Only this thread writes it.
+   */
   private final AtomicLong steps = new AtomicLong();
 
   private final AtomicLong waitNanos = new AtomicLong();
 
-  /** Set by the one thread that took this one off the resting list, after the time. */
+  /** Set by {@link #wake}, which also publishes {@link #wokenAtNanos} with it. */
   private volatile boolean woken;
 
   private long wokenAtNanos;
@@ -62,7 +65,8 @@ final class PoolThread extends Thread {
   private boolean sleptBriefly;
 
   PoolThread(LaneThreads laneThreads, String name, boolean isExtra) {
-    // It serves everybody, so it inherits no thread-locals unless a stock thread would have.
+    // It runs everybody's jobs, so it inherits thread-locals only where it replaces a library's
+    // thread that would have.
     super(null, null, name, 0, laneThreads.standsIn);
     this.laneThreads = laneThreads;
     this.isExtra = isExtra;
@@ -165,9 +169,9 @@ final class PoolThread extends Thread {
   }
 
   /**
-   * A loop that is far behind with outcomes gains nothing from a prompt job, and each job taken
-   * from under its hands costs it several cache misses. So wait, for less than its backlog will
-   * take.
+   * Pauses while the loop has many finished jobs to deliver. It could not use a faster result, and
+   * taking each job the moment it is queued costs the loop several cache misses. The pause is
+   * shorter than those deliveries take.
    */
   private void letQueueFill(int outcomesWaiting) {
     if (outcomesWaiting >= FEWEST_OUTCOMES_TO_WAIT && SpinCredit.hostAllows()) {
@@ -257,7 +261,6 @@ final class PoolThread extends Thread {
         LockSupport.park(laneThreads);
       }
     }
-    countAwake(true);
     sleptBriefly = wokenAtNanos - idleSinceNanos < BRIEF_SLEEP_NANOS;
     credit.wasWoken(wokenAtNanos - idleSinceNanos);
     return true;
@@ -274,7 +277,12 @@ final class PoolThread extends Thread {
     }
   }
 
+  /**
+   * Called by whoever took this thread off the resting list. The thread counts as awake from now
+   * on, not from when it runs: otherwise a spinning loop could keep the core that it waits for.
+   */
   void wake() {
+    countAwake(true);
     wokenAtNanos = System.nanoTime();
     woken = true;
     if (this != Thread.currentThread()) {

@@ -7,7 +7,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 public final class ThreadStarts {
   /** Called on the new thread, before its first job. It must not throw. */
   public interface Observer {
-    /** The lane is the public object that stands for the thread's crew. */
+    /** {@code lane} is the thread's public {@code Lane}. */
     void threadStarted(Object lane);
   }
 
