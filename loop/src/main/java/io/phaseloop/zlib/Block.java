@@ -29,8 +29,16 @@ final class Block {
     this.trailer = trailer;
   }
 
+  /** The output of a last block with no input: a final deflate block that holds only its end. */
+  static ByteBuffer emptyLast(byte[] trailer) {
+    return ByteBuffer.allocate(2 + trailer.length).put((byte) 3).put((byte) 0).put(trailer).flip();
+  }
+
   /** The deflater is new, or has been reset. */
   ByteBuffer deflate(Deflater deflater, ZlibOptions options) {
+    if (trailer != null && historyBytes > 0 && historyBytes == input.limit()) {
+      return emptyLast(trailer); // At level 0, zlib would write other bytes for the same thing.
+    }
     Output output = new Output((input.limit() - historyBytes) / 3, Output.MOST_BYTES);
     output.add(header);
     if (historyBytes > 0) {

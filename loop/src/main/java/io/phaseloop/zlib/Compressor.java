@@ -40,23 +40,26 @@ public final class Compressor extends DuplexStream<ByteBuffer, ByteBuffer> imple
   private static final int MOST_BLOCKS = 32;
 
   /**
-   * While no more streams than this are at work in the JVM, each may be {@link #HEAD_START_BYTES}
-   * further ahead than it has earned. A few streams need that to use all cores; many do not, and
-   * together they would hold too much.
+   * While no more streams than this are compressing in the JVM, each may work {@link
+   * #HEAD_START_BYTES} further ahead of its consumer than {@link #ahead} allows. A few streams need
+   * that to use all cores; many do not, and together they would hold too much.
    */
   private static final int FEW_STREAMS = 4;
 
   private static final int HEAD_START_BYTES = 2 * BLOCK_BYTES;
   private static final AtomicInteger STREAMS_AT_WORK = new AtomicInteger();
 
-  /** Known by its array, since a written buffer arrives as a view. */
+  /**
+   * Marks the write of {@link #flush}. It is recognized by its array, since {@code doWrite} gets a
+   * new view of each buffer.
+   */
   private static final byte[] FLUSH = new byte[0];
 
   private final ZlibOptions options;
   private final Framing framing;
   private final Lane lane = WorkerPool.current().cpu();
 
-  /** Enough that no thread waits for the loop, which may itself be waiting for a core. */
+  /** Enough queued blocks to keep the lane's threads busy while the loop waits for a core. */
   private final int mostBlocks = Math.min(8 * lane.maxThreads(), MOST_BLOCKS);
 
   /** The blocks in the pool, and those that wait for an earlier one, in order. */
@@ -65,7 +68,9 @@ public final class Compressor extends DuplexStream<ByteBuffer, ByteBuffer> imple
   /** Limits the output that is buffered, with what the slots are expected to give. */
   private final ReadAhead ahead = new ReadAhead(BLOCK_BYTES, MOST_BLOCKS * BLOCK_BYTES / 2);
 
-  /** Jobs take one and put it back. They are ended whenever no job is left. */
+  /**
+   * Idle deflaters, which jobs take and put back. Their native memory is freed when no job is left.
+   */
   private final Queue<Deflater> deflaters = new ConcurrentLinkedQueue<>();
 
   private int jobs;
@@ -73,7 +78,7 @@ public final class Compressor extends DuplexStream<ByteBuffer, ByteBuffer> imple
   private int lastOutputBytes = BLOCK_BYTES;
   private byte[] header;
 
-  /** The history, and then the block being gathered. */
+  /** The end of the input before this block, for matches to refer to, and then the block so far. */
   private byte[] gathered = {};
 
   private int historyBytes;
@@ -117,7 +122,15 @@ public final class Compressor extends DuplexStream<ByteBuffer, ByteBuffer> imple
   @Override
   protected void doFinal(Callback done) {
     ended = done;
-    submit(framing.trailer());
+    if (length > historyBytes || slots.isEmpty()) {
+      submit(framing.trailer());
+    } else {
+      // Nothing is left to compress, so the end can leave with the last block, and needs no job.
+      Slot end = new Slot();
+      end.output = Block.emptyLast(framing.trailer());
+      slots.add(end);
+      setAtWork(false);
+    }
   }
 
   @Override

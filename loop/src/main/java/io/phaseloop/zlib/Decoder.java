@@ -106,7 +106,7 @@ final class Decoder implements AutoCloseable {
         break;
       }
     }
-    inflater.setInput(NO_BYTES); // It would hold on to the chunk until the next.
+    inflater.setInput(NO_BYTES); // Or the inflater would keep the chunk in memory.
     return State.BODY;
   }
 

@@ -28,7 +28,8 @@ final class Decompressor extends DuplexStream<ByteBuffer, ByteBuffer> {
   private final ArrayDeque<Input> backlog = new ArrayDeque<>();
 
   /**
-   * The size of a chunk. Half as much input is taken ahead, so that no job waits for the source.
+   * Sets the size of the next chunk of output. Input is accepted early up to half that size, so
+   * that no job waits for the source.
    */
   private final ReadAhead ahead = new ReadAhead(CHUNK_BYTES / 4, CHUNK_BYTES);
 

@@ -20,7 +20,10 @@ import io.phaseloop.stream.DuplexStream;
 import io.phaseloop.stream.HighWaterMark;
 import io.phaseloop.stream.LoopStream;
 import io.phaseloop.stream.ReadableStream;
+import io.phaseloop.stream.WritableStream;
 import io.phaseloop.zlib.ZlibFixture.CountingCodecs;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -32,6 +35,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.zip.GZIPInputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -66,6 +70,26 @@ class ZlibStreamsTest {
 
     assertThat(through(cut(data, 333), Zlib::createGzip)).isEqualTo(packed);
     assertThat((double) packed.length).isLessThan(1.002 * jdkCompress(Format.GZIP, data).length);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 1, 9})
+  void outputDoesNotDependOnWhenTheEndFollowsAFullBlock(int level) throws IOException {
+    byte[] data = text(BLOCK, 8);
+    ZlibOptions options = ZlibOptions.defaults().level(level);
+    ByteArrayOutputStream endedLate = new ByteArrayOutputStream();
+
+    byte[] packed = through(cut(data, data.length), () -> Zlib.createGzip(options));
+    Loop.run(
+        loop -> {
+          Compressor gzip = Zlib.createGzip(options);
+          gzip.onData(chunk -> gzip.end());
+          gzip.pipeTo(WritableStream.from(endedLate));
+          gzip.write(ByteBuffer.wrap(data));
+        });
+
+    assertThat(endedLate.toByteArray()).isEqualTo(packed);
+    assertThat(new GZIPInputStream(new ByteArrayInputStream(packed))).hasBinaryContent(data);
   }
 
   @Test
