@@ -9,6 +9,7 @@ import io.phaseloop.stream.ByteSink;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.DuplexStream;
 import io.phaseloop.stream.HighWaterMark;
+import io.phaseloop.stream.LentChunk;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Queue;
@@ -37,20 +38,28 @@ public final class HashStream extends DuplexStream<ByteBuffer, ByteBuffer> imple
   private final Runnable progress = this::advance;
   private final Lane lane;
 
-  /** The running job's; between jobs, the loop's. */
+  /** Owned by the running job, and by the loop while none runs. */
   private final Hasher hasher;
 
   // The job moves chunks from the first queue to the second.
-  private final Queue<ByteBuffer> unhashed = new ConcurrentLinkedQueue<>();
-  private final Queue<ByteBuffer> hashed = new ConcurrentLinkedQueue<>();
+  private final Queue<Input> unhashed = new ConcurrentLinkedQueue<>();
+  private final Queue<Input> hashed = new ConcurrentLinkedQueue<>();
 
   private ReadAhead window = new ReadAhead(FIRST_WINDOW_BYTES, WINDOW_BYTES);
   private long heldWeight;
   private boolean hashing;
+  private boolean dropsOutput;
   private @Nullable Callback heldWrite;
   private @Nullable Callback heldEnd;
   private @Nullable Resolvers<byte[]> promised;
   private byte @Nullable [] digest;
+
+  /** A chunk, and its loan if it is borrowed. */
+  private record Input(ByteBuffer bytes, @Nullable LentChunk loan) {
+    int weight() {
+      return Math.max(bytes.remaining(), LEAST_WEIGHT);
+    }
+  }
 
   HashStream(Lane lane, Hasher hasher) {
     super(HighWaterMark.bytes(), HighWaterMark.bytes());
@@ -77,10 +86,19 @@ public final class HashStream extends DuplexStream<ByteBuffer, ByteBuffer> imple
     return outcome.promise();
   }
 
-  /** Drops the output. No consumer can stall, so the window is at its widest from the start. */
+  /**
+   * For a caller that wants only the digest. With no consumer to fall behind, the stage may hold
+   * its full window from the start, and may borrow its chunks.
+   */
   void dropOutput() {
     window = new ReadAhead(WINDOW_BYTES, WINDOW_BYTES);
-    onData(chunk -> {});
+    dropsOutput = true;
+    resume();
+  }
+
+  @Override
+  protected boolean borrowsChunks() {
+    return dropsOutput;
   }
 
   @Override
@@ -90,17 +108,30 @@ public final class HashStream extends DuplexStream<ByteBuffer, ByteBuffer> imple
 
   @Override
   protected void doWrite(ByteBuffer chunk, Callback done) {
-    doWritev(List.of(chunk), done);
+    LentChunk loan = lentChunk();
+    take(loan == null ? new Input(own(chunk), null) : new Input(loan.retain(), loan));
+    answerOrHold(done);
   }
 
   @Override
   protected void doWritev(List<ByteBuffer> chunks, Callback done) {
     for (ByteBuffer chunk : chunks) {
-      heldWeight += weigh(chunk);
-      // After its callback, a writer may fill the buffer again.
-      unhashed.add(
-          isWriteObserved() ? ByteBuffer.allocate(chunk.remaining()).put(chunk).flip() : chunk);
+      take(new Input(own(chunk), null));
     }
+    answerOrHold(done);
+  }
+
+  /** A write that has a callback is copied, since its writer may then fill the buffer again. */
+  private ByteBuffer own(ByteBuffer chunk) {
+    return isWriteObserved() ? ByteBuffer.allocate(chunk.remaining()).put(chunk).flip() : chunk;
+  }
+
+  private void take(Input input) {
+    heldWeight += input.weight();
+    unhashed.add(input);
+  }
+
+  private void answerOrHold(Callback done) {
     hashIfDue();
     if (heldWeight < window.bytes()) {
       done.done();
@@ -148,11 +179,11 @@ public final class HashStream extends DuplexStream<ByteBuffer, ByteBuffer> imple
   private void hashInPool(int bytesBetweenReports) {
     long total = 0;
     long unreported = 0;
-    for (ByteBuffer chunk; total < BYTES_PER_JOB && (chunk = unhashed.poll()) != null; ) {
-      total += weigh(chunk);
-      unreported += weigh(chunk);
-      hasher.update().accept(chunk.duplicate());
-      hashed.add(chunk);
+    for (Input input; total < BYTES_PER_JOB && (input = unhashed.poll()) != null; ) {
+      total += input.weight();
+      unreported += input.weight();
+      hasher.update().accept(input.bytes().duplicate());
+      hashed.add(input);
       if (unreported >= bytesBetweenReports) {
         unreported = 0;
         engine.tryExecute(progress);
@@ -162,9 +193,13 @@ public final class HashStream extends DuplexStream<ByteBuffer, ByteBuffer> imple
 
   /** Consumers and producers run inside this, and may call back into it. */
   private void advance() {
-    for (ByteBuffer chunk; window.hasRoom() && (chunk = hashed.poll()) != null; ) {
-      heldWeight -= weigh(chunk);
-      window.pushed(chunk.remaining(), push(chunk));
+    for (Input input; window.hasRoom() && (input = hashed.poll()) != null; ) {
+      heldWeight -= input.weight();
+      if (input.loan() != null) {
+        input.loan().release();
+      } else if (!dropsOutput) {
+        window.pushed(input.bytes().remaining(), push(input.bytes()));
+      }
     }
     if (isDestroyed()) {
       return;
@@ -186,9 +221,5 @@ public final class HashStream extends DuplexStream<ByteBuffer, ByteBuffer> imple
     if (digest != null && hashed.isEmpty()) {
       pushEnd();
     }
-  }
-
-  private static int weigh(ByteBuffer chunk) {
-    return Math.max(chunk.remaining(), LEAST_WEIGHT);
   }
 }

@@ -54,7 +54,7 @@ final class ChangeQueue implements DirectoryWatches.Listener {
     this.wake = wake;
   }
 
-  /** BlockHound is told to allow this method and the next. */
+  /** This and {@code stop} block on the loop, so BlockHound is told to allow both by name. */
   void start() throws IOException {
     Path real = root.toRealPath();
     Path parent = Files.isDirectory(real) ? null : real.getParent();
@@ -104,7 +104,7 @@ final class ChangeQueue implements DirectoryWatches.Listener {
     try {
       if (!(event.context() instanceof Path name)) {
         if (recursive && onlyName == null) {
-          addBelow(watches, directory, false); // A new directory may be among what was lost.
+          addBelow(watches, directory, false); // The lost events may include a new directory.
         }
         add(Kind.OVERFLOW, root);
       } else if (onlyName == null) {
@@ -143,7 +143,7 @@ final class ChangeQueue implements DirectoryWatches.Listener {
     }
   }
 
-  /** What a new directory got before its watch began is reported from its listing. */
+  /** Entries made in a new directory before it was watched have no event, so this lists them. */
   private void addTree(DirectoryWatches used, Path entry, boolean isNew) throws IOException {
     if (Files.isDirectory(entry, NOFOLLOW_LINKS)) {
       try {
@@ -170,7 +170,7 @@ final class ChangeQueue implements DirectoryWatches.Listener {
     }
   }
 
-  /** A change that repeats the last one that is waiting says nothing new. */
+  /** Drops a change that equals the last one in the queue. */
   private synchronized void add(Kind kind, Path path) {
     FileChange change =
         changes.size() < CAPACITY

@@ -8,47 +8,59 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The channel of an {@link OpenFile}, shared with pool threads under this object's lock. When the
- * loop ends, jobs that are under way finish. The last one out makes the writes that were still
- * waiting, and closes it.
+ * loop ends, jobs that are under way finish. The last of them to end also makes the writes that
+ * were still queued, and closes the channel.
  */
 final class Descriptor {
   volatile boolean mayBlock;
   volatile long size;
   private final Path path;
   private @Nullable FileChannel channel;
-  private int loans;
+
+  /** How many jobs have been given the channel and have not ended. */
+  private int jobs;
+
+  private boolean closedEarly;
+  private @Nullable IOException earlyCloseFailure;
 
   /** The failure of a job that the loop has not heard of. */
   private @Nullable Exception unreported;
 
-  /** Null until the loop has ended. */
+  /** The writes that were queued when the loop ended. Null while it runs. */
   private @Nullable List<ThrowingConsumer<FileChannel>> lastWrites;
 
   Descriptor(Path path) {
     this.path = path;
   }
 
-  void open(ThrowingSupplier<FileChannel> opener, Optional<Stats> stats) throws Exception {
+  void open(
+      ThrowingSupplier<FileChannel> opener, Optional<Stats> stats, Predicate<FileChannel> firstUse)
+      throws Exception {
     mayBlock = FileJobs.mayBlock(stats);
     try {
       FileChannel opened = opener.get();
       size = stats.filter(Stats::isFile).isPresent() ? sizeOf(opened) : 0;
+      boolean usedUp = size > 0 && firstUse.test(opened);
       synchronized (this) {
         channel = opened;
+      }
+      if (usedUp) {
+        closeEarly();
       }
     } catch (Exception e) {
       failed(e);
       throw e;
     } finally {
-      closeIfForsaken();
+      closeIfLoopEnded();
     }
   }
 
-  /** Of the open file: the path may lead to another than when it was looked at. */
+  /** Asks the open file, since the path may have been replaced after it was looked at. */
   private static long sizeOf(FileChannel opened) {
     try {
       return opened.size();
@@ -61,33 +73,34 @@ final class Descriptor {
     return channel;
   }
 
-  <T> ThrowingSupplier<T> lend(FileCall call, ThrowingFunction<FileChannel, T> work) {
-    FileChannel lent;
+  /** Makes a job of work on the channel, which stays open for it even if the loop ends first. */
+  <T> ThrowingSupplier<T> job(FileCall call, ThrowingFunction<FileChannel, T> work) {
+    FileChannel given;
     synchronized (this) {
-      loans++;
-      lent = channel;
+      jobs++;
+      given = channel;
     }
     return () -> {
       try {
-        if (lent == null) {
+        if (given == null) {
           throw call.failure("EBADF");
         }
-        return call.get(() -> work.apply(lent));
+        return call.get(() -> work.apply(given));
       } catch (Exception e) {
         failed(e);
         throw e;
       } finally {
         synchronized (this) {
-          loans--;
+          jobs--;
         }
-        closeIfForsaken();
+        closeIfLoopEnded();
       }
     };
   }
 
-  /** No job is under way, so a loan that is still counted went to one that the lane refused. */
-  synchronized void recallLoans() {
-    loans = 0;
+  /** The loop has heard from every job. Any that is still counted was refused, and never ran. */
+  synchronized void noJobRuns() {
+    jobs = 0;
     unreported = null;
   }
 
@@ -95,12 +108,35 @@ final class Descriptor {
     synchronized (this) {
       lastWrites = waiting;
     }
-    closeIfForsaken();
+    closeIfLoopEnded();
+  }
+
+  /** Closes the channel in a job that has other work, and leaves a failure for {@link #close}. */
+  void closeEarly() {
+    IOException failure = null;
+    try {
+      close();
+    } catch (IOException e) {
+      failure = e;
+    }
+    synchronized (this) {
+      closedEarly = true;
+      earlyCloseFailure = failure;
+    }
+  }
+
+  synchronized boolean isClosedEarly() {
+    return closedEarly;
   }
 
   void close() throws IOException {
     FileChannel open;
     synchronized (this) {
+      IOException failure = earlyCloseFailure;
+      if (failure != null) {
+        earlyCloseFailure = null;
+        throw failure;
+      }
       open = channel;
       channel = null;
     }
@@ -113,13 +149,17 @@ final class Descriptor {
     unreported = error;
   }
 
-  private void closeIfForsaken() {
+  private void closeIfLoopEnded() {
     FileChannel open;
     Exception failure;
     List<ThrowingConsumer<FileChannel>> writes;
     synchronized (this) {
+      if (lastWrites != null && earlyCloseFailure != null) {
+        unreported = earlyCloseFailure;
+        earlyCloseFailure = null;
+      }
       if (lastWrites == null
-          || (loans > 0 && !mayBlock)
+          || (jobs > 0 && !mayBlock)
           || (channel == null && unreported == null)) {
         return;
       }

@@ -51,7 +51,7 @@ final class DirectoryWatches {
     thread.start();
   }
 
-  /** Under the lock, as are the other methods. Each call needs one of {@link #release}. */
+  /** Call this and the other methods under {@link #LOCK}, and {@link #release} once per call. */
   static DirectoryWatches acquire(FileSystem files) throws IOException {
     DirectoryWatches watches = OPEN.get(files);
     if (watches == null) {
@@ -100,7 +100,7 @@ final class DirectoryWatches {
 
   private void deliver(WatchKey key) {
     List<Listener> all = List.copyOf(listeners.getOrDefault(key, Set.of()));
-    // In this order, a directory's last events are in hand by the time it is known to be gone.
+    // Reset before polling: if the directory is gone, the poll then has all of its last events.
     boolean valid = key.reset();
     for (WatchEvent<?> event : key.pollEvents()) {
       all.forEach(listener -> listener.changed(key, event));

@@ -21,7 +21,7 @@ final class Entries {
 
   private Entries() {}
 
-  /** {@link Files#exists} says no when it means "cannot tell". */
+  /** Unlike {@link Files#exists}, this throws if it cannot tell, as without permission. */
   static boolean exists(FileCall call) throws IOException {
     try {
       return Stats.find(call.path()).isPresent();
@@ -66,7 +66,10 @@ final class Entries {
     }
   }
 
-  /** {@link Files#delete} takes files and empty directories alike, here and in {@link #rmdir}. */
+  /**
+   * {@link Files#delete} removes both files and empty directories, so this and {@link #rmdir} check
+   * the kind first.
+   */
   static void unlink(FileCall call) throws IOException {
     if (Stats.isPlainDirectory(Stats.of(call.path(), NOFOLLOW_LINKS).attributes())) {
       throw call.failure("EISDIR");
@@ -74,7 +77,7 @@ final class Entries {
     Files.delete(call.path());
   }
 
-  /** The JDK opens the file for this, and would wait on a pipe. */
+  /** Refuses a pipe or a device: the JDK opens the file to set its times, which could block. */
   static void setTimes(FileCall call, Instant accessed, Instant modified) throws IOException {
     Stats stats = Stats.of(call.path());
     if (!stats.isFile() && !stats.isDirectory()) {
@@ -98,10 +101,11 @@ final class Entries {
   }
 
   /**
-   * The JDK and file systems silently store the nearest time that they can. All can store the years
-   * from 1981 to 2037, where a difference only means that the file has been used since.
+   * Whether a time was stored as asked. Given one out of range, the JDK and file systems silently
+   * store the nearest that they can. All can store the years from 1981 to 2037, so a difference
+   * there only means that the file has been used since.
    *
-   * @param precision that of FAT, the coarsest
+   * @param precision how far the times may differ: the step of FAT, whose times are the coarsest
    */
   private static boolean fits(Instant asked, Instant stored, Duration precision) {
     return (asked.isAfter(YEAR_1981) && asked.isBefore(YEAR_2038))

@@ -11,7 +11,6 @@ import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.OpenOption;
 import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -94,7 +93,7 @@ final class FileIdentity {
 
   private static @Nullable Object keyAt(Path path) {
     try {
-      return Files.readAttributes(path, BasicFileAttributes.class).fileKey();
+      return Stats.withNumbers(path).attributes().fileKey();
     } catch (IOException notThere) {
       return null; // Opening it will create it, or say what is wrong.
     }

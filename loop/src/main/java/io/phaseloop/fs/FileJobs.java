@@ -5,10 +5,12 @@ import static java.util.Objects.requireNonNull;
 import io.phaseloop.AbortSignal;
 import io.phaseloop.Lane;
 import io.phaseloop.Promise;
+import io.phaseloop.Resolvers;
 import io.phaseloop.ThrowingFunction;
 import io.phaseloop.ThrowingRunnable;
 import io.phaseloop.ThrowingSupplier;
 import io.phaseloop.WorkerPool;
+import io.phaseloop.internal.engine.Completion;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.engine.FinalWrites;
 import io.phaseloop.internal.engine.Handle;
@@ -18,7 +20,10 @@ import java.nio.file.Path;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Sends file work to the calling loop's pool. {@code caller} is for the error off a loop. */
+/**
+ * Sends file work to the calling loop's pool. {@code caller} names the public method, for the error
+ * that is thrown if this thread runs no loop.
+ */
 final class FileJobs {
   private FileJobs() {}
 
@@ -31,32 +36,54 @@ final class FileJobs {
   }
 
   /**
-   * Runs work that opens a file, and tells it what is known of the file. A pipe or a device may
-   * keep it waiting for ever, so there it moves on to the blocking lane.
+   * Runs work that opens a file, and gives it the file's stats. Opening a pipe or a device can
+   * block for ever, so for those the work runs in the blocking lane, not the files lane.
    */
   static <T> Promise<T> opening(
       WorkerPool pool,
       FileCall call,
       @Nullable AbortSignal signal,
       ThrowingFunction<Optional<Stats>, T> work) {
-    Promise<Attempt<T>> first =
-        submit(
+    Resolvers<T> outcome = Promise.withResolvers();
+    submit(
             pool.files(),
             signal,
             () -> {
               Optional<Stats> stats = look(call.path());
               return new Attempt<>(stats, mayBlock(stats) ? null : work.apply(stats));
-            });
-    Promise<T> outcome =
-        first.thenCompose(
-            attempt ->
-                attempt.result != null
-                    ? Promise.resolve(attempt.result)
-                    : submit(pool.blocking(), signal, () -> work.apply(attempt.stats)));
-    return Pools.unlessAborted(outcome, signal);
+            })
+        .whenSettled(
+            attempt -> {
+              if (attempt.result != null) {
+                outcome.resolve(attempt.result);
+              } else {
+                submit(pool.blocking(), signal, () -> work.apply(attempt.stats))
+                    .whenSettled(outcome::resolve, outcome::reject);
+              }
+            },
+            outcome::reject);
+    return Pools.unlessAborted(outcome.promise(), signal);
   }
 
-  /** Has a loop that is told to close wait for this write. */
+  /**
+   * Settles in a later poll phase, as a job with nothing to do would, but wakes no thread. Work
+   * that an earlier job did in advance is reported this way, so that callbacks keep Node's order.
+   */
+  static Promise<Boolean> nextPoll(Engine engine) {
+    Resolvers<Boolean> polled = Promise.withResolvers();
+    Completion nothing =
+        new Completion() {
+          @Override
+          public void run() {
+            polled.resolve(true);
+          }
+        };
+    engine.jobs().begin(nothing);
+    engine.jobs().finish(nothing);
+    return polled.promise();
+  }
+
+  /** Makes {@code Loop.close} wait for this write. */
   static <T extends @Nullable Object> Promise<T> awaitedByClose(Promise<T> write) {
     Handle pending =
         new Handle(Engine.require("A write")) {

@@ -1,13 +1,13 @@
 package io.phaseloop.fs;
 
 import io.phaseloop.Loop;
+import io.phaseloop.Promise;
 import io.phaseloop.Registration;
 import io.phaseloop.Timer;
 import io.phaseloop.fs.internal.BorrowedFile;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.HighWaterMark;
 import io.phaseloop.stream.ReadableStream;
-import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A file's bytes, from {@link Fs#createReadStream}, in chunks of the size of its mark. It opens the
- * file at once, reads once it has a consumer, and closes the file at its end or when destroyed.
+ * file on the next tick, as Node does, reads once it has a consumer, and closes the file at its end
+ * or when destroyed.
  *
  * <p>For a fast consumer it reads up to 16 chunks ahead of its mark, as long as they fit in 1 MiB,
  * and lets go of them if the consumer stops. A file that shrinks below what is still to be read
@@ -28,16 +29,19 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
   private static final int MOST_CHUNKS_PER_TRIP = 8;
   private static final int MOST_BYTES_PER_TRIP = 512 * 1024;
 
-  /** With trips further apart than this, their cost no longer matters and memory does. */
-  private static final long SLOW_TRIP_NANOS = 4_000_000;
+  /** The job that opens a file of no more chunks than this reads all of it. */
+  private static final int MOST_CHUNKS_ON_OPENING = 4;
 
-  /** A trip reads at most this share of what the consumer has taken, in case it stops early. */
-  private static final int TAKEN_PER_CHUNK_AHEAD = 8;
+  /** That job also closes the file if a stream may hold it all anyway: its mark and one chunk. */
+  private static final int MOST_CHUNKS_TO_CLOSE_EARLY = 2;
+
+  /** A consumer that needs a trip to the pool less often than this gets no read-ahead. */
+  private static final long SLOW_TRIP_NANOS = 4_000_000;
 
   /** Chunks that were read ahead are dropped once the consumer has taken none for this long. */
   private static final Duration STALL = Duration.ofMillis(20);
 
-  /** Files that misstate their size, as those under /sys do, claim a page at most. */
+  /** Files under /sys report the size of a memory page, whatever they hold. No page is larger. */
   private static final long LARGEST_PAGE = 64 * 1024;
 
   static {
@@ -47,9 +51,14 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
   private final OpenFile file;
   private final OpenEvent opening;
   private final ReadOptions options;
+
+  /** Chunks that have been read and not yet pushed. */
   private final ArrayDeque<ByteBuffer> ahead = new ArrayDeque<>();
 
-  /** Those under way, and those that wait for an earlier one, in the file's order. */
+  /** Chunks that a sink has borrowed and given back, for later trips to fill again. */
+  private final ArrayDeque<ByteBuffer> spare = new ArrayDeque<>(0);
+
+  /** The trips under way, and finished ones that wait for an earlier one, in the file's order. */
   private final ArrayDeque<ReadTrip> trips = new ArrayDeque<>();
 
   private int chunksComing;
@@ -57,10 +66,17 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
   private long bytesRead;
   private int chunksPerTrip = 1;
   private long lastTripNanos;
+
+  /** Whether the stream takes another chunk now. */
   private boolean wanted;
+
+  /** Whether a trip has met the end or a failure. */
   private boolean atEnd;
 
-  /** Follows the chunks that were read before it. */
+  /** Written by the job that opens the file, and read by the loop once that has completed. */
+  private @Nullable ReadTrip tripOnOpening;
+
+  /** A failed read, which is reported after the chunks that were read before it. */
   private @Nullable Throwable failure;
 
   private @Nullable Lent lent;
@@ -72,7 +88,8 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
     this.options = options;
     closeWithLoop();
     opening = new OpenEvent(file);
-    opening.open(this, beginOpening(), () -> WholeFiles.openToRead(file.path));
+    Callback opened = beginOpening();
+    file.engine.nextTick(() -> open(opened));
     if (options.signal != null) {
       abortOn(options.signal);
     }
@@ -97,15 +114,63 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
     return opening.add(listener);
   }
 
+  /** By now the caller has attached its consumer, so the job that opens can start reading too. */
+  private void open(Callback opened) {
+    if (file.isClosing()) {
+      return; // The loop has ended.
+    }
+    // An open listener may change the file or the consumers before anything is read.
+    boolean reads = isFlowing() && !opening.hasListeners();
+    boolean sinkMaySend = mayBeTransferred();
+    opening.open(
+        this,
+        () -> FileReads.open(file.path),
+        channel -> reads && !(sinkMaySend && isLarge()) && readOnOpening(channel),
+        error -> {
+          ReadTrip trip = tripOnOpening;
+          tripOnOpening = null;
+          if (trip != null) {
+            lastTripNanos = System.nanoTime();
+            await(trip, FileJobs.nextPoll(file.engine));
+          }
+          opened.done(error);
+        });
+  }
+
+  /** On the pool. Returns whether the file is no longer needed. */
+  private boolean readOnOpening(FileChannel channel) {
+    long bytes = Math.max(0, bytesInRange());
+    long chunks = Math.max(1, (bytes + options.highWaterMark - 1) / options.highWaterMark);
+    boolean small = chunks <= Math.min(MOST_CHUNKS_ON_OPENING, mostChunksPerTrip());
+    ReadTrip trip = newTrip(0, small ? (int) chunks : 1);
+    try {
+      new FileCall("read", file.path).get(() -> trip.read(channel));
+    } catch (Throwable thrown) {
+      trip.error = thrown;
+    }
+    tripOnOpening = trip;
+    return !trip.more && trip.error == null && trip.chunks.size() <= MOST_CHUNKS_TO_CLOSE_EARLY;
+  }
+
+  /** Whether the file's size can be trusted, so that it may be read out of order or twice. */
+  private boolean isLarge() {
+    return file.sizeAtOpen() > LARGEST_PAGE;
+  }
+
+  /** How many bytes the stream has, if the file keeps the size that it was opened with. */
+  private long bytesInRange() {
+    return Math.min(file.sizeAtOpen() - options.start, options.length());
+  }
+
   private Optional<BorrowedFile> lendFile() {
     FileChannel channel = file.channel();
-    long count = Math.min(file.sizeAtOpen() - options.start, options.length());
+    long count = bytesInRange();
     boolean unread = trips.isEmpty() && fetched == 0 && lent == null && !isDestroyed();
-    // Native transports reach into the JDK's class for the descriptor.
+    // Netty's native transports can send only the JDK's own class: they read its descriptor.
     if (channel == null
         || !channel.getClass().getName().equals("sun.nio.ch.FileChannelImpl")
         || !unread
-        || file.sizeAtOpen() <= LARGEST_PAGE
+        || !isLarge()
         || count <= 0) {
       return Optional.empty();
     }
@@ -133,6 +198,7 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
       stallCheck.cancel();
     }
     ahead.clear();
+    spare.clear();
     trips.clear();
     done.after(file.cutOff());
   }
@@ -141,7 +207,7 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
     fetchIfDue(); // First, so that the pool reads while consumers run.
     for (ByteBuffer chunk; wanted && (chunk = ahead.poll()) != null; ) {
       bytesRead += chunk.remaining();
-      wanted = push(chunk);
+      wanted = deliver(chunk);
     }
     if (!atEnd) {
       fetchIfDue();
@@ -155,8 +221,23 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
     watchForStall();
   }
 
+  /** Lending pays only while there is more to read. A chunk that is pushed is never used again. */
+  private boolean deliver(ByteBuffer chunk) {
+    boolean lends = !atEnd && isLarge() && chunk.capacity() == options.highWaterMark && canLend();
+    return lends ? lend(chunk, () -> reuse(chunk)) : push(chunk);
+  }
+
+  private void reuse(ByteBuffer chunk) {
+    if (!atEnd && !isDestroyed()) {
+      spare.add(chunk);
+      watchForStall();
+    }
+  }
+
   private void watchForStall() {
-    if (stallCheck == null && !ahead.isEmpty() && !file.engine.lifecycle().isClosing()) {
+    if (stallCheck == null
+        && !(ahead.isEmpty() && spare.isEmpty())
+        && !file.engine.lifecycle().isClosing()) {
       long before = bytesRead;
       stallCheck = Loop.current().setTimeout(() -> dropIfStalled(before), STALL);
       stallCheck.unref();
@@ -167,8 +248,9 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
     stallCheck = null;
     if (bytesRead != bytesReadBefore || !trips.isEmpty()) {
       watchForStall();
-    } else if (file.sizeAtOpen() > LARGEST_PAGE) { // Others are not read by position.
+    } else if (isLarge() && file.channel() != null) { // Only then can they be read again.
       ahead.clear();
+      spare.clear();
       fetched = bytesRead;
       chunksPerTrip = 1;
       atEnd = false;
@@ -178,38 +260,28 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
 
   private void fetchIfDue() {
     while (isFetchDue()) {
-      long asked = bytesAsked();
-      boolean byPosition = options.start > 0 || file.sizeAtOpen() > LARGEST_PAGE;
-      ReadTrip trip =
-          new ReadTrip(
-              byPosition ? options.start + asked : Transfers.CURRENT,
-              options.length() - asked,
-              options.highWaterMark,
-              nextTripSize());
-      long from = options.start + asked;
-      trips.add(trip);
-      chunksComing += trip.count;
-      file.read(
-              "read",
-              channel -> file.mayBlock() ? trip.takeReady(channel) : fill(trip, from, channel))
-          .whenSettled(more -> arrived(trip, more, null), error -> arrived(trip, false, error));
+      ReadTrip trip = newTrip(bytesAsked(), nextTripSize());
+      while (trip.spare.size() < trip.count && !spare.isEmpty()) {
+        trip.spare.add(spare.removeLast()); // The latest is the likeliest to be in a CPU cache.
+      }
+      await(trip, file.read("read", trip::read));
     }
   }
 
-  /** On the pool. A file that has been cut must not pass for a whole one. */
-  private boolean fill(ReadTrip trip, long from, FileChannel channel) throws IOException {
-    boolean more = trip.fill(channel);
-    long reached = from + Transfers.sizeOf(trip.chunks);
-    if (!more && reached < file.sizeAtOpen() && reached <= options.end && hasShrunk(channel)) {
-      throw new FileCall("read", file.path)
-          .failure("EIO", "the file shrank while it was being read");
-    }
-    return more;
+  private ReadTrip newTrip(long bytesBefore, int chunks) {
+    boolean byPosition = options.start > 0 || isLarge();
+    return new ReadTrip(file, options, options.start + bytesBefore, byPosition, chunks);
   }
 
-  /** A file that misstates its size goes on doing so. */
-  private boolean hasShrunk(FileChannel channel) throws IOException {
-    return channel.size() != file.sizeAtOpen();
+  private void await(ReadTrip trip, Promise<?> job) {
+    trips.add(trip);
+    chunksComing += trip.count;
+    job.whenSettled(
+        done -> arrived(trip),
+        error -> {
+          trip.error = error;
+          arrived(trip);
+        });
   }
 
   private boolean isFetchDue() {
@@ -225,8 +297,8 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
   private boolean mayOverlap() {
     return chunksPerTrip > 1
         && chunksPerTrip == mostChunksPerTrip()
-        && file.sizeAtOpen() > LARGEST_PAGE
-        && bytesAsked() < Math.min(file.sizeAtOpen() - options.start, options.length());
+        && isLarge()
+        && bytesAsked() < bytesInRange();
   }
 
   private long bytesAsked() {
@@ -237,18 +309,24 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
     return Math.min(MOST_CHUNKS_PER_TRIP, MOST_BYTES_PER_TRIP / options.highWaterMark);
   }
 
+  /**
+   * Doubles while the consumer keeps up, and halves while it is slow. So a consumer that stops
+   * early wastes about as much as it has taken.
+   */
   private int nextTripSize() {
     long nowNanos = System.nanoTime();
-    long earned = 1 + bytesRead / options.highWaterMark / TAKEN_PER_CHUNK_AHEAD;
-    int most = (int) Math.min(mostChunksPerTrip(), earned);
-    boolean fast = fetched > 0 && nowNanos - lastTripNanos < SLOW_TRIP_NANOS;
+    if (fetched == 0 || nowNanos - lastTripNanos >= SLOW_TRIP_NANOS) {
+      chunksPerTrip /= 2;
+    } else if (isFlowing()) {
+      chunksPerTrip = Math.min(2 * chunksPerTrip, mostChunksPerTrip());
+    }
+    chunksPerTrip = Math.max(1, chunksPerTrip);
     lastTripNanos = nowNanos;
-    chunksPerTrip = Math.max(1, fast ? Math.min(2 * chunksPerTrip, most) : chunksPerTrip / 2);
     return chunksPerTrip;
   }
 
-  private void arrived(ReadTrip trip, boolean more, @Nullable Throwable error) {
-    trip.arrive(more, error);
+  private void arrived(ReadTrip trip) {
+    trip.arrived = true;
     if (isDestroyed() || atEnd) {
       return;
     }
@@ -259,6 +337,9 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
         fetched += chunk.remaining();
         ahead.add(chunk);
       }
+      // An idle pool thread may still refer to its last job, which must not hold these buffers.
+      first.chunks.clear();
+      first.spare.clear();
       atEnd = !first.more;
       failure = first.error;
     }

@@ -1,13 +1,16 @@
 package io.phaseloop.fs;
 
 import io.phaseloop.Registration;
+import io.phaseloop.ThrowingConsumer;
 import io.phaseloop.internal.engine.FinalWrites;
 import io.phaseloop.internal.util.Throwables;
 import io.phaseloop.stream.AbstractWritableStream;
 import io.phaseloop.stream.ByteSink;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.HighWaterMark;
+import io.phaseloop.stream.LentChunk;
 import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,9 +18,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A sink that writes a file, from {@link Fs#createWriteStream}. It opens the file at once. A
- * write's callback comes when the system has taken all of its bytes. The file is closed after the
- * finish event, and a failure of that is the stream's error; {@code finished()} and {@code pipeTo}
- * wait for it.
+ * write's callback comes when the system has taken all of its bytes. A failure to close the file is
+ * the stream's error, and comes after the finish event; {@code finished()} and {@code pipeTo} wait
+ * for it.
  *
  * <p>From a pipe or a publisher it takes up to 1 MiB beyond its mark, so that writing overlaps the
  * source's work.
@@ -34,12 +37,16 @@ public final class FileWriteStream extends AbstractWritableStream<ByteBuffer> im
   private final OpenFile file;
   private final OpenEvent opening;
   private final boolean syncs;
+  private final boolean closesWithLastWrite;
   private long bytesWritten;
 
   /** The chunks of the next trip to the pool. */
   private List<ByteBuffer> waiting = new ArrayList<>();
 
-  /** The chunks in the stream's own buffer, in case the loop ends before their turn. */
+  /** The loans of those that are borrowed. */
+  private List<LentChunk> waitingLoans = new ArrayList<>(0);
+
+  /** The chunks that wait in the stream's buffer, so that they can be written if the loop ends. */
   private List<ByteBuffer> queued = new ArrayList<>(0);
 
   private long bytesTaken;
@@ -49,23 +56,31 @@ public final class FileWriteStream extends AbstractWritableStream<ByteBuffer> im
   /** The write, or the end, that is not answered yet. */
   private @Nullable Callback held;
 
+  /** Whether {@link #held} may be answered before its bytes are written. */
   private boolean mayAnswerEarly;
+
+  /** Whether the next trip is put off until the end of this drain. */
+  private boolean gathering;
+
+  private boolean inputEnded;
   private @Nullable Callback destroying;
 
   FileWriteStream(OpenFile file, WriteOptions options) {
     super(HighWaterMark.bytes(options.highWaterMark));
     this.file = file;
     this.syncs = options.sync;
+    this.closesWithLastWrite = !options.sync && !options.deletesOnClose();
     file.setWriter(new LastWrites());
     closeWithLoop();
     opening = new OpenEvent(file);
     opening.open(
         this,
-        beginOpening(),
         () -> {
           options.throwIfAborted(); // Opening would empty the file.
           return options.open(file.path);
-        });
+        },
+        channel -> false,
+        beginOpening());
     if (options.signal != null) {
       abortOn(options.signal);
     }
@@ -91,8 +106,17 @@ public final class FileWriteStream extends AbstractWritableStream<ByteBuffer> im
   }
 
   @Override
+  protected boolean borrowsChunks() {
+    return true;
+  }
+
+  @Override
   protected void doWrite(ByteBuffer chunk, Callback done) {
-    doWritev(List.of(chunk), done);
+    LentChunk loan = lentChunk();
+    if (loan != null) {
+      waitingLoans.add(loan);
+    }
+    doWritev(List.of(loan == null ? chunk : loan.retain()), done);
   }
 
   @Override
@@ -105,6 +129,11 @@ public final class FileWriteStream extends AbstractWritableStream<ByteBuffer> im
     }
     held = done;
     mayAnswerEarly = isFedUnobserved() && !file.mayBlock();
+    if (mayAnswerEarly && !writing && !gathering) {
+      // The source may have more chunks, or its end, in this drain. One trip can take them all.
+      gathering = true;
+      file.engine.drain().addLast(this::writeGathered);
+    }
     advance();
   }
 
@@ -119,13 +148,15 @@ public final class FileWriteStream extends AbstractWritableStream<ByteBuffer> im
           }
         };
     mayAnswerEarly = false;
+    inputEnded = true;
     advance();
   }
 
   @Override
   protected void doDestroy(@Nullable Throwable error, Callback done) {
     queued.clear();
-    // Chunks that were answered count as written, so they are, unless writing is what failed.
+    // Chunks whose write was answered early must still reach the file, unless writing failed.
+    startTripIfIdle();
     if (!writing || file.mayBlock()) {
       done.after(file.cutOff());
     } else {
@@ -133,23 +164,42 @@ public final class FileWriteStream extends AbstractWritableStream<ByteBuffer> im
     }
   }
 
+  private void writeGathered() {
+    gathering = false;
+    advance();
+  }
+
   private void advance() {
-    if (!writing && !waiting.isEmpty()) {
-      write(waiting);
-      waiting = new ArrayList<>();
-      waitingWeight = 0;
+    if (!(gathering && takesMore())) {
+      startTripIfIdle();
     }
-    if (!writing || (mayAnswerEarly && waitingWeight < MOST_BYTES_PER_TRIP)) {
+    if (!writing || takesMore()) {
       answer(null);
     }
   }
 
-  private void write(List<ByteBuffer> chunks) {
+  private boolean takesMore() {
+    return mayAnswerEarly && waitingWeight < MOST_BYTES_PER_TRIP;
+  }
+
+  private void startTripIfIdle() {
+    if (!writing && !waiting.isEmpty() && !file.isClosing()) {
+      write(waiting, waitingLoans);
+      waiting = new ArrayList<>();
+      waitingLoans = new ArrayList<>(0);
+      waitingWeight = 0;
+    }
+  }
+
+  private void write(List<ByteBuffer> chunks, List<LentChunk> loans) {
     long size = Transfers.sizeOf(chunks);
+    ThrowingConsumer<FileChannel> work = channel -> Transfers.writeAll(channel, chunks);
+    boolean closes = inputEnded && closesWithLastWrite && !file.mayBlock();
     writing = true;
-    file.change("write", channel -> Transfers.writeAll(channel, chunks))
+    (closes ? file.lastChange("write", work) : file.change("write", work))
         .whenSettled(
             written -> {
+              loans.forEach(LentChunk::release);
               bytesWritten += size;
               writing = false;
               advance();
@@ -204,6 +254,7 @@ public final class FileWriteStream extends AbstractWritableStream<ByteBuffer> im
         return;
       }
       List<ByteBuffer> rest = new ArrayList<>(waiting);
+      waiting.clear(); // Or destroying the stream would write them again.
       if (!isDestroyed()) {
         rest.addAll(queued);
       }

@@ -111,7 +111,7 @@ public final class Fs {
     requireNonNull(charset, "charset must not be null");
     requireNonNull(onBadBytes, "onBadBytes must not be null");
     return read(
-        "Fs.readText", path, signal, bytes -> WholeFiles.decode(bytes, charset, onBadBytes, path));
+        "Fs.readText", path, signal, bytes -> FileReads.decode(bytes, charset, onBadBytes, path));
   }
 
   /** Creates a file or empties it, and writes the data. */
@@ -154,7 +154,7 @@ public final class Fs {
     ByteBuffer own = requireNonNull(data, "data must not be null").slice();
     return FileJobs.awaitedByClose(
         FileJobs.run(
-            "Fs.replaceFile", new FileCall("replace", path), () -> WholeFiles.replace(path, own)));
+            "Fs.replaceFile", new FileCall("replace", path), () -> FileWrites.replace(path, own)));
   }
 
   /** {@link #replaceFile(Path, ByteBuffer)} with text, as UTF-8. */
@@ -347,7 +347,7 @@ public final class Fs {
         FileJobs.openingBoth(
             "Fs.copyFile",
             FileCall.between("copyfile", path, destination),
-            () -> WholeFiles.copy(path, destination, options)));
+            () -> FileCopy.copy(path, destination, options)));
   }
 
   /**
@@ -460,7 +460,7 @@ public final class Fs {
         Pools.current(caller),
         new FileCall("read", path),
         signal,
-        stats -> decode.apply(WholeFiles.read(path, stats, signal)));
+        stats -> decode.apply(FileReads.read(path, stats, signal)));
   }
 
   private static Promise<Void> write(
@@ -472,7 +472,7 @@ public final class Fs {
                 new FileCall("write", path),
                 options.signal,
                 stats -> {
-                  WholeFiles.write(path, own, options);
+                  FileWrites.write(path, own, options);
                   return path;
                 }))
         .thenRun(() -> {});

@@ -7,6 +7,7 @@ import io.phaseloop.internal.engine.Listeners;
 import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.LoopStream;
 import java.nio.channels.FileChannel;
+import java.util.function.Predicate;
 
 /** Opens a stream's file, and tells its listeners. The loop's thread owns it. */
 final class OpenEvent {
@@ -17,8 +18,13 @@ final class OpenEvent {
     this.file = file;
   }
 
-  void open(LoopStream stream, Callback opened, ThrowingSupplier<FileChannel> opener) {
-    file.open(opener)
+  /** See {@link OpenFile#open(ThrowingSupplier, Predicate)}. */
+  void open(
+      LoopStream stream,
+      ThrowingSupplier<FileChannel> opener,
+      Predicate<FileChannel> firstUse,
+      Callback opened) {
+    file.open(opener, firstUse)
         .whenSettled(
             open -> {
               if (!stream.isDestroyed()) {
@@ -27,6 +33,10 @@ final class OpenEvent {
               opened.done();
             },
             opened::done);
+  }
+
+  boolean hasListeners() {
+    return !listeners.isEmpty();
   }
 
   Registration add(Runnable listener) {

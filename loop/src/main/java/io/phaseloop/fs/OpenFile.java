@@ -18,6 +18,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -40,7 +41,7 @@ final class OpenFile extends Handle {
   private boolean abandoned;
   private @Nullable Writer writer;
 
-  /** Volatile for the one reader on another thread: a collected handle's cleaner. */
+  /** Volatile because the cleaner thread reads it when a {@link FileHandle} is collected. */
   private volatile @Nullable Promise<Void> closing;
 
   /** A stream that holds writes of its own for this file. */
@@ -66,8 +67,17 @@ final class OpenFile extends Handle {
     setReferenced(false);
   }
 
-  /** The first step. The opener names its own failure. */
+  /** The first step. What the opener throws must be a coded error already. */
   Promise<OpenFile> open(ThrowingSupplier<FileChannel> opener) {
+    return open(opener, channel -> false);
+  }
+
+  /**
+   * Like {@link #open(ThrowingSupplier)}, and saves trips to the pool on a regular file that is not
+   * empty: the same job runs {@code firstUse}, which must not throw, and closes the file if that
+   * returns true. {@link #close} still has to be called, and reports how the closing went.
+   */
+  Promise<OpenFile> open(ThrowingSupplier<FileChannel> opener, Predicate<FileChannel> firstUse) {
     open();
     return enqueue(
         false,
@@ -78,7 +88,7 @@ final class OpenFile extends Handle {
                     new FileCall("open", path),
                     null,
                     stats -> {
-                      descriptor.open(opener, stats);
+                      descriptor.open(opener, stats, firstUse);
                       return this;
                     })
                 .catchCompose(
@@ -110,7 +120,7 @@ final class OpenFile extends Handle {
   /** A step that changes nothing, and so may run beside others of its kind. */
   <T> Promise<T> read(String operation, ThrowingFunction<FileChannel, T> work) {
     FileCall call = new FileCall(operation, path);
-    return step(null, call, () -> lane().submit(descriptor.lend(call, work)));
+    return step(null, call, () -> lane().submit(descriptor.job(call, work)));
   }
 
   /** A step that runs alone. */
@@ -122,7 +132,20 @@ final class OpenFile extends Handle {
           return true;
         };
     written = true;
-    return step(work, call, () -> lane().run(descriptor.lend(call, function)::get));
+    return step(work, call, () -> lane().run(descriptor.job(call, function)::get));
+  }
+
+  /**
+   * A {@link #change} that only {@link #close} may follow. Its job closes the file too, which saves
+   * a trip to the pool; {@code close} reports how that went.
+   */
+  Promise<Void> lastChange(String operation, ThrowingConsumer<FileChannel> work) {
+    return change(
+        operation,
+        channel -> {
+          work.accept(channel);
+          descriptor.closeEarly();
+        });
   }
 
   /** The last step, however often it is asked for. */
@@ -150,6 +173,11 @@ final class OpenFile extends Handle {
 
   private Promise<Void> closeNow() {
     FileCall call = new FileCall("close", path);
+    if (descriptor.isClosedEarly()) {
+      return FileJobs.nextPoll(engine)
+          .thenRun(() -> call.run(descriptor::close))
+          .andFinally(this::release);
+    }
     return lane()
         .run(() -> call.run(descriptor::close))
         .catchCompose(
@@ -157,7 +185,7 @@ final class OpenFile extends Handle {
               if (!(error instanceof RejectedExecutionException)) {
                 return Promise.reject(error);
               }
-              call.run(descriptor::close); // A moment's wait on the loop is better than a leak.
+              call.run(descriptor::close); // The lane is full: block the loop, or leak.
               return Promise.resolve();
             })
         .andFinally(this::release);
@@ -236,7 +264,7 @@ final class OpenFile extends Handle {
   private void ended() {
     stepsEnded++;
     if (--running == 0) {
-      descriptor.recallLoans();
+      descriptor.noJobRuns();
     }
     advance();
   }

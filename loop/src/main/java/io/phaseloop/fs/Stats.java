@@ -31,7 +31,7 @@ public final class Stats {
     return new Stats(path, Files.readAttributes(path, kind, options));
   }
 
-  /** Like {@link #of}, with the numbers that only users ask for, and that cost a map to get. */
+  /** Like {@link #of}, and also reads dev, ino and nlink, which is slower. */
   static Stats withNumbers(Path path, LinkOption... options) throws IOException {
     return path.getFileSystem().supportedFileAttributeViews().contains("unix")
         ? new Stats(path, UnixAttributes.read(path, options))
@@ -46,7 +46,7 @@ public final class Stats {
     }
   }
 
-  /** An entry of a listing, which is not followed and may have gone since. */
+  /** Describes an entry of a listing without following links. Empty if it has been deleted. */
   static Optional<Stats> findEntry(Path path) throws IOException {
     try {
       return Optional.of(withNumbers(path, LinkOption.NOFOLLOW_LINKS));

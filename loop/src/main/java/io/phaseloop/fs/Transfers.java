@@ -7,10 +7,13 @@ import java.util.List;
 
 /** Blocking reads and writes that go on until they are done, however little each call takes. */
 final class Transfers {
-  /** In place of a position: wherever the channel stands. Pipes have no other. */
+  /** In place of a position: use and advance the channel's own. A pipe allows nothing else. */
   static final long CURRENT = -1;
 
-  /** The JDK copies through a native buffer as large as the call, and each thread keeps its own. */
+  /**
+   * The JDK copies heap buffers through a native one as large as the call, which each thread then
+   * keeps. This limits that memory.
+   */
   private static final int MOST_BYTES_PER_CALL = 512 * 1024;
 
   private static final int JOINED_BYTES = 64 * 1024;
@@ -92,7 +95,7 @@ final class Transfers {
     return position == CURRENT ? CURRENT : position + count;
   }
 
-  /** Returns the limit to put back. */
+  /** Lowers the buffer's limit to what one call may move, and returns the old limit. */
   private static int narrow(ByteBuffer buffer) {
     int limit = buffer.limit();
     buffer.limit(buffer.position() + Math.min(buffer.remaining(), MOST_BYTES_PER_CALL));

@@ -42,7 +42,7 @@ final class TreeCopy {
     }
     for (Stats directory : directories) {
       Path copy = placeOf(directory);
-      new FileCall("chmod", copy).run(() -> WholeFiles.copyPermissions(directory, copy));
+      new FileCall("chmod", copy).run(() -> FileCopy.copyPermissions(directory, copy));
     }
   }
 
@@ -54,7 +54,7 @@ final class TreeCopy {
   private void copy(Stats entry, FileCall call) throws IOException {
     Path copy = placeOf(entry);
     if (entry.isFile()) {
-      WholeFiles.copy(entry.path(), copy, newFile);
+      FileCopy.copy(entry.path(), copy, newFile);
     } else if (entry.isSymbolicLink()) {
       Files.copy(entry.path(), copy, NOFOLLOW_LINKS);
     } else if (!Stats.isPlainDirectory(entry.attributes())) {

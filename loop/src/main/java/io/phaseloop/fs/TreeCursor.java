@@ -27,7 +27,7 @@ final class TreeCursor {
 
   static List<Path> list(Path directory) throws IOException {
     if (!Stats.of(directory).isDirectory()) {
-      throw new NotDirectoryException(directory.toString()); // The JDK would wait on a pipe.
+      throw new NotDirectoryException(directory.toString()); // Listing a pipe would block.
     }
     List<Path> entries = new ArrayList<>();
     try (DirectoryStream<Path> stream = Files.newDirectoryStream(directory)) {

@@ -20,14 +20,14 @@ import java.util.Set;
  * to open directories, so that even a directory swapped for a link meanwhile leads nowhere else. It
  * blocks.
  */
-@SuppressWarnings("StreamResourceLeak") // Each stream becomes a level, and is closed as one.
+@SuppressWarnings("StreamResourceLeak") // Each stream is kept in a Level, which closes it.
 final class TreeRemoval implements AutoCloseable {
   /** The open directories, innermost first. */
   private final ArrayDeque<Level> levels = new ArrayDeque<>();
 
   private TreeRemoval() {}
 
-  /** An unset variable or a slip must not cost the working directory or the whole disk. */
+  /** Refuses paths such as "" and "/", which usually come from an unset variable or a typo. */
   static void checkNamesAnEntry(Path path) {
     Path name = path.getFileName();
     if (name == null || Set.of("", ".", "..").contains(name.toString())) {
@@ -61,7 +61,7 @@ final class TreeRemoval implements AutoCloseable {
               try {
                 step.run();
               } catch (NoSuchFileException gone) {
-                // Somebody else has done it.
+                // Somebody else has removed it.
               }
             });
   }

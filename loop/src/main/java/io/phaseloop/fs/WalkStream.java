@@ -61,7 +61,7 @@ final class WalkStream extends ReadableStream<Stats> {
     }
   }
 
-  /** Fails the stream unless the handler takes the error. */
+  /** Passes an error to the user's handler, and returns whether the walk may go on. */
   private boolean forgives(Throwable error) {
     try {
       if (error instanceof SystemException unreadable && !isDestroyed()) {

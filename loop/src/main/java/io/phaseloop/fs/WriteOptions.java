@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.OpenOption;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.HashSet;
@@ -107,6 +108,10 @@ public final class WriteOptions {
 
   WriteOptions likeFile(@Nullable Stats other) {
     return other == null ? this : other.permissions().map(this::permissions).orElse(this);
+  }
+
+  boolean deletesOnClose() {
+    return flags.contains(StandardOpenOption.DELETE_ON_CLOSE);
   }
 
   boolean isExclusive() {
