@@ -4,10 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.phaseloop.Loop;
 import io.phaseloop.Promise;
+import io.phaseloop.ThrowingFunction;
 import io.phaseloop.crypto.Crypto;
 import io.phaseloop.fs.Fs;
 import io.phaseloop.reactor.LoopFlux;
 import io.phaseloop.rxjava.LoopFlowable;
+import io.phaseloop.stream.AbstractWritableStream;
+import io.phaseloop.stream.Callback;
+import io.phaseloop.stream.HighWaterMark;
 import io.phaseloop.stream.ReadableStream;
 import io.phaseloop.stream.TextStreams;
 import io.phaseloop.zlib.Zlib;
@@ -28,8 +32,8 @@ import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.zip.CRC32;
 import java.util.zip.GZIPInputStream;
 import org.springframework.core.io.buffer.DataBuffer;
@@ -42,6 +46,13 @@ final class Passes {
   /** One pass, from open to close. The result is the same for every engine. */
   interface Pass {
     long over(Path file) throws Exception;
+
+    /** Makes one pass after another while the condition holds, and checks each result. */
+    default void repeat(Path file, long expected, BooleanSupplier goesOn) throws Exception {
+      while (goesOn.getAsBoolean()) {
+        Inputs.check(over(file), expected);
+      }
+    }
   }
 
   private static final int CHUNK_BYTES = 64 << 10;
@@ -54,6 +65,7 @@ final class Passes {
   static Pass of(String work, String engine) {
     return switch (work + " " + engine) {
       case "stream phaseloop" -> onLoop(Passes::stream);
+      case "stream borrowing" -> onLoop(Passes::streamToBorrower);
       case "stream LoopFlux" -> fluxStream();
       case "stream LoopFlowable" -> flowableStream();
       case "stream jdk" -> blockingStream();
@@ -61,8 +73,8 @@ final class Passes {
       case "stream boundedElastic" -> Passes::elasticStream;
       case "hash phaseloop" -> onLoop(Passes::hash);
       case "hash jdk" -> blockingHash();
-      case "gzip phaseloop" -> withFreshOutput(onLoop(Passes::gzip));
-      case "gzip jdk" -> withFreshOutput(Passes::blockingGzip);
+      case "gzip phaseloop" -> onLoop(Passes::gzip);
+      case "gzip jdk" -> Passes::blockingGzip;
       case "parse phaseloop" -> rxJavaParse();
       case "parse jdk" -> Passes::blockingParse;
       default -> throw new IllegalArgumentException(work + " " + engine);
@@ -75,11 +87,10 @@ final class Passes {
   }
 
   /** Overwriting a file would measure the disk: ext4 writes such a file out when it is closed. */
-  private static Pass withFreshOutput(Pass pass) {
-    return file -> {
-      Files.deleteIfExists(outputOf(file));
-      return pass.over(file);
-    };
+  private static Path freshOutput(Path file) throws IOException {
+    Path output = outputOf(file);
+    Files.deleteIfExists(output);
+    return output;
   }
 
   static InputStream gunzip(Path file) throws IOException {
@@ -90,9 +101,25 @@ final class Passes {
     return Loop.builder().daemon(true).start("phaseloop");
   }
 
-  private static Pass onLoop(Function<Path, Promise<Long>> work) {
+  private static Pass onLoop(ThrowingFunction<Path, Promise<Long>> work) {
     Loop loop = loop();
-    return file -> loop.call(() -> work.apply(file)).join();
+    return new Pass() {
+      @Override
+      public long over(Path file) {
+        return loop.call(() -> work.apply(file)).join();
+      }
+
+      /** As in Node, the loop starts each pass itself: no other thread waits in between. */
+      @Override
+      public void repeat(Path file, long expected, BooleanSupplier goesOn) {
+        loop.call(
+                () ->
+                    Promise.whileTrue(
+                        goesOn::getAsBoolean,
+                        () -> work.apply(file).thenAccept(found -> Inputs.check(found, expected))))
+            .join();
+      }
+    };
   }
 
   private static Promise<Long> stream(Path file) {
@@ -100,6 +127,25 @@ final class Passes {
     ReadableStream<ByteBuffer> source = Fs.createReadStream(file);
     source.onData(crc::update);
     return source.finished().then(closed -> crc.getValue());
+  }
+
+  /** Like the blocking loop, this consumer says that it keeps no chunk. */
+  private static Promise<Long> streamToBorrower(Path file) {
+    CRC32 crc = new CRC32();
+    AbstractWritableStream<ByteBuffer> sink =
+        new AbstractWritableStream<>(HighWaterMark.bytes()) {
+          @Override
+          protected boolean borrowsChunks() {
+            return true;
+          }
+
+          @Override
+          protected void doWrite(ByteBuffer chunk, Callback done) {
+            crc.update(chunk);
+            done.done();
+          }
+        };
+    return Fs.createReadStream(file).pipeTo(sink).then(closed -> crc.getValue());
   }
 
   private static Pass fluxStream() {
@@ -194,17 +240,18 @@ final class Passes {
     }
   }
 
-  private static Promise<Long> gzip(Path file) {
+  private static Promise<Long> gzip(Path file) throws IOException {
+    Path output = freshOutput(file);
     return Fs.createReadStream(file)
         .pipeThrough(Zlib.createGzip(ZlibOptions.defaults().level(1)))
-        .pipeTo(Fs.createWriteStream(outputOf(file)))
+        .pipeTo(Fs.createWriteStream(output))
         .then(closed -> 0L);
   }
 
   private static long blockingGzip(Path file) throws IOException {
     byte[] buffer = new byte[CHUNK_BYTES];
     try (InputStream in = Files.newInputStream(file);
-        OutputStream out = Inputs.fastGzip(Files.newOutputStream(outputOf(file)))) {
+        OutputStream out = Inputs.fastGzip(Files.newOutputStream(freshOutput(file)))) {
       for (int count; (count = in.read(buffer)) >= 0; ) {
         out.write(buffer, 0, count);
       }

@@ -32,14 +32,15 @@ public final class PoolSuite implements Suite {
             "Pool streams",
             List.of(
                 stream(large),
+                streamToBorrower(large),
                 streamThrough("LoopFlux"),
                 streamThrough("LoopFlowable"),
-                pass("SHA-256 of %s", "hash", large, 1),
-                pass("SHA-256 of %s", "hash", SMALL_BYTES, 0),
-                pass("gzip %s to a file, level 1", "gzip", large, 1),
-                pass("gzip %s to a file, level 1", "gzip", SMALL_BYTES, 0),
+                pass("SHA-256 of %s", "hash", large, 1.1, 0),
+                pass("SHA-256 of %s", "hash", SMALL_BYTES, 0.8, 2),
+                pass("gzip %s to a file, level 1", "gzip", large, 1, 0),
+                pass("gzip %s to a file, level 1", "gzip", SMALL_BYTES, 0.8, 2),
                 parse(large / 4, 1),
-                parse(SMALL_BYTES, 0)))
+                parse(SMALL_BYTES, 0.8)))
         .run(settings);
     new RatioTable("Pool crypto", List.of(pbkdf2())).run(settings);
   }
@@ -68,9 +69,16 @@ public final class PoolSuite implements Suite {
 
   private Comparison stream(long bytes) {
     FileWork work = new FileWork(inputs, "stream", bytes);
-    return pass("Stream %s into a CRC-32", "stream", bytes, 1)
+    return pass("Stream %s into a CRC-32", "stream", bytes, 1, 0)
         .against("Vert.x", work.by("vertx"))
         .against(ELASTIC, work.by("boundedElastic"));
+  }
+
+  private Comparison streamToBorrower(long bytes) {
+    FileWork work = new FileWork(inputs, "stream", bytes);
+    return Comparison.of(
+            "Stream " + size(bytes) + " into a sink that borrows its chunks", work.by("borrowing"))
+        .against(JDK_LOOP, work.by("jdk"), 1);
   }
 
   private Comparison streamThrough(String adapter) {
@@ -79,11 +87,11 @@ public final class PoolSuite implements Suite {
         .against(ELASTIC, work.by("boundedElastic"), 1);
   }
 
-  private Comparison pass(String title, String name, long bytes, double target) {
+  private Comparison pass(String title, String name, long bytes, double target, double nodeTarget) {
     FileWork work = new FileWork(inputs, name, bytes);
     return Comparison.of(title.replace("%s", size(bytes)), work.by("phaseloop"))
         .against(JDK_LOOP, work.by("jdk"), target)
-        .against("Node", work.by("node"));
+        .against("Node", work.by("node"), nodeTarget);
   }
 
   private Comparison parse(long bytes, double target) {
