@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * and lets go of them if the consumer stops. A file that shrinks below what is still to be read
  * fails the stream with {@code EIO}.
  */
-public final class FileReadStream extends ReadableStream<ByteBuffer> {
+public sealed class FileReadStream extends ReadableStream<ByteBuffer> {
   private static final int MOST_CHUNKS_PER_TRIP = 8;
   private static final int MOST_BYTES_PER_TRIP = 512 * 1024;
 
@@ -43,10 +43,6 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
 
   /** Files under /sys report the size of a memory page, whatever they hold. No page is larger. */
   private static final long LARGEST_PAGE = 64 * 1024;
-
-  static {
-    BorrowedFile.provide(FileReadStream::lendFile);
-  }
 
   private final OpenFile file;
   private final OpenEvent opening;
@@ -82,7 +78,7 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
   private @Nullable Lent lent;
   private @Nullable Timer stallCheck;
 
-  FileReadStream(OpenFile file, ReadOptions options) {
+  private FileReadStream(OpenFile file, ReadOptions options) {
     super(HighWaterMark.bytes(options.highWaterMark));
     this.file = file;
     this.options = options;
@@ -93,6 +89,10 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
     if (options.signal != null) {
       abortOn(options.signal);
     }
+  }
+
+  static FileReadStream open(OpenFile file, ReadOptions options) {
+    return new Lending(file, options);
   }
 
   public Path path() {
@@ -385,6 +385,18 @@ public final class FileReadStream extends ReadableStream<ByteBuffer> {
     @Override
     public void onRecall(Runnable action) {
       recall = action;
+    }
+  }
+
+  /** The class of every instance. It keeps the internal interface out of the API. */
+  private static final class Lending extends FileReadStream implements BorrowedFile.Lender {
+    Lending(OpenFile file, ReadOptions options) {
+      super(file, options);
+    }
+
+    @Override
+    public Optional<BorrowedFile> borrowFile() {
+      return super.lendFile();
     }
   }
 }

@@ -170,7 +170,7 @@ public final class Fs {
   /** Streams a file, or a range of it. */
   public static FileReadStream createReadStream(Path path, ReadOptions options) {
     requireNonNull(options, "options must not be null");
-    return new FileReadStream(new OpenFile("Fs.createReadStream", path), options);
+    return FileReadStream.open(new OpenFile("Fs.createReadStream", path), options);
   }
 
   /** A stream that creates a file or empties it, and writes it. */

@@ -1,26 +1,19 @@
 package io.phaseloop.fs.internal;
 
-import static java.util.Objects.requireNonNull;
 
-import io.phaseloop.fs.FileReadStream;
 import io.phaseloop.stream.ReadableStream;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.Optional;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A stream's open file in the hands of a sink. The stream goes on where the sink stops. The loop's
  * thread owns it.
  */
 public abstract class BorrowedFile {
-  /** Set as {@link FileReadStream} is initialized, so before there is one. */
-  private static @Nullable Function<FileReadStream, Optional<BorrowedFile>> lender;
-
-  /** For {@code fs}, whose way into a stream is private to its package. */
-  public static void provide(Function<FileReadStream, Optional<BorrowedFile>> way) {
-    lender = way;
+  /** A stream that can lend its file. */
+  public interface Lender {
+    Optional<BorrowedFile> borrowFile();
   }
 
   /**
@@ -28,9 +21,7 @@ public abstract class BorrowedFile {
    * unread stream, and its file is one of the system's own, regular and larger than 64 KiB.
    */
   public static Optional<BorrowedFile> from(ReadableStream<?> source) {
-    return source instanceof FileReadStream file
-        ? requireNonNull(lender).apply(file)
-        : Optional.empty();
+    return source instanceof Lender lender ? lender.borrowFile() : Optional.empty();
   }
 
   public abstract Path path();
