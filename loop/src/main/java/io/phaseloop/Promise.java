@@ -405,7 +405,15 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
   private <R extends @Nullable Object> Promise<R> chain(
       String operation, Reaction<? super T, R> reaction) {
     engine.checkThread(operation);
-    subscribe(reaction);
+    // A value that is itself a promise would be taken for the source.
+    if (state == FULFILLED
+        && reaction instanceof Reaction.ValueStep
+        && !(content instanceof Promise)) {
+      reaction.link = content;
+      engine.drain().addMicrotask(reaction);
+    } else {
+      subscribe(reaction);
+    }
     return reaction;
   }
 
@@ -428,7 +436,7 @@ public sealed class Promise<T extends @Nullable Object> permits Reaction {
 
   /** Takes a reaction off a pending promise. */
   final void unsubscribe(DetachableReaction reaction) {
-    Promise<?> earlier = reaction.link;
+    Object earlier = reaction.link;
     Reaction<?, ?> later = reaction.later;
     if (earlier instanceof DetachableReaction detachable) {
       detachable.later = later;

@@ -16,8 +16,11 @@ abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullab
     extends Promise<T> implements Runnable {
   static final Object HANDLED = new Object();
 
-  /** While waiting, the source's previous reaction. Once queued, the settled source. */
-  @Nullable Promise<?> link;
+  /**
+   * While waiting, the source's previous reaction. Once queued, the settled source or, for a {@link
+   * ValueStep}, perhaps just its value.
+   */
+  @Nullable Object link;
 
   Reaction(Engine engine) {
     super(engine);
@@ -31,12 +34,15 @@ abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullab
 
   @Override
   public final void run() {
-    Promise<?> source = requireNonNull(link);
+    Object source = link;
     link = null;
     for (Reaction<?, ?> step = this; step != null; ) {
       Object value;
       try {
-        value = step.react(source);
+        value =
+            source instanceof Promise<?> settled
+                ? step.react(settled)
+                : ((ValueStep<?, ?, ?>) step).reactToValue(source);
       } catch (Throwable error) {
         step.fail(error);
         return;
@@ -47,11 +53,6 @@ abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullab
         engine.drain().clearInterrupt(); // After the last step, the drain does it.
       }
     }
-  }
-
-  @SuppressWarnings({"unchecked", "NullAway"}) // Promise.chain ties S to the source's type.
-  final S valueOf(Promise<?> source) {
-    return (S) source.value();
   }
 
   final @Nullable Object plain(
@@ -132,38 +133,68 @@ abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullab
     }
   }
 
+  /**
+   * A step whose callback takes the source's value. If that is known already, the step is queued
+   * with the value alone, so the JIT can leave out the promise of {@code
+   * Promise.resolve(x).then(f)}.
+   */
+  abstract static class ValueStep<C, S extends @Nullable Object, T extends @Nullable Object>
+      extends Step<C, S, T> {
+    ValueStep(Engine engine, C callback) {
+      super(engine, callback);
+    }
+
+    /** Returns as {@link #react} does. */
+    abstract @Nullable Object onValue(C callback, S value) throws Exception;
+
+    @Nullable Object onRejected(Promise<?> source) throws Exception {
+      return passOn(source);
+    }
+
+    @SuppressWarnings({"unchecked", "NullAway"}) // Promise.chain ties S to the source's type.
+    final @Nullable Object reactToValue(@Nullable Object value) throws Exception {
+      return onValue(takeCallback(), (S) value);
+    }
+
+    @Override
+    final @Nullable Object react(Promise<?> source) throws Exception {
+      if (source.isFulfilled()) {
+        return reactToValue(source.value());
+      }
+      takeCallback();
+      return onRejected(source);
+    }
+  }
+
   static final class Then<S extends @Nullable Object, T extends @Nullable Object>
-      extends Step<ThrowingFunction<? super S, ? extends T>, S, T> {
+      extends ValueStep<ThrowingFunction<? super S, ? extends T>, S, T> {
     Then(Engine engine, ThrowingFunction<? super S, ? extends T> function) {
       super(engine, function);
     }
 
     @Override
-    @Nullable Object react(Promise<?> source) throws Exception {
-      ThrowingFunction<? super S, ? extends T> function = takeCallback();
-      return source.isFulfilled()
-          ? plain(function.apply(valueOf(source)), function, "then", "thenCompose")
-          : passOn(source);
+    @Nullable Object onValue(ThrowingFunction<? super S, ? extends T> function, S value)
+        throws Exception {
+      return plain(function.apply(value), function, "then", "thenCompose");
     }
   }
 
   static final class Compose<S extends @Nullable Object, T extends @Nullable Object>
-      extends Step<ThrowingFunction<? super S, ? extends Promise<? extends T>>, S, T> {
+      extends ValueStep<ThrowingFunction<? super S, ? extends Promise<? extends T>>, S, T> {
     Compose(Engine engine, ThrowingFunction<? super S, ? extends Promise<? extends T>> function) {
       super(engine, function);
     }
 
     @Override
-    @Nullable Object react(Promise<?> source) throws Exception {
-      ThrowingFunction<? super S, ? extends Promise<? extends T>> function = takeCallback();
-      return source.isFulfilled()
-          ? follow(returned(function.apply(valueOf(source)), function))
-          : passOn(source);
+    @Nullable Object onValue(
+        ThrowingFunction<? super S, ? extends Promise<? extends T>> function, S value)
+        throws Exception {
+      return follow(returned(function.apply(value), function));
     }
   }
 
   static final class Accept<S extends @Nullable Object>
-      extends Step<ThrowingConsumer<? super S>, S, Void> {
+      extends ValueStep<ThrowingConsumer<? super S>, S, Void> {
     private @Nullable ThrowingConsumer<? super Throwable> onError;
 
     Accept(
@@ -175,17 +206,20 @@ abstract non-sealed class Reaction<S extends @Nullable Object, T extends @Nullab
     }
 
     @Override
-    @Nullable Object react(Promise<?> source) throws Exception {
-      ThrowingConsumer<? super S> onValue = takeCallback();
+    @Nullable Object onValue(ThrowingConsumer<? super S> action, S value) throws Exception {
+      onError = null;
+      action.accept(value);
+      return null;
+    }
+
+    @Override
+    @Nullable Object onRejected(Promise<?> source) throws Exception {
       ThrowingConsumer<? super Throwable> handler = onError;
       onError = null;
-      if (source.isFulfilled()) {
-        onValue.accept(valueOf(source));
-      } else if (handler != null) {
-        handler.accept(source.reason());
-      } else {
+      if (handler == null) {
         return passOn(source);
       }
+      handler.accept(source.reason());
       return null;
     }
   }

@@ -44,6 +44,18 @@ class PromiseTest {
   }
 
   @Test
+  void aValueThatIsAPromiseReachesALateCallbackAsItIs() {
+    Loop.run(
+        loop -> {
+          Promise<String> inner = Promise.resolve("inner");
+          Promise<Promise<String>> outer = Promise.from(CompletableFuture.completedFuture(inner));
+          outer.thenRun(() -> outer.thenAccept(value -> trace.add(value == inner)));
+        });
+
+    assertThat(trace).containsExactly(true);
+  }
+
+  @Test
   void valuesPassAlongAChainAndNullIsOne() {
     Loop.run(
         loop ->

@@ -46,7 +46,7 @@ class StartOnFirstUseTest {
         List<CompletableFuture<Integer>> results =
             IntStream.range(0, 4)
                 .parallel()
-                .mapToObj(i -> CompletableFuture.supplyAsync(() -> i, loop::execute))
+                .mapToObj(i -> CompletableFuture.supplyAsync(() -> i, loop))
                 .toList();
         for (int i = 0; i < results.size(); i++) {
           assertThat(results.get(i).get(30, SECONDS)).isEqualTo(i);
