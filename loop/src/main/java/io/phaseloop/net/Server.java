@@ -23,6 +23,7 @@ import java.net.UnixDomainSocketAddress;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -51,25 +52,17 @@ public class Server {
   /** The promises of {@link #close()} that wait for the last connection. */
   private final List<Resolvers<Void>> closing = new ArrayList<>();
 
-  private @Nullable ConnectionSource acceptor;
+  private final ListenState state;
 
   /** Takes the channels in place of this server, if it is the front of a cluster. */
   private @Nullable Consumer<DuplexChannel> taker;
 
-  /** Stands for a {@code listen} that is looking up its name or loading certificates. */
-  private @Nullable Object lookup;
-
-  /** Whether the latest {@code listen} has failed, and no {@code close} has followed that. */
-  private boolean listenFailed;
-
-  private int addressesHeld;
   private int maxConnections = Integer.MAX_VALUE;
-  private int backlog;
-  private boolean referenced = true;
 
   Server(Engine engine, SocketOptions options) {
     this.engine = engine;
     this.options = options;
+    this.state = new ListenState(engine, this, options);
   }
 
   /** For the server of a protocol, as the HTTP server is a subclass in Node too. */
@@ -96,17 +89,13 @@ public class Server {
    */
   public Promise<InetSocketAddress> listen(InetSocketAddress address) {
     checkMayListen(address);
-    return address.isUnresolved() || options.values.tls != null
-        ? bindLater(address, InetSocketAddress.class)
-        : bindNow(address, InetSocketAddress.class);
+    return state.listen(address, InetSocketAddress.class);
   }
 
   /** Listens on a Unix socket. Its file must not exist, and is removed when the server closes. */
   public Promise<UnixDomainSocketAddress> listen(UnixDomainSocketAddress address) {
     checkMayListen(address);
-    return options.values.tls != null
-        ? bindLater(address, UnixDomainSocketAddress.class)
-        : bindNow(address, UnixDomainSocketAddress.class);
+    return state.listen(address, UnixDomainSocketAddress.class);
   }
 
   /**
@@ -116,24 +105,14 @@ public class Server {
    */
   public Promise<Void> close() {
     engine.checkThread("Server.close");
-    if (acceptor == null && lookup == null && !listenFailed) {
+    if (!state.isStarted() && !state.hasFailed()) {
       return Promise.reject(
           SystemException.of(
               "ERR_SERVER_NOT_RUNNING", "the server is not listening", "close", null));
     }
     Resolvers<Void> closed = Promise.withResolvers();
     closing.add(closed);
-    listenFailed = false;
-    lookup = null;
-    if (acceptor != null) {
-      addressesHeld++;
-      acceptor.close(
-          () -> {
-            addressesHeld--;
-            closeIfDone();
-          });
-      acceptor = null;
-    }
+    state.stop(this::closeIfDone);
     closeIfDone();
     return closed.promise();
   }
@@ -145,12 +124,12 @@ public class Server {
   }
 
   public boolean isListening() {
-    return acceptor != null && acceptor.isOpen();
+    return state.isListening();
   }
 
   /** Where it is listening, or null if it is not. */
   public @Nullable SocketAddress address() {
-    return acceptor == null ? null : acceptor.address();
+    return state.address();
   }
 
   /** How many accepted connections are open. */
@@ -173,7 +152,7 @@ public class Server {
   public Server setBacklog(int connections) {
     engine.checkThread("Server.setBacklog");
     Ranges.checkAtLeast(1, "backlog", connections);
-    backlog = connections;
+    state.setBacklog(connections);
     return this;
   }
 
@@ -188,7 +167,7 @@ public class Server {
   }
 
   public boolean hasRef() {
-    return referenced;
+    return state.isReferenced();
   }
 
   /** Listens for connections. Each is a callback of the poll phase. */
@@ -242,7 +221,7 @@ public class Server {
 
   @Override
   public String toString() {
-    return "Server[" + (acceptor == null ? "not listening" : acceptor.address()) + "]";
+    return "Server[" + Objects.toString(state.address(), "not listening") + "]";
   }
 
   Server handOver(Consumer<DuplexChannel> to) {
@@ -253,11 +232,11 @@ public class Server {
   /** Listens on a share of a cluster's port, whose channels come to {@link #adopt}. */
   void listen(ConnectionSource share) {
     engine.checkThread("Cluster.listen, with a server that its factory did not make,");
-    if (acceptor != null || lookup != null) {
+    if (state.isStarted()) {
       throw new IllegalStateException(
           "The cluster's factory returned a server that is listening. The cluster listens for it");
     }
-    acceptor = share;
+    state.listen(share);
   }
 
   /** Serves a channel that another loop has accepted. Each call is a callback of its own. */
@@ -308,82 +287,20 @@ public class Server {
     engine.checkThread("Server.listen");
     engine.noteOrigin(this);
     requireNonNull(address, "address must not be null");
-    if (acceptor != null || lookup != null) {
+    if (state.isStarted()) {
       throw new IllegalStateException(
           "listen was called twice. Call close first, or make a server for each address");
     }
-    listenFailed = false;
   }
 
-  /** Binds at once and, as Node does, tells of it on the next tick. */
-  private <A extends SocketAddress> Promise<A> bindNow(A address, Class<A> type) {
-    ConnectionSource own;
-    try {
-      own = bind(address);
-    } catch (SystemException | RuntimeException failure) {
-      listenFailed = true;
-      return Promise.reject(failure);
-    }
-    Resolvers<A> listening = Promise.withResolvers();
-    engine.nextTick(
-        () -> {
-          if (own.equals(acceptor)) {
-            listening.resolve(type.cast(own.address()));
-          } else {
-            listening.reject(cancelled(address));
-          }
-        });
-    return listening.promise();
-  }
-
-  /** The program has closed the server itself, so it need not handle this. */
-  private SystemException cancelled(SocketAddress address) {
-    listenFailed = acceptor == null && lookup == null;
-    SystemException error =
-        SystemException.of("ECANCELED", "the server was closed first", "listen", null)
-            .withAddress(address);
-    engine.faults().excuse(error);
-    return error;
-  }
-
-  /** Binds once the certificates have loaded and the name has an address. */
-  private <A extends SocketAddress> Promise<A> bindLater(A address, Class<A> type) {
-    Object thisLookup = new Object();
-    lookup = thisLookup;
-    return load()
-        .thenCompose(loaded -> Addresses.first(address, options))
-        .then(
-            found -> {
-              if (!thisLookup.equals(lookup)) {
-                throw cancelled(address);
-              }
-              return type.cast(bind(found).address());
-            })
-        .andFinally(
-            () -> {
-              if (thisLookup.equals(lookup)) {
-                lookup = null;
-                listenFailed = acceptor == null;
-              }
-            });
-  }
-
-  private ConnectionSource bind(SocketAddress address) throws SystemException {
-    Acceptor own = Acceptor.open(engine, address, backlog, this::accept, this::acceptFailed);
-    own.inheritOrigin(this);
-    acceptor = own;
-    acceptor.setReferenced(referenced);
-    return own;
-  }
-
-  private void accept(DuplexChannel channel) {
+  void accept(DuplexChannel channel) {
     if (taker != null) {
       taker.accept(channel);
       return;
     }
     Socket socket = admit(channel);
     if (socket != null) {
-      // One event accepts many, and each handler is owed a drain of its own.
+      // One event accepts many. As a task, each handler has its ticks run before the next begins.
       engine.tryExecute(() -> serve(socket));
     }
   }
@@ -439,7 +356,7 @@ public class Server {
   }
 
   private void closeIfDone() {
-    if (!closing.isEmpty() && connections.isEmpty() && addressesHeld == 0) {
+    if (!closing.isEmpty() && connections.isEmpty() && state.hasFreedAddresses()) {
       List<Resolvers<Void>> waiting = List.copyOf(closing);
       closing.clear();
       engine.nextTick(() -> closeListeners.emit(this));
@@ -449,10 +366,7 @@ public class Server {
 
   private Server setReferenced(String operation, boolean isReferenced) {
     engine.checkThread(operation);
-    referenced = isReferenced;
-    if (acceptor != null) {
-      acceptor.setReferenced(isReferenced);
-    }
+    state.setReferenced(isReferenced);
     return this;
   }
 
