@@ -71,8 +71,8 @@ final class Connection implements RawConnection.Reader, Runnable {
   }
 
   void start() {
-    if (!server.options.timeout.isZero()) {
-      socket.setTimeout(server.options.timeout).onTimeout(this::timedOut);
+    if (!server.options.values.timeout.isZero()) {
+      socket.setTimeout(server.options.values.timeout).onTimeout(this::timedOut);
     }
     if (!server.isListening()) {
       closeIfIdle();

@@ -48,9 +48,9 @@ final class Connections {
   Connections(Engine engine, HttpOptions options) {
     this.engine = engine;
     this.loop = Engines.loopOf(engine);
-    this.requestNanos = nanos(options.requestTimeout);
-    this.headNanos = Math.min(nanos(options.headersTimeout), requestNanos);
-    this.idleNanos = Nanos.after(nanos(options.keepAliveTimeout), KEEP_ALIVE_GRACE_NANOS);
+    this.requestNanos = nanos(options.values.requestTimeout);
+    this.headNanos = Math.min(nanos(options.values.headersTimeout), requestNanos);
+    this.idleNanos = Nanos.after(nanos(options.values.keepAliveTimeout), KEEP_ALIVE_GRACE_NANOS);
   }
 
   MemberList.Entry<Connection> add(Connection connection) {

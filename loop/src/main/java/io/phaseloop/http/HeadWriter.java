@@ -41,9 +41,9 @@ final class HeadWriter {
 
   HeadWriter(Engine engine, HttpOptions options) {
     this.loop = Engines.loopOf(engine);
-    long seconds = options.keepAliveTimeout.toSeconds();
+    long seconds = options.values.keepAliveTimeout.toSeconds();
     this.keepAliveWithTimeout =
-        options.keepAliveTimeout.isZero()
+        options.values.keepAliveTimeout.isZero()
             ? KEEP_ALIVE
             : bytes("Connection: keep-alive\r\nKeep-Alive: timeout=" + seconds + "\r\n");
   }

@@ -2,44 +2,23 @@ package io.phaseloop.http;
 
 import static java.util.Objects.requireNonNull;
 
+import io.phaseloop.internal.support.OptionValues;
 import io.phaseloop.internal.support.Ranges;
 import io.phaseloop.net.SocketOptions;
 import java.time.Duration;
+import java.util.function.Consumer;
 
 /**
  * The limits and timeouts of an HTTP server, with Node's names and defaults. A time of zero turns
  * its timeout off. Immutable: each method returns a changed copy.
  */
 public final class HttpOptions {
-  private static final HttpOptions DEFAULTS =
-      new HttpOptions(
-          SocketOptions.defaults(),
-          16_384,
-          Duration.ofSeconds(5),
-          Duration.ofSeconds(60),
-          Duration.ofSeconds(300),
-          Duration.ZERO);
+  private static final HttpOptions DEFAULTS = new HttpOptions(new Values());
 
-  final SocketOptions socket;
-  final int maxHeaderSize;
-  final Duration keepAliveTimeout;
-  final Duration headersTimeout;
-  final Duration requestTimeout;
-  final Duration timeout;
+  final Values values;
 
-  private HttpOptions(
-      SocketOptions socket,
-      int maxHeaderSize,
-      Duration keepAliveTimeout,
-      Duration headersTimeout,
-      Duration requestTimeout,
-      Duration timeout) {
-    this.socket = requireNonNull(socket, "socket must not be null");
-    this.maxHeaderSize = maxHeaderSize;
-    this.keepAliveTimeout = checked("keepAliveTimeout", keepAliveTimeout);
-    this.headersTimeout = checked("headersTimeout", headersTimeout);
-    this.requestTimeout = checked("requestTimeout", requestTimeout);
-    this.timeout = checked("timeout", timeout);
+  private HttpOptions(Values values) {
+    this.values = values;
   }
 
   public static HttpOptions defaults() {
@@ -48,15 +27,14 @@ public final class HttpOptions {
 
   /** Sets the options of each accepted socket. With TLS among them, the server speaks HTTPS. */
   public HttpOptions socket(SocketOptions options) {
-    return new HttpOptions(
-        options, maxHeaderSize, keepAliveTimeout, headersTimeout, requestTimeout, timeout);
+    requireNonNull(options, "socket must not be null");
+    return with(copy -> copy.socket = options);
   }
 
   /** Answers 431 if the request line and the headers are longer: 16,384 bytes by default. */
   public HttpOptions maxHeaderSize(int bytes) {
     Ranges.checkAtLeast(1, "maxHeaderSize", bytes);
-    return new HttpOptions(
-        socket, bytes, keepAliveTimeout, headersTimeout, requestTimeout, timeout);
+    return with(copy -> copy.maxHeaderSize = bytes);
   }
 
   /**
@@ -64,27 +42,38 @@ public final class HttpOptions {
    * in Node it is closed a second later, so that a request sent just in time is not lost.
    */
   public HttpOptions keepAliveTimeout(Duration limit) {
-    return new HttpOptions(socket, maxHeaderSize, limit, headersTimeout, requestTimeout, timeout);
+    Ranges.checkNotNegative("keepAliveTimeout", limit);
+    return with(copy -> copy.keepAliveTimeout = limit);
   }
 
   /** Answers 408 unless a request's head has arrived in this time: 60 s by default. */
   public HttpOptions headersTimeout(Duration limit) {
-    return new HttpOptions(socket, maxHeaderSize, keepAliveTimeout, limit, requestTimeout, timeout);
+    Ranges.checkNotNegative("headersTimeout", limit);
+    return with(copy -> copy.headersTimeout = limit);
   }
 
   /** Answers 408 unless a whole request has arrived in this time: 300 s by default. */
   public HttpOptions requestTimeout(Duration limit) {
-    return new HttpOptions(socket, maxHeaderSize, keepAliveTimeout, headersTimeout, limit, timeout);
+    Ranges.checkNotNegative("requestTimeout", limit);
+    return with(copy -> copy.requestTimeout = limit);
   }
 
   /** Cuts a connection on which nothing has been read or written for this long. Off by default. */
   public HttpOptions timeout(Duration idle) {
-    return new HttpOptions(
-        socket, maxHeaderSize, keepAliveTimeout, headersTimeout, requestTimeout, idle);
+    Ranges.checkNotNegative("timeout", idle);
+    return with(copy -> copy.timeout = idle);
   }
 
-  private static Duration checked(String name, Duration time) {
-    Ranges.checkNotNegative(name, time);
-    return time;
+  private HttpOptions with(Consumer<Values> change) {
+    return new HttpOptions(values.changed(change));
+  }
+
+  static final class Values extends OptionValues<Values> {
+    SocketOptions socket = SocketOptions.defaults();
+    int maxHeaderSize = 16_384;
+    Duration keepAliveTimeout = Duration.ofSeconds(5);
+    Duration headersTimeout = Duration.ofSeconds(60);
+    Duration requestTimeout = Duration.ofSeconds(300);
+    Duration timeout = Duration.ZERO;
   }
 }

@@ -49,13 +49,13 @@ public final class HttpServer extends Server {
   private Predicate<String> isExempt = target -> true;
 
   HttpServer(Engine engine, HttpOptions options, Http.AsyncHandler handler) {
-    super(options.socket);
+    super(options.values.socket);
     this.engine = engine;
     this.options = options;
     this.handler = handler;
     this.open = new Connections(engine, options);
     this.headWriter = new HeadWriter(engine, options);
-    this.spareDecoder = new RequestDecoder.Spare(options.maxHeaderSize);
+    this.spareDecoder = new RequestDecoder.Spare(options.values.maxHeaderSize);
     onConnection(socket -> new Connection(this, socket).start());
     onClose(open::stopIfEmpty);
     onClose(headWriter::dropDate);

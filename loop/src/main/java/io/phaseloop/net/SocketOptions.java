@@ -6,6 +6,7 @@ import io.phaseloop.AbortSignal;
 import io.phaseloop.Promise;
 import io.phaseloop.ThrowingFunction;
 import io.phaseloop.dns.Dns;
+import io.phaseloop.internal.support.OptionValues;
 import io.phaseloop.internal.support.Ranges;
 import io.phaseloop.stream.HighWaterMark;
 import java.net.InetAddress;
@@ -23,7 +24,6 @@ import org.jspecify.annotations.Nullable;
 public final class SocketOptions {
   private static final SocketOptions DEFAULTS = new SocketOptions(new Values());
 
-  /** Never changed once it is here. */
   final Values values;
 
   private SocketOptions(Values values) {

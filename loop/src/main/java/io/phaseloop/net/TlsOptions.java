@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.phaseloop.Promise;
 import io.phaseloop.ThrowingSupplier;
 import io.phaseloop.WorkerPool;
+import io.phaseloop.internal.support.OptionValues;
 import io.phaseloop.internal.support.Ranges;
 import io.phaseloop.net.internal.ClientChannels;
 import io.phaseloop.net.internal.tls.BoringServer;
@@ -50,7 +51,6 @@ public final class TlsOptions {
     ClientChannels.provide(new ClientTls());
   }
 
-  /** Never changed once it is here. */
   final Values values;
 
   private TlsOptions(Values values) {

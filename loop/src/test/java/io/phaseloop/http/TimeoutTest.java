@@ -26,13 +26,13 @@ class TimeoutTest extends HttpFixture {
   void hasNodesDefaults() {
     HttpOptions options = HttpOptions.defaults();
 
-    assertThat(options.maxHeaderSize).isEqualTo(16_384);
+    assertThat(options.values.maxHeaderSize).isEqualTo(16_384);
     assertThat(
             List.of(
-                options.keepAliveTimeout,
-                options.headersTimeout,
-                options.requestTimeout,
-                options.timeout))
+                options.values.keepAliveTimeout,
+                options.values.headersTimeout,
+                options.values.requestTimeout,
+                options.values.timeout))
         .containsExactly(ofSeconds(5), ofSeconds(60), ofSeconds(300), Duration.ZERO);
   }
 

@@ -58,7 +58,7 @@ final class Agent extends Handle {
         NetUtil.isValidIpV4Address(host) || NetUtil.isValidIpV6Address(host)
             ? new InetSocketAddress(host, url.port())
             : InetSocketAddress.createUnresolved(host, url.port());
-    lookups = new Lookups(options.lookup);
+    lookups = new Lookups(options.values.lookup);
     // As in Node, no call waits for another's connection.
     connections =
         ConnectionProvider.builder("fetch")
@@ -90,7 +90,7 @@ final class Agent extends Handle {
 
   /** The agent for a new call, which must report its end with {@link #callEnded()}. */
   static Agent forCall(Engine engine, Url url, FetchOptions options) {
-    Key key = new Key(engine, url.origin(), options.tls, options.lookup);
+    Key key = new Key(engine, url.origin(), options.values.tls, options.values.lookup);
     Agent agent = AGENTS.get(key);
     if (agent == null) {
       agent = new Agent(key, url, options);

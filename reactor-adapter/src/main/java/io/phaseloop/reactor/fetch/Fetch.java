@@ -54,13 +54,13 @@ public final class Fetch {
     Engine engine = Engine.require("Fetch.fetch");
     if (options.hasBody() && options.isGetOrHead()) {
       throw new IllegalArgumentException(
-          "A " + options.method + " cannot have a body. Set a method, such as POST");
+          "A " + options.values.method + " cannot have a body. Set a method, such as POST");
     }
     Url target;
     try {
       target = Url.parse(url);
     } catch (IllegalArgumentException invalid) {
-      Upload.discard(options.stream);
+      Upload.discard(options.values.stream);
       return Promise.reject(invalid);
     }
     return send(engine, target, options, 0);
@@ -71,7 +71,7 @@ public final class Fetch {
         .start()
         .thenCompose(
             response ->
-                options.redirect != Redirect.MANUAL && REDIRECTS.contains(response.status())
+                options.values.redirect != Redirect.MANUAL && REDIRECTS.contains(response.status())
                     ? follow(engine, response, options, hops)
                     : Promise.resolve(response));
   }
@@ -81,22 +81,24 @@ public final class Fetch {
       Engine engine, Response response, FetchOptions options, int hops) throws SystemException {
     int status = response.status();
     String location = response.headers().get("location");
-    if (location == null && options.redirect == Redirect.FOLLOW) {
+    if (location == null && options.values.redirect == Redirect.FOLLOW) {
       return Promise.resolve(response);
     }
     response.close();
-    if (location == null || options.redirect == Redirect.ERROR) {
+    if (location == null || options.values.redirect == Redirect.ERROR) {
       throw refusal(response, "the options allow none");
     }
     if (hops == MOST_REDIRECTS) {
       throw refusal(response, MOST_REDIRECTS + " have come before it");
     }
-    if (status != 303 && options.stream != null) {
+    if (status != 303 && options.values.stream != null) {
       throw refusal(response, "a body that is a stream cannot be sent again");
     }
     Url next = response.url().resolveHeader(location);
     boolean becomesGet =
-        status == 303 ? !options.isGetOrHead() : status < 303 && options.method.equals("POST");
+        status == 303
+            ? !options.isGetOrHead()
+            : status < 303 && options.values.method.equals("POST");
     FetchOptions kept = becomesGet ? options.asGet() : options;
     boolean sameOrigin = next.origin().equals(response.url().origin());
     return send(engine, next, sameOrigin ? kept : kept.withoutCredentials(), hops + 1);

@@ -86,22 +86,23 @@ final class FetchExchange extends BaseSubscriber<ByteBuf> {
 
   Promise<Response> start() {
     Promise<Response> promise = requireNonNull(outcome).promise();
-    String stated = options.headers.get(CONTENT_LENGTH);
+    String stated = options.values.headers.get(CONTENT_LENGTH);
     long announced = stated == null ? Upload.UNSTATED : Long.parseLong(stated);
     Throwable refusal = refusal(announced);
     if (refusal != null) {
-      Upload.discard(options.stream);
+      Upload.discard(options.values.stream);
       fail(refusal);
       return promise;
     }
     body = new Body(this); // Made here, to see the caller's async locals.
-    Mono<Void> uploaded = options.stream == null ? null : startUpload(options.stream, announced);
-    AbortSignal signal = options.signal;
+    Mono<Void> uploaded =
+        options.values.stream == null ? null : startUpload(options.values.stream, announced);
+    AbortSignal signal = options.values.signal;
     aborting = signal == null ? null : signal.onAbort(this::abort);
     agent = Agent.forCall(engine, url, options);
     agent
         .client
-        .request(HttpMethod.valueOf(options.method))
+        .request(HttpMethod.valueOf(options.values.method))
         .uri(url.pathname() + url.search())
         .send((request, out) -> connected(request, out, uploaded))
         .response(
@@ -114,16 +115,16 @@ final class FetchExchange extends BaseSubscriber<ByteBuf> {
   }
 
   private @Nullable Throwable refusal(long announced) {
-    if (options.signal != null && options.signal.isAborted()) {
-      return options.signal.reason();
+    if (options.values.signal != null && options.values.signal.isAborted()) {
+      return options.values.signal.reason();
     }
-    ReadableStream<ByteBuffer> source = options.stream;
+    ReadableStream<ByteBuffer> source = options.values.stream;
     if (source != null) {
       return source.error() == null && source.isReadableEnded()
           ? new IllegalStateException("The body's stream has been read already. Open a new one")
           : null;
     }
-    int length = options.bytes == null ? 0 : options.bytes.remaining();
+    int length = options.values.bytes == null ? 0 : options.values.bytes.remaining();
     return announced == Upload.UNSTATED || announced == length
         ? null
         : Failures.wrongLength(announced, Integer.toString(length), url);
@@ -171,14 +172,14 @@ final class FetchExchange extends BaseSubscriber<ByteBuf> {
 
   private void setHeaders(HttpHeaders headers) {
     headers.remove(USER_AGENT).remove(TRANSFER_ENCODING);
-    headers.setAll(options.headers).set(HOST, url.host());
+    headers.setAll(options.values.headers).set(HOST, url.host());
     addIfAbsent(headers, USER_AGENT, "phaseloop");
     // A range of compressed data could not be decompressed.
     addIfAbsent(headers, ACCEPT_ENCODING, headers.contains(RANGE) ? "identity" : Codings.ACCEPTED);
-    if (options.impliedType != null) {
-      addIfAbsent(headers, CONTENT_TYPE, options.impliedType);
+    if (options.values.impliedType != null) {
+      addIfAbsent(headers, CONTENT_TYPE, options.values.impliedType);
     }
-    if (options.stream != null && !headers.contains(CONTENT_LENGTH)) {
+    if (options.values.stream != null && !headers.contains(CONTENT_LENGTH)) {
       headers.set(TRANSFER_ENCODING, "chunked");
     }
   }
@@ -195,7 +196,11 @@ final class FetchExchange extends BaseSubscriber<ByteBuf> {
         sink ->
             ClientChannels.tls()
                 .secure(
-                    connection, NettyPipeline.HttpCodec, options.tls, Agent.hostOf(url), url.port())
+                    connection,
+                    NettyPipeline.HttpCodec,
+                    options.values.tls,
+                    Agent.hostOf(url),
+                    url.port())
                 .whenSettled(
                     done -> {
                       own.secured = true;
@@ -211,9 +216,9 @@ final class FetchExchange extends BaseSubscriber<ByteBuf> {
       return out.then().doOnSuccess(head -> beginUpload(connection)).then(uploaded);
     }
     awaitServer();
-    return options.bytes == null
+    return options.values.bytes == null
         ? Mono.empty()
-        : out.send(Mono.just(Unpooled.wrappedBuffer(options.bytes.duplicate()))).then();
+        : out.send(Mono.just(Unpooled.wrappedBuffer(options.values.bytes.duplicate()))).then();
   }
 
   private void beginUpload(Channel connection) {
@@ -225,7 +230,7 @@ final class FetchExchange extends BaseSubscriber<ByteBuf> {
   /** The next move is the server's: to take the request, or to answer it. */
   void awaitServer() {
     if (!answered) {
-      allow(options.headersTimeout, "UND_ERR_HEADERS_TIMEOUT", "no response");
+      allow(options.values.headersTimeout, "UND_ERR_HEADERS_TIMEOUT", "no response");
     }
   }
 
@@ -262,7 +267,7 @@ final class FetchExchange extends BaseSubscriber<ByteBuf> {
         .resolve(
             new Response(url, redirected, head.status(), headers, codings, requireNonNull(body)));
     outcome = null;
-    if (sawInterim && options.method.equals("HEAD")) {
+    if (sawInterim && options.values.method.equals("HEAD")) {
       // Netty has paired the request with the interim response, and would wait for a body.
       cutOff();
       deliverEnd();
@@ -330,7 +335,7 @@ final class FetchExchange extends BaseSubscriber<ByteBuf> {
   }
 
   private void awaitBody() {
-    allow(options.bodyTimeout, "UND_ERR_BODY_TIMEOUT", "no more of the body");
+    allow(options.values.bodyTimeout, "UND_ERR_BODY_TIMEOUT", "no more of the body");
   }
 
   private void allow(Duration limit, String code, String what) {

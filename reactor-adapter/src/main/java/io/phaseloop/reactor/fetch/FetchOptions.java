@@ -10,6 +10,7 @@ import io.phaseloop.Promise;
 import io.phaseloop.ThrowingFunction;
 import io.phaseloop.dns.Dns;
 import io.phaseloop.http.UrlSearchParams;
+import io.phaseloop.internal.support.OptionValues;
 import io.phaseloop.internal.support.Ranges;
 import io.phaseloop.internal.util.Utf8;
 import io.phaseloop.net.TlsOptions;
@@ -53,35 +54,12 @@ public final class FetchOptions {
           "content-length");
   private static final List<String> CREDENTIALS =
       List.of("authorization", "proxy-authorization", "cookie");
-  private static final FetchOptions DEFAULTS = new FetchOptions();
+  private static final FetchOptions DEFAULTS = new FetchOptions(new Values());
 
-  // Set only on a copy that nobody else has yet.
-  String method = "GET";
-  HttpHeaders headers = new DefaultHttpHeaders();
-  @Nullable ByteBuffer bytes;
-  @Nullable ReadableStream<ByteBuffer> stream;
-  @Nullable String impliedType;
-  Redirect redirect = Redirect.FOLLOW;
-  @Nullable AbortSignal signal;
-  TlsOptions tls = TlsOptions.defaults();
-  ThrowingFunction<? super String, ? extends Promise<List<InetAddress>>> lookup = Dns::lookup;
-  Duration headersTimeout = Duration.ofMinutes(5);
-  Duration bodyTimeout = Duration.ofMinutes(5);
+  final Values values;
 
-  private FetchOptions() {}
-
-  private FetchOptions(FetchOptions from) {
-    method = from.method;
-    headers = from.headers;
-    bytes = from.bytes;
-    stream = from.stream;
-    impliedType = from.impliedType;
-    redirect = from.redirect;
-    signal = from.signal;
-    tls = from.tls;
-    lookup = from.lookup;
-    headersTimeout = from.headersTimeout;
-    bodyTimeout = from.bodyTimeout;
+  private FetchOptions(Values values) {
+    this.values = values;
   }
 
   /** A {@code GET} that follows redirects. */
@@ -108,13 +86,13 @@ public final class FetchOptions {
    */
   public FetchOptions header(String name, String value) {
     String checked = checkHeader(name, value);
-    return with(copy -> copy.headers = headers.copy().set(name, checked));
+    return with(copy -> copy.headers = values.headers.copy().set(name, checked));
   }
 
   /** Like {@link #header}, but joins the value to any that the header has already. */
   public FetchOptions appendHeader(String name, String value) {
     String checked = checkHeader(name, value);
-    String before = headers.get(name);
+    String before = values.headers.get(name);
     String separator = name.equalsIgnoreCase("cookie") ? "; " : ", ";
     return header(name, before == null ? checked : before + separator + checked);
   }
@@ -183,11 +161,11 @@ public final class FetchOptions {
   }
 
   boolean hasBody() {
-    return bytes != null || stream != null;
+    return values.bytes != null || values.stream != null;
   }
 
   boolean isGetOrHead() {
-    return method.equals("GET") || method.equals("HEAD");
+    return values.method.equals("GET") || values.method.equals("HEAD");
   }
 
   FetchOptions asGet() {
@@ -195,11 +173,11 @@ public final class FetchOptions {
   }
 
   FetchOptions withoutCredentials() {
-    return without(CREDENTIALS).tls(ClientChannels.tls().forAnotherServer(tls));
+    return without(CREDENTIALS).tls(ClientChannels.tls().forAnotherServer(values.tls));
   }
 
   private FetchOptions without(List<String> names) {
-    HttpHeaders rest = headers.copy();
+    HttpHeaders rest = values.headers.copy();
     names.forEach(rest::remove);
     return with(copy -> copy.headers = rest);
   }
@@ -216,10 +194,8 @@ public final class FetchOptions {
         });
   }
 
-  private FetchOptions with(Consumer<FetchOptions> change) {
-    FetchOptions copy = new FetchOptions(this);
-    change.accept(copy);
-    return copy;
+  private FetchOptions with(Consumer<Values> change) {
+    return new FetchOptions(values.changed(change));
   }
 
   private static String checkToken(String what, String text) {
@@ -252,5 +228,19 @@ public final class FetchOptions {
       throw new IllegalArgumentException("Connection must be close or keep-alive");
     }
     return value;
+  }
+
+  static final class Values extends OptionValues<Values> {
+    String method = "GET";
+    HttpHeaders headers = new DefaultHttpHeaders();
+    @Nullable ByteBuffer bytes;
+    @Nullable ReadableStream<ByteBuffer> stream;
+    @Nullable String impliedType;
+    Redirect redirect = Redirect.FOLLOW;
+    @Nullable AbortSignal signal;
+    TlsOptions tls = TlsOptions.defaults();
+    ThrowingFunction<? super String, ? extends Promise<List<InetAddress>>> lookup = Dns::lookup;
+    Duration headersTimeout = Duration.ofMinutes(5);
+    Duration bodyTimeout = Duration.ofMinutes(5);
   }
 }
