@@ -14,9 +14,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * One client's requests, served one after another. The loop's thread owns it.
  *
- * <p>Events only note what has happened and {@link #schedule} a step, which runs when no tick or
- * microtask is left. A step that has called the program schedules another, and the one that finds
- * nothing to do flushes. So each handler has its drain, and a batch of requests has one write.
+ * <p>Socket events only record what has happened and {@link #schedule} a step, which runs when no
+ * tick or microtask is left. A step that has called the program schedules another, and the step
+ * that finds nothing to do flushes. So a handler's ticks run before the next handler, and the
+ * answers to pipelined requests leave in one write.
  */
 final class Connection implements RawConnection.Reader, Runnable {
   private static final long UNSTAMPED = Long.MIN_VALUE;
@@ -25,7 +26,10 @@ final class Connection implements RawConnection.Reader, Runnable {
     OPEN,
     /** It sends what it has, and closes. */
     CLOSING,
-    /** The same, but the client may still be sending, and a reset could overtake the answer. */
+    /**
+     * It sends what it has, and waits for the client's end. Closing while the client still sends
+     * would cause a reset, which could destroy the answer.
+     */
     LINGERING,
     /** The socket is destroyed or upgraded. */
     GONE
@@ -127,7 +131,7 @@ final class Connection implements RawConnection.Reader, Runnable {
 
   @Override
   public void run() {
-    // It stays set through the step, whose own writes need no further one.
+    // The flag stays set during the step, so that the step's own writes schedule no further step.
     boolean again = false;
     try {
       again = state == State.OPEN && step();
@@ -163,7 +167,7 @@ final class Connection implements RawConnection.Reader, Runnable {
   }
 
   /**
-   * One sweep's look at this connection.
+   * Called by each sweep: starts the clock on a new wait, or ends a wait that is overdue.
    *
    * @param polledNanos what had arrived by this time has been read
    */
@@ -222,7 +226,10 @@ final class Connection implements RawConnection.Reader, Runnable {
     return false;
   }
 
-  /** After the client's end there is only so much, and its arrival decides what that end means. */
+  /**
+   * Passes the body to the request while that has room, and returns whether it passed any. After
+   * the client's end it passes all that is buffered, to learn whether the request arrived whole.
+   */
   private boolean feed(IncomingMessage request) throws Refusal {
     boolean fed = false;
     HttpContent content;
@@ -300,7 +307,9 @@ final class Connection implements RawConnection.Reader, Runnable {
     }
   }
 
-  /** There is nothing more to do before the next event. */
+  /**
+   * Flushes, and then closes or reads on, once there is nothing more to do before the next event.
+   */
   private void rest() {
     output.flush();
     if (state == State.CLOSING || state == State.LINGERING) {
@@ -323,7 +332,8 @@ final class Connection implements RawConnection.Reader, Runnable {
       shutDown.run();
     }
     boolean lingers = state == State.LINGERING && !peerEnded;
-    // Only ending a TLS socket tells the client that nothing was cut off.
+    // A TLS socket must be ended, not destroyed: close_notify tells the client that nothing was cut
+    // off.
     if (socket.isWritable() && (lingers || socket.tls().isPresent())) {
       socket.end(error -> schedule());
       await(Wait.END);

@@ -13,9 +13,10 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A server's connections, and the one timer behind all of their timeouts. A connection only notes
- * what it waits for; a sweep stamps that with the time, and a later one finds it overdue. So a
- * request costs no timer and no clock, and a timeout is never early. The loop's thread owns it.
+ * A server's connections, and the one timer behind all of their timeouts. A connection only records
+ * what it waits for. The next sweep notes the time of that wait, and a later sweep finds it
+ * overdue. So a request sets no timer and reads no clock, and a timeout is never early. The loop's
+ * thread owns it.
  */
 final class Connections {
   /** What a connection can wait for. */
@@ -57,7 +58,7 @@ final class Connections {
     if (timer == null) {
       long shortestNanos = Math.min(Math.min(headNanos, idleNanos), LINGER_NANOS);
       Duration period = Duration.ofNanos(shortestNanos / SWEEPS_PER_TIMEOUT);
-      // The timer serves every connection, and must not belong to this one.
+      // The timer serves every connection, so it must not inherit this connection's scope.
       Scope.run(null, () -> timer = loop.setInterval(this::sweepAfterPoll, period).unref());
     }
     return members.add(connection);
@@ -84,7 +85,10 @@ final class Connections {
     }
   }
 
-  /** A loop that was held up finds this timer due before it finds the bytes that came meanwhile. */
+  /**
+   * Sweeps after one more poll. A loop that was held up runs this timer first, and would time out
+   * connections whose bytes came meanwhile.
+   */
   private void sweepAfterPoll() {
     stopIfEmpty();
     if (timer == null) {

@@ -45,7 +45,8 @@ final class Exchange extends FailureOwner implements CurrentRoute.Source, Curren
   @Nullable String pattern;
 
   /**
-   * Enters the scope in which the two streams and the handler's work are made. The caller leaves.
+   * Also enters this exchange's scope, so that failures of the two streams and of the handler's
+   * work come here. The caller restores the previous scope.
    */
   Exchange(HttpServer server, Connection connection, RequestHead head) {
     super(server.engine);
@@ -72,7 +73,10 @@ final class Exchange extends FailureOwner implements CurrentRoute.Source, Curren
     }
   }
 
-  /** What outlives a request, such as a connection that it opened, may work for others. */
+  /**
+   * Null once the request is answered. Work that outlives it, such as a connection that it opened,
+   * may be serving other requests.
+   */
   @Override
   public CurrentRoute.@Nullable Route route() {
     return inHandler || !answered ? this : null;
@@ -86,7 +90,10 @@ final class Exchange extends FailureOwner implements CurrentRoute.Source, Curren
         : Routes.ofTarget(request.method(), request.url());
   }
 
-  /** Answers in the handler's place. What follows a refused upgrade may be another protocol's. */
+  /**
+   * Answers 503 in the handler's place. A refused upgrade closes the connection, since its next
+   * bytes may not be HTTP.
+   */
   void shed(boolean isUpgrade) {
     if (isUpgrade) {
       response.setHeader("Connection", "close");
@@ -149,7 +156,10 @@ final class Exchange extends FailureOwner implements CurrentRoute.Source, Curren
     }
   }
 
-  /** Pipes carry the error on. If it ends in a promise that nobody handles, it comes back here. */
+  /**
+   * The request's stream has failed, and pipes pass that error on. If it reaches a promise that
+   * nobody handles, it fails this exchange.
+   */
   void uploadFailed(Throwable error) {
     if (error != cutOff) {
       takeIfUnhandled(server.engine, new WeakReference<>(this), error);
@@ -190,7 +200,10 @@ final class Exchange extends FailureOwner implements CurrentRoute.Source, Curren
     abortSignal();
   }
 
-  /** A request that has arrived whole stays readable. */
+  /**
+   * Marks the response as impossible to complete, and destroys the request unless it has arrived
+   * whole.
+   */
   private void cutOff(Throwable error) {
     answered = true;
     cutOff = cutOff == null ? error : cutOff;
@@ -238,7 +251,10 @@ final class Exchange extends FailureOwner implements CurrentRoute.Source, Curren
         && coded.code().equals(IncomingMessage.TOO_LARGE);
   }
 
-  /** The exchange holds the error, so the taker must not hold the exchange. */
+  /**
+   * The loop keeps the action for as long as the error is reachable, and the exchange refers to the
+   * error. A strong reference to the exchange would keep both for ever.
+   */
   private static void takeIfUnhandled(
       Engine engine, WeakReference<Exchange> held, Throwable error) {
     engine

@@ -23,7 +23,7 @@ final class Field {
   /** With {@link #CONNECTION}: its value says to close. */
   static final int CLOSE = 64;
 
-  /** As many as always fit a {@code long}. */
+  /** Any number with this many digits fits a {@code long}. */
   private static final int MOST_LENGTH_DIGITS = 18;
 
   final String name;
@@ -84,7 +84,7 @@ final class Field {
     }
   }
 
-  /** Also checks the name. */
+  /** The bit of this header name, or 0. It throws if the name is no HTTP token. */
   private static int kindOf(String name) {
     if (name.isEmpty()) {
       throw new IllegalArgumentException("A header name must not be empty");

@@ -34,7 +34,7 @@ final class HeadWriter {
   private final Loop loop;
   private final byte[] keepAliveWithTimeout;
 
-  /** As in Node, a timer drops it when its second is over. */
+  /** The cached Date header. As in Node, a timer clears it when its second is over. */
   private byte @Nullable [] date;
 
   private @Nullable Timer dateTimer;

@@ -35,7 +35,7 @@ public final class HttpServer extends Server {
   final RequestDecoder.Spare spareDecoder;
   final Field.Cache fieldCache = new Field.Cache();
 
-  /** A connection has a batch only until its flush, so they take turns with one. */
+  /** A connection needs a batch only until it flushes, so the connections pass this one around. */
   @Nullable WriteBatch spareBatch;
 
   /** What each handler starts with, whatever an earlier request has set. */

@@ -13,8 +13,8 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a connection has read and not yet parsed. It reads ahead, which is how a client's leaving is
- * noticed, but only so far. Between requests it holds no buffer. The loop's thread owns it.
+ * What a connection has read and not yet parsed. It reads ahead up to a limit, since only a read
+ * shows that a client has left. Between requests it holds no buffer. The loop's thread owns it.
  */
 final class InputBuffer {
   private static final int READ_AHEAD_BYTES = 64 * 1024;
@@ -26,7 +26,7 @@ final class InputBuffer {
   /** Null in place of an empty one. */
   private @Nullable ByteBuf bytes;
 
-  /** There is one from a request's first byte to its last. */
+  /** Set from a request's first byte to its last. */
   private @Nullable RequestDecoder decoder;
 
   private boolean reading;
@@ -118,7 +118,7 @@ final class InputBuffer {
     release();
   }
 
-  /** Some clients send one after a body. It does not begin a request. */
+  /** Some clients send an empty line after a body. It must not count as the start of a request. */
   private void skipEmptyLines() {
     if (bytes != null && bytes.getByte(bytes.readerIndex()) <= '\r') {
       int first = bytes.forEachByte(ByteProcessor.FIND_NON_CRLF);

@@ -36,7 +36,10 @@ final class OutputBuffer implements Callback {
   /** Whether a large write is under way. Nothing gathers meanwhile. */
   private boolean streaming;
 
-  /** What a chunk still lacks, whose file was taken back while it was being sent. */
+  /**
+   * How many bytes the current HTTP chunk still lacks. Its size was announced for a whole file, and
+   * {@code sendfile} was then stopped, as by a pause.
+   */
   private long owedBytes;
 
   OutputBuffer(RawConnection raw, Connection connection, HttpServer server) {
@@ -174,7 +177,8 @@ final class OutputBuffer implements Callback {
     if (gatheredBytes() >= GATHER_BYTES) {
       flush();
     }
-    // A response that is waited for is flushed even behind a batch that is stuck.
+    // Responses with a callback are flushed even while the kernel is full, so queued writes count
+    // too.
     return gatheredBytes() < GATHER_BYTES && sending <= 1;
   }
 

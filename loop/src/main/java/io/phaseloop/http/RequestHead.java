@@ -41,7 +41,7 @@ final class RequestHead {
     checkTarget(message.uri());
     checkHost(headers.valueCharSequenceIterator(HOST));
     this.isChunked = headers.contains(TRANSFER_ENCODING);
-    // Netty gives the handshake of a WebSocket draft a body that no header announces.
+    // For the handshake of an old WebSocket draft, Netty expects a body that no header announces.
     if (hasBody && (isConnect() || !(isChunked || headers.contains(CONTENT_LENGTH)))) {
       throw Refusal.invalid(400, "it is unclear whether the request has a body");
     }
@@ -74,7 +74,10 @@ final class RequestHead {
     return Arrays.stream(offered.split(",", -1)).map(String::trim).toList();
   }
 
-  /** Programs append the target to a directory or a backend's address, which it must not alter. */
+  /**
+   * Programs append the target to a directory or to a backend's address. One such as
+   * {@code @other.host} would change which directory or host that is.
+   */
   private void checkTarget(String target) throws Refusal {
     if (!target.startsWith("/")
         && !isConnect()

@@ -306,7 +306,10 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> imp
     return isWritableEnded() && !isDestroyed();
   }
 
-  /** Another stream would be destroyed by this, and so lose what it has yet to send. */
+  /**
+   * Reports a write after the end. Unlike other streams the response is not destroyed, which would
+   * lose what it has yet to send.
+   */
   private boolean refuseLateWrite(Callback callback) {
     exchange.server.engine.checkThread("write");
     requireNonNull(callback, "callback must not be null");
@@ -329,7 +332,8 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> imp
       return;
     }
     if (dropsBody && wholeSize < 0) {
-      // Nothing else would keep an endless source from holding the loop.
+      // Dropped writes meet no backpressure, so without this wait an endless source would block the
+      // loop.
       Engines.loopOf(exchange.server.engine).setImmediate(done::done);
     } else if (dropsBody || size == 0) {
       done.done();
@@ -339,7 +343,10 @@ public final class ServerResponse extends AbstractWritableStream<ByteBuffer> imp
     }
   }
 
-  /** A small write is only copied into the connection's batch, which its callback must follow. */
+  /**
+   * A small write is only copied into the connection's batch. Its callback must wait until the
+   * kernel has that batch.
+   */
   private Callback onceFlushed(Callback done) {
     return error -> {
       if (error == null) {

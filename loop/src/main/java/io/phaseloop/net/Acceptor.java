@@ -117,7 +117,8 @@ final class Acceptor extends ChannelInboundHandlerAdapter implements ConnectionS
     if (pause != null) {
       pause.cancel();
     }
-    // NIO and io_uring let go of the descriptor in the next poll, which two close phases enclose.
+    // NIO and io_uring release the descriptor only in the next poll. Waiting for two close phases
+    // ensures that a poll has run.
     Runnable afterPoll = () -> engine.callbacks().addClosing(freed);
     setReferenced(true);
     channel.close().addListener(closed -> engine.callbacks().addClosing(afterPoll));

@@ -31,7 +31,7 @@ final class ClientTls implements ClientChannels.Tls {
     return TlsErrors.coded(error);
   }
 
-  /** The caller limits the time. */
+  /** It has no timeout, since the caller has one. */
   @SuppressWarnings("FutureReturnValueIgnored") // The listener has the outcome.
   private static Promise<Void> shakeHands(Channel channel, String before, SSLEngine engine)
       throws ClosedChannelException {
@@ -52,7 +52,8 @@ final class ClientTls implements ClientChannels.Tls {
                 outcome.reject(done.cause());
               }
             });
-    // The engine has begun, so the handler sends its hello only at a flush.
+    // The engine's handshake has begun already. Netty's handler then sends the hello only at a
+    // flush.
     channel.pipeline().addBefore(before, "tls-codec", codec).flush().read();
     return outcome.promise();
   }

@@ -113,7 +113,7 @@ public final class Cluster {
 
   /** Destroys every open connection of every loop, as after a {@link #close()} that takes long. */
   public void closeAllConnections() {
-    // By way of the primary, so that it follows the connections that are on their way.
+    // This goes through the primary loop, so that it comes after the connections that it has dealt.
     engine.tryExecute(() -> members.forEach(ClusterMember::closeAllConnections));
   }
 
@@ -204,12 +204,12 @@ public final class Cluster {
       return;
     }
     stopping = true;
-    // It refuses only if it never got to listen.
+    // Closing the server fails only if it never began to listen.
     Promise<Void> freed = requireNonNull(front).close().catchCompose(error -> Promise.resolve());
     members.forEach(ClusterMember::closeGracefully);
     CompletableFuture<?>[] finished =
         members.stream().map(member -> member.finished).toArray(CompletableFuture<?>[]::new);
-    // The primary must not end before it has settled the start, which may be why it is stopping.
+    // A failed start also leads here. The primary loop must report that failure before it ends.
     Promise.all(List.of(freed, requireNonNull(opened)))
         .thenCompose(none -> Promise.from(CompletableFuture.allOf(finished)))
         .whenSettled(none -> end(null), this::end);

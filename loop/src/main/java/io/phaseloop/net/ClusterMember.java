@@ -100,7 +100,7 @@ final class ClusterMember implements ConnectionSource {
     return address;
   }
 
-  /** A group's loops live until they are closed. */
+  /** There is nothing to set: a group's loops live until they are closed. */
   @Override
   public void setReferenced(boolean referenced) {}
 

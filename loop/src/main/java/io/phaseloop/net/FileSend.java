@@ -84,7 +84,10 @@ final class FileSend implements ChannelProgressiveFutureListener {
     }
   }
 
-  /** The stream is in the middle of a change, so the sink hears of it later. */
+  /**
+   * The file's stream wants its file back, as at a pause. It is still changing its state, so the
+   * sink is told on the next tick.
+   */
   private void recalled() {
     if (!over) {
       over = true;
@@ -104,7 +107,10 @@ final class FileSend implements ChannelProgressiveFutureListener {
       super(file.channel(), file.position(), Math.min(file.remaining(), SLICE_BYTES));
     }
 
-    /** Netty cannot take back a write, but drops one with nothing left and never sees its file. */
+    /**
+     * Netty cannot cancel a write. Once the transfer is over, this reports that nothing is left, so
+     * Netty drops the write without touching the file.
+     */
     @Override
     public long count() {
       return over ? transferred() : super.count();

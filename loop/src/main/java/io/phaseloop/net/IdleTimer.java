@@ -5,8 +5,8 @@ import io.phaseloop.Timer;
 import java.time.Duration;
 
 /**
- * Fires once after each spell of silence, and keeps no loop alive. A loop that was held up finds
- * the timer due before it finds the bytes that came meanwhile, so this waits for one more poll. The
+ * Fires once after each spell of silence, and keeps no loop alive. A loop that was held up runs the
+ * timer before it reads the bytes that came meanwhile, so the action waits for one more poll. The
  * loop's thread owns it.
  */
 final class IdleTimer {

@@ -48,7 +48,7 @@ final class ReadGate extends ChannelDuplexHandler
 
   private final Engine engine;
 
-  /** Whether one event can hold several reads. A completion is one read by nature. */
+  /** Whether Netty may read several times for one event. On io_uring an event is one read. */
   private final boolean readsInBatches;
 
   /** Null where reads are never large. */
@@ -57,10 +57,10 @@ final class ReadGate extends ChannelDuplexHandler
   private int lastReadBytes;
   private boolean wanted;
 
-  /** Whether this event has had its read. The tick that follows it clears this. */
+  /** Whether the current event has had its one read. A tick clears this after the event. */
   private boolean spent;
 
-  /** Whether the latest read got no room. */
+  /** Whether the latest read was given an empty buffer, because nobody had asked for it. */
   private boolean withheld;
 
   /** An error that a read met before anyone had asked for that read. */
@@ -138,7 +138,7 @@ final class ReadGate extends ChannelDuplexHandler
     }
   }
 
-  /** In a callback of its own, like the read that it stands for. */
+  /** Reports the held error in a callback of its own, as a real read would. */
   private void reportLater(ChannelHandlerContext context) {
     engine.tryExecute(
         () -> {
@@ -153,11 +153,12 @@ final class ReadGate extends ChannelDuplexHandler
     context.fireChannelReadComplete();
     if (ended && !endAnnounced) {
       endAnnounced = true;
-      // The only public way to withdraw a read, which would otherwise be ready for ever.
+      // At the end of input the socket stays readable for ever. Toggling this is Netty's only
+      // public way to stop polling it.
       context.channel().config().setAutoRead(true).setAutoRead(false);
       context.fireUserEventTriggered(ChannelInputShutdownEvent.INSTANCE);
     } else if (wanted && context.channel().isActive()) {
-      // A read that brought nothing has used up the request.
+      // Netty forgets a request after a read that brought nothing, so ask again.
       context.read();
     }
   }

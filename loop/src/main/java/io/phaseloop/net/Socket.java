@@ -47,7 +47,8 @@ public sealed class Socket extends DuplexStream<ByteBuffer, ByteBuffer> implemen
   private SocketAddress remoteAddress;
   private @Nullable SocketAddress localAddress;
 
-  // A client has the first until it has connected. During a TLS handshake it has both.
+  // A client has `pending` until it has connected, and `transport` once it has a channel. During a
+  // TLS handshake it has both.
   private @Nullable PendingConnection pending;
   private @Nullable SocketTransport transport;
 
@@ -285,7 +286,8 @@ public sealed class Socket extends DuplexStream<ByteBuffer, ByteBuffer> implemen
   @Override
   protected void afterEnd() {
     if (!options.values.allowHalfOpen && isWritable()) {
-      // Ending under a pipe would cut off the reply to what was just read.
+      // While a pipe still writes to this socket, ending would cut off the reply to what was just
+      // read.
       onUnpipe(this::endUnlessFed);
       endUnlessFed();
     }

@@ -132,7 +132,10 @@ final class TlsLayer extends ChannelDuplexHandler {
     }
   }
 
-  /** Goes past the codec, whose close_notify would pass off a cut stream as whole. */
+  /**
+   * Closes below the codec. The codec would send close_notify, which tells the peer that a cut
+   * stream is whole.
+   */
   @Override
   public void close(ChannelHandlerContext context, ChannelPromise closed) {
     stopDeadline();
@@ -259,7 +262,7 @@ final class TlsLayer extends ChannelDuplexHandler {
     stopDeadline();
     boolean strict = options.values.credentials.rejectsUnauthorized;
     session = new TlsSession(requireNonNull(codec).negotiated(), strict);
-    // The codec is in the middle of its work.
+    // The codec is still inside its read, so the program must not be called yet.
     engine.nextTick(
         () -> {
           if (!socket.isDestroyed()) {

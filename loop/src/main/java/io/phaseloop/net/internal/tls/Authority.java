@@ -13,9 +13,9 @@ import javax.security.auth.x500.X500Principal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A certificate that vouches for others, and the limits on that which the JDK overlooks: all of a
- * trusted one's, and in a peer's chain the purposes, and name constraints that a wildcard or a
- * common name would get around.
+ * A certificate that signs others, with the checks that the JDK leaves out. For a trusted
+ * certificate the JDK checks no limit at all. In a peer's chain it ignores the purposes, and lets a
+ * wildcard or a common name get around the name constraints.
  */
 public record Authority(X509Certificate certificate, Set<CertificatePurpose> purposes) {
   private static final String NAME_CONSTRAINTS = "2.5.29.30";

@@ -93,7 +93,8 @@ public final class Credentials {
         trusted.addAll(each.get());
       }
       loaded = new TlsContext(identities, trusted, rejectsUnauthorized);
-      // Netty's first look at a record has it probe the JDK, which is no job for a loop.
+      // Netty probes the JDK's TLS when it first sees a record. That is slow, so trigger it here on
+      // the pool.
       SslHandler.isEncrypted(Unpooled.wrappedBuffer(new byte[5]), false);
       context = loaded;
     }

@@ -30,10 +30,16 @@ public final class HostNames {
   private static final int DNS_NAME = 0x82;
   private static final int PERMITTED = 0xa0;
 
-  /** Other letters could turn into these in lower case, as the Kelvin sign does. */
+  /**
+   * Only ASCII is matched, since other letters, such as the Kelvin sign, become ASCII in lower
+   * case.
+   */
   private static final Pattern PRINTABLE_ASCII = Pattern.compile("[!-~]+");
 
-  /** The first branch steps over an escape, so that no other field can pose as this one. */
+  /**
+   * Finds the common name. The first branch skips an escaped character, so that text inside another
+   * field cannot pass for it.
+   */
   private static final Pattern COMMON_NAME =
       Pattern.compile("\\\\.|(?:^|[,+])CN=([^,+\\\\]+)(?=$|[,+])");
 
@@ -90,8 +96,8 @@ public final class HostNames {
   }
 
   /**
-   * Not from the JDK: at one odd entry, such as a URI with no scheme, version 17 drops them all and
-   * so falls back on the common name, and version 25 throws.
+   * Reads the alternative names without the JDK. If one entry is odd, such as a URI with no scheme,
+   * JDK 17 drops them all and falls back on the common name, and JDK 25 throws.
    */
   private static List<String> alternativeNames(X509Certificate certificate)
       throws CertificateParsingException {

@@ -60,7 +60,7 @@ public record Identity(
     return purposes.contains(purpose) && TlsErrors.ofDates(chain.get(0)) == null;
   }
 
-  /** A record would print the key. */
+  /** A record's own {@code toString} would print the private key. */
   @Override
   public String toString() {
     return "Identity" + names;
@@ -84,7 +84,8 @@ public record Identity(
   }
 
   /**
-   * Tells the key's certificates. It signs once, so that a useless key fails before a handshake.
+   * A test of whether a certificate belongs to this key. It signs once, so that a useless key fails
+   * before a handshake.
    */
   private static Predicate<X509Certificate> matcher(PrivateKey key, Source source)
       throws SystemException, GeneralSecurityException {
@@ -116,7 +117,9 @@ public record Identity(
     };
   }
 
-  /** Each is followed by its issuer, and any that are left come last. */
+  /**
+   * Orders the certificates so that each is followed by its issuer. Any that are left come last.
+   */
   private static List<X509Certificate> chain(X509Certificate own, List<X509Certificate> all) {
     List<X509Certificate> chain = new ArrayList<>(List.of(own));
     for (int i = 0; i < chain.size(); i++) {

@@ -66,7 +66,10 @@ public final class JdkCodec extends SslHandler implements TlsCodec {
     }
   }
 
-  /** The engine answers each key update, and those answers know no backpressure. */
+  /**
+   * The engine answers each key update even if the peer is not reading. Counting those answers
+   * keeps them from filling memory.
+   */
   private void countReply(ChannelHandlerContext context, long backlogBefore) {
     long backlog = context.channel().bytesBeforeWritable();
     if (backlog == 0) {

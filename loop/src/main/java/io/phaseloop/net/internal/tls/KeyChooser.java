@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 final class KeyChooser extends X509ExtendedKeyManager {
   private final List<Identity> identities;
 
-  /** Those of the first certificate that is meant for a server. */
+  /** The host names of the first certificate that is meant for a server. */
   private final Set<String> defaultNames;
 
   KeyChooser(List<Identity> identities) {

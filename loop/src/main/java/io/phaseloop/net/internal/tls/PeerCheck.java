@@ -46,7 +46,7 @@ public final class PeerCheck extends X509ExtendedTrustManager {
         : Optional.of(TlsErrors.of("CERT_UNTRUSTED", "the chain was not checked", null));
   }
 
-  /** Until when every chain that has passed would pass again. */
+  /** When the first of the chains that have passed expires. */
   Instant firstExpiry() {
     return requireNonNull(firstExpiry.get());
   }

@@ -61,7 +61,7 @@ public final class Pem {
     return new Pem(text, null);
   }
 
-  /** Blocks. */
+  /** It blocks, so call it on the pool. */
   public static Pem read(Path file) throws SystemException {
     try (InputStream in = Files.newInputStream(file)) {
       byte[] bytes = in.readNBytes(MOST_BYTES + 1);

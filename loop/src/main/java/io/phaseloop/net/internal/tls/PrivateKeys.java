@@ -154,7 +154,7 @@ public final class PrivateKeys {
     return type;
   }
 
-  /** Every other form starts with its version. */
+  /** Whether the key is encrypted PKCS#8. Every other form starts with a version number. */
   private static boolean isEncryptedPkcs8(byte[] key) {
     try {
       return Der.parse(key).child(0).tag == Der.SEQUENCE;
@@ -163,7 +163,7 @@ public final class PrivateKeys {
     }
   }
 
-  /** The field after the version tells the form. The label is often that of another. */
+  /** The field after the version tells the key's form. The PEM label is often wrong. */
   private static byte[] toPkcs8(byte[] key) {
     List<Der> fields = Der.parse(key).children();
     return switch (fields.get(1).tag) {

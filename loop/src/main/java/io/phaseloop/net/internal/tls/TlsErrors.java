@@ -153,7 +153,10 @@ public final class TlsErrors {
     return of(code, describe(certificate) + " is refused: " + reason, cause);
   }
 
-  /** Says why the JDK has refused a chain, given the authorities that were kept from it. */
+  /**
+   * Says why the JDK has refused a chain. {@code unfit} has the authorities that it was not shown,
+   * each with the reason.
+   */
   static SystemException ofChain(
       X509Certificate[] chain,
       @Nullable String host,

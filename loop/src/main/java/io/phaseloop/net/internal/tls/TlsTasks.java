@@ -12,9 +12,10 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /**
- * Runs a handshake's signing and checking on the pool, and stands below the codec to keep the
- * channel still meanwhile. A read would pile up bytes without limit, or bring the end before them;
- * a close would make the loop wait for the engine's lock. The loop's thread owns it.
+ * Runs a handshake's signing and checking on the pool. It stands below the codec, and defers reads
+ * and the close until those tasks are done. A read meanwhile would pile up bytes without limit, or
+ * report the end before them. A close would make the loop wait for the engine's lock. The loop's
+ * thread owns it.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // The caller has the promise.
 public final class TlsTasks extends ChannelOutboundHandlerAdapter implements Executor {
@@ -40,7 +41,10 @@ public final class TlsTasks extends ChannelOutboundHandlerAdapter implements Exe
         .whenSettled(done -> engine.tryExecute(this::taskEnded), this::refused);
   }
 
-  /** The codec reads on by itself after a record with no data, wanted or not. */
+  /**
+   * After a record with no data the codec asks for more by itself. That is passed on only if the
+   * socket wants bytes.
+   */
   @Override
   public void read(ChannelHandlerContext context) {
     if (running > 0) {

@@ -61,7 +61,7 @@ final class TrustAnchors {
     }
   }
 
-  /** Blocks. */
+  /** It blocks, so call it on the pool. */
   static synchronized TrustAnchors system() throws CertificateException {
     try {
       if (system == null) {
@@ -83,7 +83,7 @@ final class TrustAnchors {
     Map<X500Principal, SystemException> unfit = new HashMap<>();
     List<Authority> fit = new ArrayList<>(all);
     fit.removeIf(authority -> noted(authority, authority.flawFor(peer), unfit));
-    // A bundle may hold intermediates too, and each falls with its issuer.
+    // A bundle may hold intermediates too. One whose issuer is unfit is unfit as well.
     for (boolean fell = !unfit.isEmpty(); fell; ) {
       fit.forEach(renewed -> unfit.remove(renewed.name()));
       Map<X500Principal, SystemException> known = Map.copyOf(unfit);
@@ -122,7 +122,7 @@ final class TrustAnchors {
     return manager;
   }
 
-  /** Whether there is a flaw, which is then put down under the authority's name. */
+  /** Whether the authority has a flaw, which is then recorded under its name. */
   private static boolean noted(
       Authority authority,
       @Nullable SystemException flaw,
