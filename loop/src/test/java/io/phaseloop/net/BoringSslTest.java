@@ -197,22 +197,19 @@ class BoringSslTest extends TlsFixture {
   }
 
   @ParameterizedTest
-  @CsvSource({
-    "JDK, GET / HTTP/1.1, ERR_SSL_WRONG_VERSION_NUMBER",
-    "BORINGSSL, GET / HTTP/1.1, ERR_SSL_WRONG_VERSION_NUMBER"
-  })
-  void plainTextAfterTheHandshakeIsRefused(Engine engine, String text, String code) {
+  @EnumSource
+  void plainTextAfterTheHandshakeIsRefused(Engine engine) {
     runClient(
         Transport.NIO,
         SocketOptions.defaults().tls(engine.serving(SERVER)),
         socket -> observeData(observe(socket)),
         plain -> {
           send(secure(plain, "TLSv1.3"), "hello");
-          send(plain, text);
+          send(plain, "GET / HTTP/1.1");
           plain.getInputStream().readAllBytes();
         });
 
-    assertThat(events).containsExactly("data hello", "error " + code, "close");
+    assertThat(events).containsExactly("data hello", "error ERR_SSL_WRONG_VERSION_NUMBER", "close");
   }
 
   @Test

@@ -45,22 +45,19 @@ public final class BoringSsl {
 
   /** False without the binding, and wherever the JDK's TLS has been set up in a way of its own. */
   public static boolean isUsable() {
-    return OpenSsl.isAvailable()
-        && OpenSsl.versionString().equals("BoringSSL")
-        && canCallBinding()
+    String disabled = Objects.toString(Security.getProperty("jdk.tls.disabledAlgorithms"), "");
+    return isLoaded()
         && JDK_SETTINGS.stream().allMatch(name -> System.getProperty(name) == null)
-        && !restricts(Objects.toString(Security.getProperty("jdk.tls.disabledAlgorithms"), ""))
+        && !RESTRICTION.matcher(disabled).find()
         && jdkHasItsDefaults();
   }
 
-  static boolean restricts(String disabledAlgorithms) {
-    return RESTRICTION.matcher(disabledAlgorithms).find();
-  }
-
-  /** Netty may see the binding where this library's module or class loader does not. */
-  private static boolean canCallBinding() {
+  /** The binding may be of a version that Netty cannot link, or out of this module's sight. */
+  private static boolean isLoaded() {
     try {
-      return BoringServer.isLinked();
+      return OpenSsl.isAvailable()
+          && OpenSsl.versionString().equals("BoringSSL")
+          && BoringServer.isLinked();
     } catch (LinkageError unreachable) {
       return false;
     }
