@@ -72,8 +72,8 @@ public final class HttpOptions {
     SocketOptions socket = SocketOptions.defaults();
     int maxHeaderSize = 16_384;
     Duration keepAliveTimeout = Duration.ofSeconds(5);
-    Duration headersTimeout = Duration.ofSeconds(60);
-    Duration requestTimeout = Duration.ofSeconds(300);
+    Duration headersTimeout = Duration.ofMinutes(1);
+    Duration requestTimeout = Duration.ofMinutes(5);
     Duration timeout = Duration.ZERO;
   }
 }
