@@ -103,9 +103,9 @@ final class Clients {
   }
 
   /** Closes the channel. */
-  static void upload(ByteChannel channel) throws IOException {
+  static void upload(ByteChannel channel, String path) throws IOException {
     try (channel) {
-      request(channel, "PUT /upload", "Content-Length: " + Payload.BYTES + "\r\n");
+      request(channel, "PUT " + path, "Content-Length: " + Payload.BYTES + "\r\n");
       sendPayload(channel);
       Payload.check(readReply(channel));
     }

@@ -14,8 +14,11 @@ import io.phaseloop.net.Net;
 import io.phaseloop.net.Server;
 import io.phaseloop.net.SocketOptions;
 import io.phaseloop.net.TlsOptions;
+import io.phaseloop.stream.AbstractWritableStream;
+import io.phaseloop.stream.Callback;
 import io.phaseloop.stream.HighWaterMark;
 import io.phaseloop.stream.ReadableStream;
+import io.phaseloop.stream.WritableStream;
 import io.phaseloop.zlib.Zlib;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -77,12 +80,32 @@ final class LoopServer {
       case "/memory" -> send(blocks(), response);
       case "/gzip" -> Fs.createReadStream(file).pipeThrough(Zlib.createGzip()).pipeTo(response);
       case "/fresh" -> writeCopies(response);
+      case "/piped" -> pipeToReceipt(request, response);
       default -> {
         Receipt receipt = new Receipt();
         request.onData(receipt::add);
         yield request.readableEnded().thenRun(() -> response.end(receipt.toString()));
       }
     };
+  }
+
+  /** A sink that keeps no chunk says so, as files and hashes do, and is then lent each one. */
+  private static Promise<Void> pipeToReceipt(IncomingMessage request, ServerResponse response) {
+    Receipt receipt = new Receipt();
+    WritableStream<ByteBuffer> sink =
+        new AbstractWritableStream<>(HighWaterMark.bytes()) {
+          @Override
+          protected boolean borrowsChunks() {
+            return true;
+          }
+
+          @Override
+          protected void doWrite(ByteBuffer chunk, Callback done) {
+            receipt.add(chunk);
+            done.done();
+          }
+        };
+    return request.pipeTo(sink).thenRun(() -> response.end(receipt.toString()));
   }
 
   private static Promise<Void> send(ReadableStream<ByteBuffer> body, ServerResponse response) {

@@ -14,8 +14,8 @@ enum Service {
   /**
    * Serves the payload: {@code /file} from the file, {@code /memory} from one block, and {@code
    * /fresh} from a new copy of that block each time. Any other path is an upload, and is answered
-   * with its {@link Receipt}. phaseloop and Node also serve the file through gzip, as {@code
-   * /gzip}.
+   * with its {@link Receipt}. Under {@code /piped}, phaseloop reads it with a pipe in place of a
+   * data listener. phaseloop and Node also serve the file through gzip, as {@code /gzip}.
    */
   TRANSFER,
   /** The same over TLS. The key store is a further argument. */

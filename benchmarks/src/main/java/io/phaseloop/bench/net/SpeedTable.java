@@ -93,7 +93,12 @@ final class SpeedTable implements Suite {
                       1),
                   transfer(
                       "Upload of 1 GiB, with its CRC",
-                      server -> Clients.upload(Clients.open(server)),
+                      server -> Clients.upload(Clients.open(server), "/upload"),
+                      1,
+                      1.1),
+                  transfer(
+                      "Upload of 1 GiB, piped to a sink that borrows",
+                      server -> Clients.upload(Clients.open(server), "/piped"),
                       1,
                       1.1))));
 
@@ -225,7 +230,7 @@ final class SpeedTable implements Suite {
 
   private static List<Row> tlsTransfers(String engine, double target) {
     Transfer download = server -> Clients.download(TlsClients.open(server), "/memory");
-    Transfer upload = server -> Clients.upload(TlsClients.open(server));
+    Transfer upload = server -> Clients.upload(TlsClients.open(server), "/upload");
     return List.of(
         transfer("Download of 1 GiB over TLS" + engine, download, target, target),
         transfer("Upload of 1 GiB over TLS" + engine, upload, target, target));
