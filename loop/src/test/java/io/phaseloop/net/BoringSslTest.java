@@ -196,6 +196,28 @@ class BoringSslTest extends TlsFixture {
         .isEqualTo("ERR_SSL_SSL/TLS_ALERT_CERTIFICATE_UNKNOWN");
   }
 
+  /** OpenSSL's clients refuse a certificate so. */
+  @ParameterizedTest
+  @EnumSource
+  void unencryptedAlertInTheHandshakeIsAProtocolError(Engine engine) {
+    run(
+        Transport.NIO,
+        loop -> {
+          Server server = Tls.createServer(engine.serving(SERVER));
+          server.onConnectionError((socket, error) -> events.add(code(error)));
+          return withClient(
+              server,
+              plain -> {
+                plain.getOutputStream().write(hello());
+                receive(plain, 1);
+                plain.getOutputStream().write(new byte[] {21, 3, 3, 0, 2, 2, 48});
+                receiveAll(plain);
+              });
+        });
+
+    assertThat(events).containsExactly("EPROTO");
+  }
+
   @ParameterizedTest
   @EnumSource
   void plainTextAfterTheHandshakeIsRefused(Engine engine) {

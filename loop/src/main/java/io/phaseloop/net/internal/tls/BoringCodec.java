@@ -27,6 +27,10 @@ public final class BoringCodec extends ChannelDuplexHandler implements TlsCodec 
   /** A record's header, type and tag take 22 bytes. */
   private static final int OVERHEAD_BYTES = 32;
 
+  // An unencrypted alert begins with its type, the version 3.3, and the high byte of its length.
+  private static final int ALERT_RECORD_START = 0x15_03_03_00;
+  private static final int ALERT_RECORD_BYTES = 7;
+
   private final BoringConnection connection;
   private @Nullable ChannelHandlerContext context;
 
@@ -137,6 +141,11 @@ public final class BoringCodec extends ChannelDuplexHandler implements TlsCodec 
     Progress progress;
     try {
       progress = connection.shakeHands(input, reply);
+    } catch (SystemException error) {
+      // OpenSSL's clients refuse a certificate so. BoringSSL takes that for a damaged record.
+      throw followsPlainAlert(input)
+          ? TlsErrors.of("EPROTO", "the peer sent an unencrypted alert", null)
+          : error;
     } finally {
       send(context, reply);
     }
@@ -147,6 +156,11 @@ public final class BoringCodec extends ChannelDuplexHandler implements TlsCodec 
       established = true;
       context.fireUserEventTriggered(SslHandshakeCompletionEvent.SUCCESS);
     }
+  }
+
+  private static boolean followsPlainAlert(ByteBuf input) {
+    int start = input.readerIndex() - ALERT_RECORD_BYTES;
+    return start >= 0 && input.getInt(start) == ALERT_RECORD_START;
   }
 
   private void decrypt(ChannelHandlerContext context, ByteBuf input) throws SystemException {
