@@ -94,8 +94,8 @@ final class Connection implements RawConnection.Reader, Runnable {
   }
 
   @Override
-  public boolean takesLargeRead() {
-    return exchange != null && input.isEmpty() && exchange.request.passesBodyOn();
+  public int largeReadBytes() {
+    return exchange != null && exchange.request.passesBodyOn() ? input.largeReadBytes() : 0;
   }
 
   @Override

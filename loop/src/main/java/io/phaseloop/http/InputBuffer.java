@@ -90,8 +90,9 @@ final class InputBuffer {
     return content;
   }
 
-  boolean isEmpty() {
-    return bytes == null;
+  /** As much as two usual reads would have put here. */
+  int largeReadBytes() {
+    return bytes == null ? 2 * READ_AHEAD_BYTES : 0;
   }
 
   /** Whether a request is partly parsed. */

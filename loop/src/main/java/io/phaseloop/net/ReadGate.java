@@ -36,13 +36,6 @@ final class ReadGate extends ChannelDuplexHandler
     implements Poller.ReadPacer, RecvByteBufAllocator, Runnable {
   private static final int READ_BYTES = 64 * 1024;
 
-  /**
-   * The size of a read while bytes pour in, and the reader holds none and passes them straight on.
-   * It takes fewer system calls and acknowledgements. If the reader stalls just then, it holds no
-   * more than its buffers would have come to by small reads.
-   */
-  static final int LARGE_READ_BYTES = 4 * READ_BYTES;
-
   private static final RecvByteBufAllocator SIZES =
       new AdaptiveRecvByteBufAllocator(2048, 2048, READ_BYTES);
 
@@ -184,8 +177,8 @@ final class ReadGate extends ChannelDuplexHandler
       if (withheld) {
         return allocator.directBuffer(0, 0);
       }
-      boolean large = lastReadBytes >= READ_BYTES && reader != null && reader.takesLargeRead();
-      return large ? allocator.ioBuffer(LARGE_READ_BYTES) : super.allocate(allocator);
+      int large = lastReadBytes >= READ_BYTES && reader != null ? reader.largeReadBytes() : 0;
+      return large > 0 ? allocator.ioBuffer(large) : super.allocate(allocator);
     }
 
     @Override

@@ -41,6 +41,9 @@ import org.jspecify.annotations.Nullable;
  * the close phase.
  */
 public sealed class Socket extends DuplexStream<ByteBuffer, ByteBuffer> implements ByteSink {
+  /** As much as a full read buffer and a full write buffer hold, with a chunk more in each. */
+  private static final int PIPED_READ_BYTES = 256 * 1024;
+
   private final Engine engine;
   private final @Nullable Server server;
   private SocketOptions options;
@@ -367,9 +370,9 @@ public sealed class Socket extends DuplexStream<ByteBuffer, ByteBuffer> implemen
     return lends ? lend(bytes.nioBuffer()) : push(ByteBuffer.wrap(ByteBufUtil.getBytes(bytes)));
   }
 
-  /** Only a pipe does, since a program is promised chunks of at most 64 KiB. */
-  boolean takesLargeRead() {
-    return canLend() && isFlowing() && readableLength() == 0;
+  /** Only a pipe gets large reads, since a program is promised chunks of at most 64 KiB. */
+  int largeReadBytes() {
+    return canLend() && isFlowing() && readableLength() == 0 ? PIPED_READ_BYTES : 0;
   }
 
   void peerEnded() {

@@ -147,9 +147,14 @@ final class SocketTransport extends ChannelInboundHandlerAdapter {
     socket.closedByLoop();
   }
 
-  /** See {@link ReadGate#LARGE_READ_BYTES}. */
-  boolean takesLargeRead() {
-    return reader != null ? reader.takesLargeRead() : socket.takesLargeRead();
+  /**
+   * How much the next read may bring while bytes pour in, or 0 for the usual amount. Large reads
+   * take fewer system calls and acknowledgements. A reader allows one only while it holds nothing
+   * and passes bytes straight on. If it stalls just then, it holds no more than its buffers would
+   * have come to by small reads.
+   */
+  int largeReadBytes() {
+    return reader != null ? reader.largeReadBytes() : socket.largeReadBytes();
   }
 
   /**

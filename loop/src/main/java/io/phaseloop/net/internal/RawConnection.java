@@ -25,10 +25,8 @@ public abstract class RawConnection {
     /** The reader owns the buffer. For more, it calls {@code read()} on the channel. */
     void received(ByteBuf bytes);
 
-    /**
-     * Whether it holds no bytes and would pass new ones straight on, so that a read may be large.
-     */
-    boolean takesLargeRead();
+    /** How much the next read may bring while bytes pour in, or 0 for the usual 64 KiB. */
+    int largeReadBytes();
 
     void peerEnded();
 
