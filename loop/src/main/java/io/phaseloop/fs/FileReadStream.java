@@ -79,15 +79,15 @@ public sealed class FileReadStream extends ReadableStream<ByteBuffer> {
   private @Nullable Timer stallCheck;
 
   private FileReadStream(OpenFile file, ReadOptions options) {
-    super(HighWaterMark.bytes(options.highWaterMark));
+    super(HighWaterMark.bytes(options.values.highWaterMark));
     this.file = file;
     this.options = options;
     closeWithLoop();
     opening = new OpenEvent(file);
     Callback opened = beginOpening();
     file.engine.nextTick(() -> open(opened));
-    if (options.signal != null) {
-      abortOn(options.signal);
+    if (options.values.signal != null) {
+      abortOn(options.values.signal);
     }
   }
 
@@ -140,7 +140,8 @@ public sealed class FileReadStream extends ReadableStream<ByteBuffer> {
   /** On the pool. Returns whether the file is no longer needed. */
   private boolean readOnOpening(FileChannel channel) {
     long bytes = Math.max(0, bytesInRange());
-    long chunks = Math.max(1, (bytes + options.highWaterMark - 1) / options.highWaterMark);
+    long chunks =
+        Math.max(1, (bytes + options.values.highWaterMark - 1) / options.values.highWaterMark);
     boolean small = chunks <= Math.min(MOST_CHUNKS_ON_OPENING, mostChunksPerTrip());
     ReadTrip trip = newTrip(0, small ? (int) chunks : 1);
     try {
@@ -159,7 +160,7 @@ public sealed class FileReadStream extends ReadableStream<ByteBuffer> {
 
   /** How many bytes the stream has, if the file keeps the size that it was opened with. */
   private long bytesInRange() {
-    return Math.min(file.sizeAtOpen() - options.start, options.length());
+    return Math.min(file.sizeAtOpen() - options.values.start, options.length());
   }
 
   private Optional<BorrowedFile> lendFile() {
@@ -223,7 +224,8 @@ public sealed class FileReadStream extends ReadableStream<ByteBuffer> {
 
   /** Lending pays only while there is more to read. A chunk that is pushed is never used again. */
   private boolean deliver(ByteBuffer chunk) {
-    boolean lends = !atEnd && isLarge() && chunk.capacity() == options.highWaterMark && canLend();
+    boolean lends =
+        !atEnd && isLarge() && chunk.capacity() == options.values.highWaterMark && canLend();
     return lends ? lend(chunk, () -> reuse(chunk)) : push(chunk);
   }
 
@@ -269,8 +271,8 @@ public sealed class FileReadStream extends ReadableStream<ByteBuffer> {
   }
 
   private ReadTrip newTrip(long bytesBefore, int chunks) {
-    boolean byPosition = options.start > 0 || isLarge();
-    return new ReadTrip(file, options, options.start + bytesBefore, byPosition, chunks);
+    boolean byPosition = options.values.start > 0 || isLarge();
+    return new ReadTrip(file, options, options.values.start + bytesBefore, byPosition, chunks);
   }
 
   private void await(ReadTrip trip, Promise<?> job) {
@@ -302,11 +304,11 @@ public sealed class FileReadStream extends ReadableStream<ByteBuffer> {
   }
 
   private long bytesAsked() {
-    return fetched + (long) chunksComing * options.highWaterMark;
+    return fetched + (long) chunksComing * options.values.highWaterMark;
   }
 
   private int mostChunksPerTrip() {
-    return Math.min(MOST_CHUNKS_PER_TRIP, MOST_BYTES_PER_TRIP / options.highWaterMark);
+    return Math.min(MOST_CHUNKS_PER_TRIP, MOST_BYTES_PER_TRIP / options.values.highWaterMark);
   }
 
   /**
@@ -368,7 +370,7 @@ public sealed class FileReadStream extends ReadableStream<ByteBuffer> {
 
     @Override
     public long position() {
-      return options.start + fetched;
+      return options.values.start + fetched;
     }
 
     @Override

@@ -66,10 +66,10 @@ public final class FileWriteStream extends AbstractWritableStream<ByteBuffer> im
   private @Nullable Callback destroying;
 
   FileWriteStream(OpenFile file, WriteOptions options) {
-    super(HighWaterMark.bytes(options.highWaterMark));
+    super(HighWaterMark.bytes(options.values.highWaterMark));
     this.file = file;
-    this.syncs = options.sync;
-    this.closesWithLastWrite = !options.sync && !options.deletesOnClose();
+    this.syncs = options.values.sync;
+    this.closesWithLastWrite = !options.values.sync && !options.deletesOnClose();
     file.setWriter(new LastWrites());
     closeWithLoop();
     opening = new OpenEvent(file);
@@ -81,8 +81,8 @@ public final class FileWriteStream extends AbstractWritableStream<ByteBuffer> im
         },
         channel -> false,
         beginOpening());
-    if (options.signal != null) {
-      abortOn(options.signal);
+    if (options.values.signal != null) {
+      abortOn(options.values.signal);
     }
   }
 

@@ -470,7 +470,7 @@ public final class Fs {
             FileJobs.opening(
                 Pools.current(caller),
                 new FileCall("write", path),
-                options.signal,
+                options.values.signal,
                 stats -> {
                   FileWrites.write(path, own, options);
                   return path;

@@ -47,7 +47,7 @@ final class ReadTrip {
     this.offset = offset;
     this.byPosition = byPosition;
     this.count = count;
-    this.end = options.start + options.length();
+    this.end = options.values.start + options.length();
   }
 
   /** Reads the chunks, and returns {@link #more}. If it throws, earlier chunks are still good. */
@@ -113,12 +113,12 @@ final class ReadTrip {
   }
 
   private int nextChunkSize() {
-    return (int) Math.min(options.highWaterMark, end - offset);
+    return (int) Math.min(options.values.highWaterMark, end - offset);
   }
 
   private ByteBuffer newChunk() {
     int size = nextChunkSize();
-    ByteBuffer used = size == options.highWaterMark ? spare.poll() : null;
+    ByteBuffer used = size == options.values.highWaterMark ? spare.poll() : null;
     return used == null ? ByteBuffer.allocate(size) : used.clear();
   }
 

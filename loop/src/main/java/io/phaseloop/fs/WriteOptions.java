@@ -8,6 +8,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.AbortSignal;
+import io.phaseloop.internal.support.OptionValues;
 import io.phaseloop.internal.support.Ranges;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -19,35 +20,22 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** How a file is written, whole or as a stream. Immutable: each method returns a changed copy. */
 public final class WriteOptions {
-  private static final WriteOptions DEFAULTS =
-      new WriteOptions(Set.of(WRITE, CREATE, TRUNCATE_EXISTING), 0, null, false, 64 * 1024, null);
+  private static final WriteOptions DEFAULTS = new WriteOptions(new Values());
 
   static final WriteOptions APPENDING = DEFAULTS.flags(CREATE, APPEND);
 
-  private final Set<OpenOption> flags;
-  private final long start;
-  private final @Nullable Set<PosixFilePermission> permissions;
-  final boolean sync;
-  final int highWaterMark;
-  final @Nullable AbortSignal signal;
+  final Values values;
 
-  private WriteOptions(
-      Set<OpenOption> flags,
-      long start,
-      @Nullable Set<PosixFilePermission> permissions,
-      boolean sync,
-      int highWaterMark,
-      @Nullable AbortSignal signal) {
-    this.flags = flags;
-    this.start = start;
-    this.permissions = permissions;
-    this.sync = sync;
-    this.highWaterMark = highWaterMark;
-    this.signal = signal;
+  private WriteOptions(Values values) {
+    if (values.start > 0 && values.flags.contains(APPEND)) {
+      throw new IllegalArgumentException("APPEND writes at the end, so it cannot have a start");
+    }
+    this.values = values;
   }
 
   /** Creates the file or empties it, and writes from its beginning: Node's {@code w}. */
@@ -66,44 +54,36 @@ public final class WriteOptions {
     if (all.contains(APPEND) && all.contains(TRUNCATE_EXISTING)) {
       throw new IllegalArgumentException("APPEND cannot be combined with TRUNCATE_EXISTING");
     }
-    return checked(
-        new WriteOptions(Set.copyOf(all), start, permissions, sync, highWaterMark, signal));
+    return with(copy -> copy.flags = Set.copyOf(all));
   }
 
   /** Writes from this position. To keep the rest of the file, also set {@code flags(WRITE)}. */
   public WriteOptions start(long position) {
     Ranges.checkAtLeast(0, "start", position);
-    return checked(new WriteOptions(flags, position, permissions, sync, highWaterMark, signal));
+    return with(copy -> copy.start = position);
   }
 
   /** Gives a new file these permissions, less the umask. Windows has none, and ignores them. */
   public WriteOptions permissions(Set<PosixFilePermission> permissions) {
     requireNonNull(permissions, "permissions must not be null");
-    return new WriteOptions(flags, start, Set.copyOf(permissions), sync, highWaterMark, signal);
+    return with(copy -> copy.permissions = Set.copyOf(permissions));
   }
 
   /** Sets whether the bytes must reach the disk before the write counts as finished. */
   public WriteOptions sync(boolean sync) {
-    return new WriteOptions(flags, start, permissions, sync, highWaterMark, signal);
+    return with(copy -> copy.sync = sync);
   }
 
   /** Sets how many bytes a stream holds before it asks its writer to wait: 64 KiB by default. */
   public WriteOptions highWaterMark(int bytes) {
     Ranges.checkAtLeast(0, "highWaterMark", bytes);
-    return new WriteOptions(flags, start, permissions, sync, bytes, signal);
+    return with(copy -> copy.highWaterMark = bytes);
   }
 
   /** Stops writing when the signal aborts. What has been written stays. */
   public WriteOptions signal(AbortSignal signal) {
     requireNonNull(signal, "signal must not be null");
-    return new WriteOptions(flags, start, permissions, sync, highWaterMark, signal);
-  }
-
-  private static WriteOptions checked(WriteOptions options) {
-    if (options.start > 0 && options.flags.contains(APPEND)) {
-      throw new IllegalArgumentException("APPEND writes at the end, so it cannot have a start");
-    }
-    return options;
+    return with(copy -> copy.signal = signal);
   }
 
   WriteOptions likeFile(@Nullable Stats other) {
@@ -111,16 +91,16 @@ public final class WriteOptions {
   }
 
   boolean deletesOnClose() {
-    return flags.contains(StandardOpenOption.DELETE_ON_CLOSE);
+    return values.flags.contains(StandardOpenOption.DELETE_ON_CLOSE);
   }
 
   boolean isExclusive() {
-    return flags.contains(CREATE_NEW);
+    return values.flags.contains(CREATE_NEW);
   }
 
   void throwIfAborted() {
-    if (signal != null) {
-      signal.throwIfAborted();
+    if (values.signal != null) {
+      values.signal.throwIfAborted();
     }
   }
 
@@ -131,11 +111,12 @@ public final class WriteOptions {
   /** Like {@link #open}, for a caller that has a better name for the failure. */
   FileChannel openUnnamed(Path path) throws IOException {
     FileChannel channel =
-        permissions == null || !Stats.hasPermissions(path)
-            ? FileChannel.open(path, flags)
-            : FileChannel.open(path, flags, PosixFilePermissions.asFileAttribute(permissions));
+        values.permissions == null || !Stats.hasPermissions(path)
+            ? FileChannel.open(path, values.flags)
+            : FileChannel.open(
+                path, values.flags, PosixFilePermissions.asFileAttribute(values.permissions));
     try {
-      return start == 0 ? channel : channel.position(start);
+      return values.start == 0 ? channel : channel.position(values.start);
     } catch (IOException e) {
       try (channel) {
         throw e;
@@ -144,8 +125,21 @@ public final class WriteOptions {
   }
 
   void syncIfAsked(FileChannel channel, Path path) throws Exception {
-    if (sync) {
+    if (values.sync) {
       new FileCall("fsync", path).run(() -> channel.force(true));
     }
+  }
+
+  private WriteOptions with(Consumer<Values> change) {
+    return new WriteOptions(values.changed(change));
+  }
+
+  static final class Values extends OptionValues<Values> {
+    Set<OpenOption> flags = Set.of(WRITE, CREATE, TRUNCATE_EXISTING);
+    long start;
+    @Nullable Set<PosixFilePermission> permissions;
+    boolean sync;
+    int highWaterMark = 64 * 1024;
+    @Nullable AbortSignal signal;
   }
 }

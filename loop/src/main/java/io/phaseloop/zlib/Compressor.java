@@ -94,7 +94,7 @@ public final class Compressor extends DuplexStream<ByteBuffer, ByteBuffer> imple
     super(HighWaterMark.bytes(), HighWaterMark.bytes());
     this.options = options;
     this.framing = new Framing(format);
-    this.header = framing.header(options.level);
+    this.header = framing.header(options.values.level);
   }
 
   /**
@@ -155,7 +155,7 @@ public final class Compressor extends DuplexStream<ByteBuffer, ByteBuffer> imple
     if (chunk == null) {
       return;
     }
-    boolean flush = options.flushEachWrite || (chunk.hasArray() && chunk.array() == FLUSH);
+    boolean flush = options.values.flushEachWrite || (chunk.hasArray() && chunk.array() == FLUSH);
     for (long size; (size = (long) length - historyBytes + chunk.remaining()) > 0; ) {
       if (size < BLOCK_BYTES && !flush) {
         gather(chunk);
@@ -222,7 +222,8 @@ public final class Compressor extends DuplexStream<ByteBuffer, ByteBuffer> imple
   /** On the pool. */
   private ByteBuffer deflate(Block block) {
     Deflater used = deflaters.poll();
-    Deflater deflater = used != null ? used : options.codecs.newDeflater(options.level);
+    Deflater deflater =
+        used != null ? used : options.values.codecs.newDeflater(options.values.level);
     try {
       return block.deflate(deflater, options);
     } finally {

@@ -80,7 +80,7 @@ final class Decoder implements AutoCloseable {
 
   private State inflate(ByteBuffer input, Output output) throws ZlibException {
     if (inflater == null) {
-      inflater = options.codecs.newInflater(format != Format.ZLIB);
+      inflater = options.values.codecs.newInflater(format != Format.ZLIB);
     }
     inflater.setInput(input);
     while (!output.isFull()) {

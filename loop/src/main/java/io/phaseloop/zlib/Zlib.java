@@ -150,8 +150,8 @@ public final class Zlib {
         () -> {
           Framing framing = new Framing(format);
           framing.count(own);
-          Block whole = new Block(framing.header(options.level), own, 0, framing.trailer());
-          Deflater deflater = options.codecs.newDeflater(options.level);
+          Block whole = new Block(framing.header(options.values.level), own, 0, framing.trailer());
+          Deflater deflater = options.values.codecs.newDeflater(options.values.level);
           try {
             return whole.deflate(deflater, options);
           } finally {
@@ -168,11 +168,11 @@ public final class Zlib {
 
   private static ByteBuffer decodeAll(Format format, ByteBuffer input, ZlibOptions options)
       throws ZlibException {
-    Output output = new Output(4L * input.remaining(), options.maxOutputBytes + 1);
+    Output output = new Output(4L * input.remaining(), options.values.maxOutputBytes + 1);
     try (Decoder decoder = new Decoder(format, options)) {
       decoder.decode(input, output);
       if (output.isFull()) {
-        throw ZlibException.tooLarge(options.maxOutputBytes);
+        throw ZlibException.tooLarge(options.values.maxOutputBytes);
       }
       if (!decoder.isComplete()) {
         throw ZlibException.cutShort();
@@ -184,15 +184,15 @@ public final class Zlib {
   private static Promise<ByteBuffer> submit(
       String operation, ZlibOptions options, ThrowingSupplier<ByteBuffer> job) {
     Lane lane = Pools.current(operation).cpu();
-    AbortSignal signal = checked(options).signal;
+    AbortSignal signal = checked(options).values.signal;
     return signal == null
         ? lane.submit(job)
         : Pools.unlessAborted(lane.submit(job, signal), signal);
   }
 
   private static <S extends LoopStream> S abortable(S stream, ZlibOptions options) {
-    if (options.signal != null) {
-      stream.abortOn(options.signal);
+    if (options.values.signal != null) {
+      stream.abortOn(options.values.signal);
     }
     return stream;
   }

@@ -3,7 +3,9 @@ package io.phaseloop.zlib;
 import static java.util.Objects.requireNonNull;
 
 import io.phaseloop.AbortSignal;
+import io.phaseloop.internal.support.OptionValues;
 import io.phaseloop.internal.support.Ranges;
+import java.util.function.Consumer;
 import java.util.zip.Deflater;
 import java.util.zip.Inflater;
 import org.jspecify.annotations.Nullable;
@@ -14,26 +16,12 @@ public final class ZlibOptions {
   private static final int DEFAULT_MAX_OUTPUT_BYTES =
       (int) Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 4);
 
-  private static final ZlibOptions DEFAULTS =
-      new ZlibOptions(6, DEFAULT_MAX_OUTPUT_BYTES, false, null, new Codecs());
+  private static final ZlibOptions DEFAULTS = new ZlibOptions(new Values());
 
-  final int level;
-  final int maxOutputBytes;
-  final boolean flushEachWrite;
-  final @Nullable AbortSignal signal;
-  final Codecs codecs;
+  final Values values;
 
-  private ZlibOptions(
-      int level,
-      int maxOutputBytes,
-      boolean flushEachWrite,
-      @Nullable AbortSignal signal,
-      Codecs codecs) {
-    this.level = level;
-    this.maxOutputBytes = maxOutputBytes;
-    this.flushEachWrite = flushEachWrite;
-    this.signal = signal;
-    this.codecs = codecs;
+  private ZlibOptions(Values values) {
+    this.values = values;
   }
 
   public static ZlibOptions defaults() {
@@ -45,8 +33,7 @@ public final class ZlibOptions {
     if (level < Deflater.DEFAULT_COMPRESSION || level > Deflater.BEST_COMPRESSION) {
       throw new IllegalArgumentException("level must be from 0 to 9, not " + level);
     }
-    return new ZlibOptions(
-        level < 0 ? DEFAULTS.level : level, maxOutputBytes, flushEachWrite, signal, codecs);
+    return with(copy -> copy.level = level < 0 ? DEFAULTS.values.level : level);
   }
 
   /**
@@ -55,28 +42,27 @@ public final class ZlibOptions {
    */
   public ZlibOptions maxOutputBytes(int limit) {
     Ranges.checkNotNegative("maxOutputBytes", limit);
-    return new ZlibOptions(
-        level, Math.min(limit, Output.MOST_BYTES - 1), flushEachWrite, signal, codecs);
+    return with(copy -> copy.maxOutputBytes = Math.min(limit, Output.MOST_BYTES - 1));
   }
 
   /** Has a compressing stream {@linkplain Compressor#flush() flush} after every chunk. */
   public ZlibOptions flushEachWrite(boolean flush) {
-    return new ZlibOptions(level, maxOutputBytes, flush, signal, codecs);
+    return with(copy -> copy.flushEachWrite = flush);
   }
 
   /** Stops a one-shot call, begun or not, or destroys a stream, with the signal's reason. */
   public ZlibOptions signal(AbortSignal signal) {
     requireNonNull(signal, "signal must not be null");
-    return new ZlibOptions(level, maxOutputBytes, flushEachWrite, signal, codecs);
+    return with(copy -> copy.signal = signal);
   }
 
   ZlibOptions codecs(Codecs codecs) {
-    return new ZlibOptions(level, maxOutputBytes, flushEachWrite, signal, codecs);
+    return with(copy -> copy.codecs = codecs);
   }
 
   void throwIfAborted() {
-    if (signal != null) {
-      signal.throwIfAborted();
+    if (values.signal != null) {
+      values.signal.throwIfAborted();
     }
   }
 
@@ -89,5 +75,17 @@ public final class ZlibOptions {
     Inflater newInflater(boolean raw) {
       return new Inflater(raw);
     }
+  }
+
+  private ZlibOptions with(Consumer<Values> change) {
+    return new ZlibOptions(values.changed(change));
+  }
+
+  static final class Values extends OptionValues<Values> {
+    int level = 6;
+    int maxOutputBytes = DEFAULT_MAX_OUTPUT_BYTES;
+    boolean flushEachWrite;
+    @Nullable AbortSignal signal;
+    Codecs codecs = new Codecs();
   }
 }
