@@ -1,5 +1,7 @@
 package org.example;
 
+import java.net.URI;
+import java.util.List;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -17,7 +19,14 @@ public class Shop {
     try (ConfigurableApplicationContext context = SpringApplication.run(Shop.class, args)) {
       Traffic.download();
       database = Traffic.database();
-      Traffic.report(context.getEnvironment().getRequiredProperty("local.server.port", int.class));
+      int port = context.getEnvironment().getRequiredProperty("local.server.port", int.class);
+      Traffic.report(port);
+      if (context.containsBean("phaseloopEndpoint")) {
+        for (String path : List.of("loops", "loops/timeline.json", "loops/timeline.svg?seconds=1")) {
+          URI.create("http://127.0.0.1:" + port + "/actuator/" + path).toURL().openStream().close();
+        }
+        System.out.println("Actuator has the loops and their timeline");
+      }
       database.disposeNow();
     }
   }

@@ -12,7 +12,6 @@ import java.io.IOException;
 import java.io.OutputStreamWriter;
 import java.io.Writer;
 import java.util.concurrent.Semaphore;
-import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Selector;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
@@ -29,7 +28,7 @@ public final class TimelineExtension {
   private static final int USUAL_SECONDS = 2;
   private static final int MOST_SECONDS = 30;
 
-  /** Its trace is some 15 MB. */
+  /** A trace of this many events takes about 15 MB. */
   private static final int MOST_EVENTS = 200_000;
 
   private static final long CHECK_NANOS = MILLISECONDS.toNanos(100);
@@ -39,8 +38,10 @@ public final class TimelineExtension {
   TimelineExtension() {}
 
   /** Records the next seconds. Actuator calls it on a thread that may block. */
+  @SuppressWarnings("deprecation") // Boot 3.5 takes only Spring's own annotation for "optional".
   @ReadOperation(produces = {PICTURE, TRACE})
-  public WebEndpointResponse<Resource> timeline(@Selector String file, @Nullable Integer seconds)
+  public WebEndpointResponse<Resource> timeline(
+      @Selector String file, @org.springframework.lang.Nullable Integer seconds)
       throws IOException, InterruptedException {
     boolean isPicture = file.equals("timeline.svg");
     if (!isPicture && !file.equals("timeline.json")) {
