@@ -46,6 +46,13 @@ final class Routes {
     return new Reply("Hello, " + name);
   }
 
+  /** The mistake that the stall table is there to find. */
+  @GetMapping("/slow/{id}")
+  Reply slow() throws InterruptedException {
+    Thread.sleep(80);
+    return new Reply("Everything else on this loop had to wait");
+  }
+
   @GetMapping("/retry")
   Mono<Reply> retry(ServerHttpRequest request) {
     int port = requireNonNull(request.getLocalAddress()).getPort();

@@ -1,8 +1,8 @@
 package io.phaseloop.samples.webflux;
 
-import org.springframework.boot.SpringApplication;
 import org.springframework.boot.SpringBootConfiguration;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.annotation.Import;
 
 /** Serves {@link Routes} until Ctrl-C. Arguments are Spring's, such as {@code --server.port=0}. */
@@ -14,7 +14,9 @@ public final class WebFluxDemo {
 
   public static void main(String[] args) {
     String port =
-        SpringApplication.run(WebFluxDemo.class, args)
+        new SpringApplicationBuilder(WebFluxDemo.class)
+            .properties("management.endpoints.web.exposure.include=health,metrics,loops")
+            .run(args)
             .getEnvironment()
             .getRequiredProperty("local.server.port");
     System.out.print(
@@ -25,6 +27,8 @@ public final class WebFluxDemo {
           curl URL/retry                  # a WebClient call that times out, fails, then works
           curl URL/events                 # server-sent events; Ctrl-C here lets them finish
           curl -T FILE URL/upload         # any size, in bounded memory
+          curl URL/slow/7                 # blocks its loop by mistake
+          curl URL/actuator/loops         # names that method and route
         To compare, start it with --phaseloop.enabled=false or --phaseloop.share-loops=true.
         """
             .replace("URL", "http://127.0.0.1:" + port));
