@@ -139,7 +139,10 @@ final class Meters {
     added.add(Gauge.builder(meter, of, value).description(about).tags(tags).register(registry));
   }
 
-  /** A spin turns from active to idle as it ends, but a counter that falls reads as a restart. */
+  /**
+   * Never reports less than before, since a counter that falls is read as a restart. Active time
+   * can fall: a loop's spin counts as active until it ends, and as idle afterwards.
+   */
   private void time(
       Engine engine, String meter, String about, ToLongFunction<LoopCounters.Times> nanos) {
     AtomicLong most = new AtomicLong();

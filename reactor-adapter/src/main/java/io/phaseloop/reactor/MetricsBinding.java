@@ -52,7 +52,7 @@ final class MetricsBinding implements LiveLoops.Observer, ThreadStarts.Observer,
     ThreadStarts.observe(binding);
     guarded("stalls and shed requests", binding::addTotals);
     Watchdog.shared().observe(binding);
-    // It serves as a scheduler with no loop at all, and so has its meters throughout.
+    // Its lanes can serve as schedulers while no loop exists, so its meters always stay.
     guarded("the shared pool", () -> binding.use(WorkerPool.shared()));
     LiveLoops.observe(binding);
     return binding;

@@ -12,12 +12,15 @@ import java.util.function.LongSupplier;
  * the loop needs for all that one poll found: one iteration, or several if its tasks outlast their
  * budget.
  *
- * <p>Unless a server sheds load, it reads the clock only in iterations that have socket events,
- * twice in each. The loop's thread owns it.
+ * <p>Unless a server sheds load, it reads the clock only in iterations that have socket events, and
+ * only once in each while they follow each other quickly. The loop's thread owns it.
  */
 public final class Backlog {
   private static final long WARNING_DELAY_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
   private static final long WARNING_LASTING_NANOS = TimeUnit.SECONDS.toNanos(4);
+
+  /** While polls are closer together than this, no round can count towards the warning. */
+  private static final long QUICK_NANOS = WARNING_DELAY_NANOS / 4;
 
   private final LongSupplier clock;
   private final Runnable warning;
@@ -26,6 +29,7 @@ public final class Backlog {
   private Shedder[] shedders = {};
 
   private boolean inIteration;
+  private long slowPollAtNanos;
   private long polls;
   private long polledNanos;
   private long iterationEndNanos;
@@ -146,7 +150,11 @@ public final class Backlog {
   private void beginIteration() {
     inIteration = true;
     polls++;
+    long earlierPolledNanos = polledNanos;
     polledNanos = clock.getAsLong();
+    if (polledNanos - earlierPolledNanos >= QUICK_NANOS) {
+      slowPollAtNanos = polledNanos;
+    }
     // If the poll had to wait, nothing had come during the last iteration.
     long idleNanos = polledNanos - iterationEndNanos;
     earlierBufferedNanos = bufferedNanos;
@@ -160,7 +168,9 @@ public final class Backlog {
 
   private void endIteration() {
     inIteration = false;
-    iterationEndNanos = clock.getAsLong();
+    // The warning is about seconds of long rounds, so it can afford to miss the first of them.
+    boolean isTimed = hasShedder() || polledNanos - slowPollAtNanos <= WARNING_DELAY_NANOS;
+    iterationEndNanos = isTimed ? clock.getAsLong() : polledNanos;
     iterationNanos = iterationEndNanos - polledNanos;
     if (markIsQueued) {
       return;

@@ -20,18 +20,27 @@ public final class CurrentRoute {
     @Nullable Route route();
   }
 
-  private @Nullable Source source;
+  /**
+   * Holds the current source, and is replaced every few milliseconds so that it stays young. Under
+   * G1, storing a new object in an old one costs a memory fence, which showed in every request.
+   */
+  private static final class Cell {
+    @Nullable Source source;
+  }
+
+  private Cell cell = new Cell();
   private volatile @Nullable Upcoming upcoming;
 
   /** Makes a source current. Returns the previous one, to be passed here when the work is done. */
   public @Nullable Source enter(@Nullable Source inner) {
-    Source outer = source;
-    source = inner;
+    Cell own = cell;
+    Source outer = own.source;
+    own.source = inner;
     return outer;
   }
 
   public @Nullable Source source() {
-    return source;
+    return cell.source;
   }
 
   /**
@@ -56,12 +65,12 @@ public final class CurrentRoute {
     return waiting;
   }
 
-  /**
-   * Drops the placeholder. Called between callbacks: a handler that threw never fills it in, and
-   * its stall must not be blamed on the next request.
-   */
-  public void forgetUpcoming() {
-    upcoming = null;
+  /** The loop calls it between two callbacks, once for each look of the watchdog's. */
+  public void betweenCallbacks() {
+    upcoming = null; // Or a handler that threw would get the next one's route.
+    if (cell.source == null) {
+      cell = new Cell();
+    }
   }
 
   /** A route that is known only once its handler has returned. */

@@ -17,7 +17,7 @@ final class CpuTime {
     return KNOWN ? Bean.nanos(thread) : -1;
   }
 
-  /** Apart, since its classes may be absent. */
+  /** A class of its own, because a linked runtime may lack the management module. */
   private static final class Bean {
     private static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
 

@@ -25,7 +25,7 @@ final class DelaySampler {
     long activeNanos;
     long maxDelayNanos;
 
-    /** Each delay times how long it stood for, in square nanoseconds. */
+    /** The sum of each sample times the period that it covers. Divided by the time, the mean. */
     double delayArea;
   }
 
@@ -36,7 +36,8 @@ final class DelaySampler {
   private final Slot[] slots = new Slot[SLOTS];
   private long countedActiveNanos;
 
-  // Both are the loop's time at work so far, so that a sleep in between does not count.
+  // When the open sample began and ended. The clock is the loop's total time at work, so that a
+  // sleep in between does not count.
   private volatile long askedAtNanos = NONE;
   private volatile long answeredAtNanos = NONE;
 

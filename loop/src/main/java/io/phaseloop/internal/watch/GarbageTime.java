@@ -24,12 +24,12 @@ final class GarbageTime {
         : -1;
   }
 
-  /** Only each collector's last run is known, and one pause may hold several. */
+  /** A part of the pause is enough: it may hold several collections, and only the last is known. */
   static boolean explains(long collectionNanos, long pauseNanos) {
     return collectionNanos >= pauseNanos / 4;
   }
 
-  /** Apart, since its classes may be absent. */
+  /** A class of its own, because a linked runtime may lack the management module. */
   private static final class Beans {
     static long millisWithin(long pauseMillis) {
       long beganMillis = ManagementFactory.getRuntimeMXBean().getUptime() - pauseMillis;

@@ -7,10 +7,11 @@ import io.phaseloop.internal.probe.Stage;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The watch over one loop. The loop records nothing for it. Instead each look leaves a {@link
- * ProgressCheck}. One that stays open means a stall, which goes into the table once it has passed
- * the threshold, and gets a warning at the limit. The drain's progress then tells one slow callback
- * from endless ticks.
+ * The watchdog's state for one loop. The loop does not time its callbacks. Instead the watchdog
+ * <em>looks</em> at it every few milliseconds, and each look leaves a {@link ProgressCheck} for the
+ * loop to answer. A check that stays unanswered means a stall, which goes into the table once it
+ * has passed the threshold, and gets a warning at the limit. If ticks and microtasks are still
+ * being run meanwhile, the cause is an endless queue of them and not one slow callback.
  *
  * <p>The watchdog's thread owns it, except for the probes and the volatile fields.
  */
@@ -24,7 +25,7 @@ final class LoopWatch {
   private final Watchdog watchdog;
   private final Warnings warnings;
 
-  /** The stall that has been reported and has not ended. The loop looks whether there is one. */
+  /** The stall that has been warned of and has not ended. The loop reads it, to report its end. */
   private volatile @Nullable Stall stall;
 
   private @Nullable Probe recorder;
@@ -33,16 +34,16 @@ final class LoopWatch {
   private boolean followingDrain;
   private int stepsSeen;
 
-  /** Kept for one more look, which may fall amid the ticks between two such steps. */
+  /** Whether the previous look saw an I/O step. This one may fall on the ticks between two. */
   private boolean sawIoStepBefore;
 
-  /** Since when one callback, tick or microtask has been running, at the least. */
+  /** The first look that found the present callback, tick or microtask running. */
   private Moment callbackSince = new Moment(0, 0);
 
-  /** Since when one drain has, if any has been seen. */
+  /** The first look that found the present run of ticks and microtasks, if there is one. */
   private @Nullable Moment drainSince;
 
-  /** A look, on the watchdog's two clocks. */
+  /** The time of a look: real, and without the JVM's pauses. */
   private record Moment(long nanos, long runningNanos) {}
 
   LoopWatch(
@@ -158,7 +159,9 @@ final class LoopWatch {
       long leadNanos = progressCheck.ask(loop, askedAtNanos);
       if (leadNanos >= 0 && !LoopCounters.isAsleep(loop)) {
         sampler.begin(askedAtNanos, leadNanos);
-        if (own != null) {
+        // At this first look a busy loop is nearly always just busy, and the reading is a fifth of
+        // the watchdog's work. It only helps to tell a lack of CPU, which comes in series.
+        if (own != null && watchdog.hasSampledLately()) {
           sampler.readCpuTime(own);
         }
       }
@@ -300,7 +303,7 @@ final class LoopWatch {
 
   private record NamedStep(Probe.Kind kind, String name) {}
 
-  /** Names one step of a drain between two looks. */
+  /** Between two looks, finds the name of one tick or microtask that is a user's. */
   private static final class Steps extends Probe {
     volatile Kind kind = Kind.TICK;
     volatile @Nullable NamedStep culprit;

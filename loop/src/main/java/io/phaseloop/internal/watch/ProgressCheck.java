@@ -13,6 +13,12 @@ import org.jspecify.annotations.Nullable;
 final class ProgressCheck extends Probe {
   private static final int TIMED_STEPS = 64;
 
+  /**
+   * If a loop uses up the timed steps before the next look, timing them has told nothing. So for
+   * this many looks it only answers, and then it is tried again.
+   */
+  private static final int LOOKS_WITHOUT_TIMING = 7;
+
   private final LongSupplier clock;
   private final Runnable onAnswer;
 
@@ -22,10 +28,13 @@ final class ProgressCheck extends Probe {
 
   // The loop writes these. The watchdog resets the first two as it asks again.
   volatile boolean answered;
-  private volatile int stepsLeft;
+  private volatile int stepsLeft = TIMED_STEPS;
   volatile long answeredAtNanos;
   private volatile long lastStepAtNanos;
   private volatile boolean lastStepWasSleep;
+
+  /** The looks that are left of {@link #LOOKS_WITHOUT_TIMING}. Only the watchdog uses it. */
+  private int untimedLooks;
 
   ProgressCheck(Engine engine, LongSupplier clock, Runnable onAnswer) {
     super(false);
@@ -37,12 +46,17 @@ final class ProgressCheck extends Probe {
   /** Asks again. Returns how long the present step has lasted, or -1 if that is a sleep. */
   long ask(Engine loop, long nowNanos) {
     boolean timedAll = stepsLeft > 0;
-    stepsLeft = TIMED_STEPS;
+    if (untimedLooks > 0) {
+      untimedLooks--;
+    } else if (!timedAll) {
+      untimedLooks = LOOKS_WITHOUT_TIMING;
+    }
+    stepsLeft = untimedLooks > 0 ? 1 : TIMED_STEPS;
     answered = false;
     try {
       loop.probes().attach(this);
     } catch (OutOfMemoryError full) {
-      answered = true; // A question that was never put must not pass for a stall.
+      answered = true; // The loop was never asked, so its silence must not count as a stall.
     }
     long sinceLastNanos = Math.max(nowNanos - lastStepAtNanos, 0);
     // An untimed step began at some time after the last timed one.
@@ -68,7 +82,8 @@ final class ProgressCheck extends Probe {
     Engine loop = engine;
     int left = stepsLeft - 1;
     stepsLeft = left;
-    // Before answered is written: the watchdog then asks again if it misses this removal.
+    // Detach before writing answered, which lets the watchdog attach this again. In the other order
+    // we could remove its new check, and the loop would look stalled.
     if (left <= 0 && loop != null) {
       loop.probes().detach(this);
     }
@@ -76,7 +91,7 @@ final class ProgressCheck extends Probe {
     lastStepAtNanos = nowNanos;
     lastStepWasSleep = sleeps;
     if (!answered && loop != null) {
-      loop.currentRoute().forgetUpcoming();
+      loop.currentRoute().betweenCallbacks();
       thread = Thread.currentThread();
       answeredAtNanos = nowNanos;
       answered = true;

@@ -3,8 +3,8 @@ package io.phaseloop.internal.watch;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 /**
- * Taking a stack stops every thread of the JVM for a moment, so it gets a hundredth of the time,
- * and may save up a second. The watchdog's thread owns it.
+ * Taking a stack stops every thread of the JVM for a moment, so this limits it to 1% of the time.
+ * Unused time adds up, to at most a second. The watchdog's thread owns it.
  */
 final class SamplingBudget {
   private static final long MOST_NANOS = SECONDS.toNanos(1);

@@ -33,7 +33,8 @@ record StackSample(Culprit culprit, StackTraceElement[] stack, boolean waiting) 
       StackTraceElement[] stack = own.getStackTrace();
       boolean moved = movedOn.getAsBoolean();
       boolean sameRequest = !moved && routes.stillHolds();
-      // Some compiled loops hold off the taking of a stack until they end, and are then in it.
+      // A compiled loop with no safepoint delays the stack until it ends. The callback may then
+      // be over by now, but the stack still shows it.
       boolean heldOff =
           clock.getAsLong() - beforeNanos > Watchdog.JITTER_NANOS
               && CallbackNames.callbackFrame(stack) >= 0
@@ -49,8 +50,8 @@ record StackSample(Culprit culprit, StackTraceElement[] stack, boolean waiting) 
   }
 
   /**
-   * Tells two lambdas of one method apart, and two calls in one method, but not the lines on which
-   * a computation is caught.
+   * The table's key for this stack. It has the line only if the callback waits or calls other code
+   * of the user's there: a computation is caught on another line each time, and must stay one row.
    */
   String site() {
     int index = CallbackNames.callbackFrame(stack);

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * @param queue "ticks", "microtasks" or {@link #IO_STEPS} if they keep coming; null for one slow
  *     callback
  * @param route null if it is not known
- * @param sinceNanos when it was blocked already, on the watchdog's clock
+ * @param sinceNanos the first look that found it blocked, on the watchdog's clock
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared, and a throwable takes an array.
 record Stall(
@@ -21,7 +21,7 @@ record Stall(
     long sinceNanos) {
   static final String IO_STEPS = "I/O steps";
 
-  /** Tells two lambdas of one method apart, but not the lines on which a computation is caught. */
+  /** The key by which warnings are limited. It has no line, which varies in a computation. */
   String cause() {
     int frame = CallbackNames.callbackFrame(stack);
     return queue

@@ -18,7 +18,10 @@ public final class StallLog {
 
   private static final Comparator<Row> BY_TIME = comparingLong(Row::totalNanos);
 
-  /** Why a loop was held. */
+  /**
+   * Why a loop was held. Users get the constant of the same name in {@code StallTable.Cause}, which
+   * this package cannot use, because {@code monitor} is built on it.
+   */
   public enum Cause {
     WAITING,
     COMPUTING,
@@ -52,7 +55,10 @@ public final class StallLog {
     }
   }
 
-  /** By cause, site and route. On JDK 17, hashing a record would pin our class loader. */
+  /**
+   * By cause, call site and route. The key is a list and not a record, because on JDK 17 a record's
+   * {@code hashCode} keeps its class loader from being unloaded.
+   */
   private final Map<List<@Nullable String>, Row> rows = new HashMap<>();
 
   /** The costliest first. */

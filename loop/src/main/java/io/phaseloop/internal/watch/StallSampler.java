@@ -33,8 +33,9 @@ final class StallSampler {
   private static final int CPU_SHARE = 20;
 
   /**
-   * The most that a stack is taken to cost, unless the callback held it off until its end. What it
-   * takes beyond that is the watchdog's own wait for a core.
+   * The most that one stack is charged to the budget. Any more is the watchdog's own wait for a
+   * core, unless the callback kept the JVM from stopping until its end, which stops all other
+   * threads.
    */
   private static final long STACK_NANOS = MILLISECONDS.toNanos(2);
 
@@ -90,11 +91,11 @@ final class StallSampler {
         : Nanos.NEVER;
   }
 
-  /** A callback has been running for about so long. */
+  /** Starts to follow a callback that has already run for about {@code leadNanos}. */
   void begin(long nowNanos, long leadNanos) {
     following = true;
     lookedAt = false;
-    // A pause of the JVM may lie in what exceeds the time between two looks.
+    // Anything above the time between two looks may have been a pause of the JVM.
     heldNanos = Math.min(leadNanos, watchdog.longestStepNanos());
     startNanos = nowNanos - heldNanos;
     steadyAtStartNanos = watchdog.steadyNanos() - heldNanos;
@@ -104,7 +105,7 @@ final class StallSampler {
     lastCpuNanos = -1;
   }
 
-  /** The callback is still running. A harmless one keeps nothing waiting. */
+  /** The callback is still running. A harmless one keeps nothing waiting, and is not sampled. */
   void look(Engine loop, Thread own, boolean harmless) {
     if (!following) {
       return;
@@ -187,7 +188,8 @@ final class StallSampler {
 
   /**
    * One callback may serve several requests, as a read of several Redis replies does. Each culprit
-   * that was seen for longer than the threshold is a stall, and the chief one also gets the rest.
+   * that was seen for longer than the threshold is a stall, and the longest also gets the rest of
+   * the time.
    */
   private void share(List<StackSample> taken, long endNanos, long nanos) {
     Map<List<@Nullable String>, Share> shares = new LinkedHashMap<>();

@@ -19,11 +19,11 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Looks at every watched loop once or twice per stall threshold, on one daemon thread. That thread
- * sleeps for good while all of them do, and ends with the last. It goes by real time, since moving
- * a loop's own clock blocks nobody.
+ * does not wake while all loops sleep, and ends with the last of them. It goes by real time, also
+ * for a loop with a virtual clock.
  *
- * <p>A watchdog that oversleeps was stopped, and so were the loops. That time is reported as a
- * pause, and left out of the time by which callbacks are judged.
+ * <p>If the watchdog wakes much too late, the whole JVM was stopped, and the loops with it. That
+ * time is reported as a pause, and is not blamed on any callback.
  *
  * <p>Any thread may add a loop and rouse the watchdog; the rest belongs to its thread.
  */
@@ -42,6 +42,8 @@ public final class Watchdog {
 
   /** A look this late still counts in full towards the threshold. */
   private static final long STEADY_SLACK_NANOS = MILLISECONDS.toNanos(2);
+
+  private static final long LATELY_NANOS = MILLISECONDS.toNanos(2000);
 
   private static final Watchdog SHARED =
       new Watchdog(System::nanoTime, GarbageTime::nanosWithin, CpuTime::nanos);
@@ -80,17 +82,21 @@ public final class Watchdog {
   /** Written under this object's lock. */
   private volatile @Nullable Thread thread;
 
-  /** Set before a last check for news, so that a loop either is seen by it or sees this. */
+  /**
+   * Whether the thread sleeps until a loop wakes it. It is set before a last look for loops that
+   * have run, so a loop that starts just then is either seen by that look or sees this.
+   */
   private volatile boolean dormant;
 
-  /** The time for which the JVM has been seen running. */
+  /** A clock that leaves out the JVM's long pauses. The stall limit is judged by it. */
   private long runningNanos;
 
-  /** The same, without even short pauses, which matter beside the threshold. */
+  /** A clock that leaves out short pauses too. The much smaller threshold is judged by it. */
   private long steadyNanos;
 
   private long pausedNanos;
   private boolean hasSampled;
+  private long sampledAtNanos;
 
   // What the last look left.
   private long lookedAtNanos;
@@ -100,7 +106,9 @@ public final class Watchdog {
   private long shortestLimitNanos;
   private long shortestThresholdNanos;
 
-  /** The operator tells how much of a time that has just passed went to collecting garbage. */
+  /**
+   * {@code collectionNanos} tells how much of a pause that has just ended was garbage collection.
+   */
   Watchdog(LongSupplier clock, LongUnaryOperator collectionNanos, ToLongFunction<Thread> cpuNanos) {
     this.budget = new SamplingBudget(clock.getAsLong());
     this.cpuNanos = cpuNanos;
@@ -171,7 +179,7 @@ public final class Watchdog {
       shortestLimitNanos = Math.min(shortestLimitNanos, watch.limitNanos);
       shortestThresholdNanos = Math.min(shortestThresholdNanos, watch.thresholdNanos);
       toThresholdNanos = Math.min(toThresholdNanos, watch.nanosToThreshold());
-      anySiblings |= watch.hasSiblings();
+      anySiblings = anySiblings || watch.hasSiblings();
     }
     watches.removeIf(LoopWatch::isOver);
     if (!anyAwake) {
@@ -221,9 +229,13 @@ public final class Watchdog {
     return budget;
   }
 
-  /** A program with no stall is spared the classes behind {@link #cpuNanos}. */
+  /** CPU time is read only after the first stall, since it loads the JDK's management classes. */
   boolean hasSampled() {
     return hasSampled;
+  }
+
+  boolean hasSampledLately() {
+    return hasSampled && lookedAtNanos - sampledAtNanos < LATELY_NANOS;
   }
 
   long cpuNanos(Thread loopThread) {
@@ -232,6 +244,7 @@ public final class Watchdog {
 
   void sampled(Engine loop, Culprit culprit) {
     hasSampled = true;
+    sampledAtNanos = culprit.atNanos();
     tell(observer -> observer.sampled(loop, culprit));
   }
 
@@ -271,8 +284,8 @@ public final class Watchdog {
   private void passTime(long nowNanos) {
     long lateNanos = nowNanos - dueNanos;
     long slackNanos = Math.max(periodNanos / 2, JITTER_NANOS);
-    // A pause may have taken nearly all of the period too. A little must count, or a machine that
-    // is always overloaded would never show a stall.
+    // After a late wake-up we cannot tell how much of the period the JVM ran. A quarter is counted,
+    // because with none a machine that is always overloaded would never show a stall.
     runningNanos +=
         lateNanos > slackNanos
             ? periodNanos / 4
@@ -302,7 +315,7 @@ public final class Watchdog {
       rouse();
       return;
     }
-    // It outlives its starter, and must hold on to nothing of that thread's.
+    // It outlives the calling thread, so it inherits neither thread-locals nor a class loader.
     Thread own = new Thread(null, this::run, THREAD_NAME, 0, false);
     own.setDaemon(true);
     own.setContextClassLoader(Watchdog.class.getClassLoader());
@@ -310,7 +323,7 @@ public final class Watchdog {
     try {
       own.start();
     } catch (OutOfMemoryError noThread) {
-      thread = null; // The loop is worth more than its watch. The next one tries again.
+      thread = null; // The loop starts unwatched. The next loop to start tries again.
     }
   }
 
@@ -320,14 +333,14 @@ public final class Watchdog {
       try {
         waitNanos = look();
       } catch (RuntimeException | Error trouble) {
-        // A full heap or a broken logger, and so nowhere to report it.
+        // The likely causes are a full heap and a broken logger, so it cannot be logged.
         periodNanos = Nanos.NEVER;
         waitNanos = LONGEST_PERIOD_NANOS;
       }
       if (endIfUnneeded()) {
         return;
       }
-      Thread.interrupted(); // It would turn each wait into none.
+      Thread.interrupted(); // A pending interrupt would make every park return at once.
       if (waitNanos == Nanos.NEVER) {
         LockSupport.park(this);
       } else {

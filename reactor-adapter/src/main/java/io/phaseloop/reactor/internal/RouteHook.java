@@ -80,9 +80,9 @@ final class RouteHook {
   }
 
   /**
-   * The hook takes plain objects. Before JDK 23, a cast of each operator to {@code Publisher}
-   * evicts the interface that Reactor tests next from its class's cache, which costs more than all
-   * the rest.
+   * The hook takes plain objects, to avoid a cast to {@code Publisher}. Before JDK 23 a class
+   * caches only the last interface that it was tested for, so that cast would slow Reactor's own
+   * next test.
    */
   @SuppressWarnings("unchecked") // It gives a publisher for a publisher.
   private static Function<Publisher<Object>, Publisher<Object>> hook() {

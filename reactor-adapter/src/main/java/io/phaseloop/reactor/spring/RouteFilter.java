@@ -46,7 +46,7 @@ final class RouteFilter implements WebFilter, Ordered {
         : Routes.ofPattern(exchange.getRequest().getMethod().name(), matched);
   }
 
-  /** A route with no path predicate goes by its id. */
+  /** A route with no path predicate is named after its id. */
   private static @Nullable String gatewayPattern(Map<String, Object> attributes) {
     Object route = attributes.get(GATEWAY + "gatewayRoute");
     if (route == null) {
