@@ -3,9 +3,12 @@ package io.phaseloop.bench.http;
 import io.phaseloop.bench.Settings;
 import io.phaseloop.bench.Suite;
 import java.io.IOException;
-import java.util.ArrayList;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** How many planted stalls get their name, and what the watching that is on by default costs. */
 public final class StallSuite implements Suite {
@@ -13,19 +16,28 @@ public final class StallSuite implements Suite {
   private static final String COST = "Cost of naming stalls";
   private static final String WATCHDOG = "phaseloop-watch";
   private static final List<String> PATHS = List.of("/plain", "/get");
-  private static final List<String> ALL_OFF =
-      List.of(
-          "-Dphaseloop.stall-limit=off",
-          "-Dphaseloop.stall-threshold=off",
-          "-Dphaseloop.stall-routes=false");
+  private static final int PROFILE_SECONDS = 6;
 
-  /** The main class of a service, and its share of the usual warm-up. */
-  private record Service(String title, String main, double warmUpShare) {}
+  /** Frames whose time counts for their caller: the JDK's, native code, and two helpers. */
+  private static final Pattern HELPER =
+      Pattern.compile("^(?!(io|org|com|reactor|tools)/)|reactor/util/context/|/Engine\\.current");
+
+  /**
+   * Reactor's own test for a hook is left out. Under Boot that takes about 0.2% with no hook, and
+   * up to 0.3% with one.
+   */
+  private static final Pattern ROUTES =
+      Pattern.compile("/(RouteHook|RouteMark|RouteFilter|CurrentRoute)");
+
+  private static final Pattern TIMING =
+      Pattern.compile("phaseloop/internal/(watch/|probe/|engine/(Backlog|StandingQueue|IdleTime))");
+
+  private record Service(String title, String main, int warmUpSeconds) {}
 
   private static final List<Service> SERVICES =
       List.of(
-          new Service("Reactor Netty", "ThinService", 0.5),
-          new Service("Spring Boot", "BootService", 1));
+          new Service("Reactor Netty", "ThinService", 10),
+          new Service("Spring Boot", "BootService", 26));
 
   @Override
   public void run(Settings settings) throws Exception {
@@ -48,13 +60,13 @@ public final class StallSuite implements Suite {
       }
       if (!services.isEmpty()) {
         System.out.printf(
-            "%n### %s%n%n| Service | Requests per CPU second, against all off | The watchdog's share"
-                + " of the CPU time | Its wake-ups in an idle second |%n|---|---|---|---|%n",
-            COST);
+            "%n### %s%n%n| Service | Share of the CPU time | Routes | Timing on the loops"
+                + " | The watchdog | Its wake-ups in an idle second | Target |%n%s|%n",
+            COST, "|---".repeat(7));
         for (Service service : services) {
           cost(service, flags, settings);
         }
-        System.out.printf("%n- Targets: 0.99x, and no wake-ups%n");
+        System.out.printf("%n- Targets: under 1%%, and no wake-ups%n");
       }
     }
   }
@@ -76,51 +88,62 @@ public final class StallSuite implements Suite {
     }
   }
 
+  /**
+   * Takes the share from a profile of one JVM. Comparing two cannot show 1%: the luck of their
+   * compilers sets them further apart than that.
+   */
   private static void cost(Service service, List<String> flags, Settings settings)
       throws Exception {
-    List<String> offFlags = new ArrayList<>(flags);
-    offFlags.addAll(ALL_OFF);
-    try (Server on = start(service, flags);
-        Server off = start(service, offFlags)) {
-      for (Server server : List.of(on, off)) {
-        FixedRate.evenly(server, "/get", 8, 1).replies();
-        for (int i = 0; i < service.warmUpShare() * settings.serverWarmUpSeconds(); i++) {
-          Wrk.checked(server.url(PATHS.get(i % PATHS.size())), 1);
-        }
+    Path folder = Files.createDirectories(Path.of("benchmarks/target/profiler").toAbsolutePath());
+    List<String> command =
+        Server.java(
+            Stream.concat(flags.stream(), Profile.FLAGS.stream()).toList(),
+            ServiceSuite.classPath(),
+            "io.phaseloop.services." + service.main());
+    try (Server server = new Server(command)) {
+      for (int i = 0; i < service.warmUpSeconds() / (settings.quick() ? 2 : 1); i++) {
+        Wrk.yielding(server.url(PATHS.get(i % PATHS.size())), 1);
       }
       for (String path : PATHS) {
-        double[][] medians =
-            Turns.medians(List.of(on, off), settings, server -> load(server, path, settings));
+        Profile profile =
+            Profile.of(server, folder, () -> Wrk.run(server.url(path), PROFILE_SECONDS));
+        double routes = profile.share(stack -> isIn(stack, ROUTES));
+        double timing = profile.share(stack -> isIn(stack, TIMING));
+        double watchdog = profile.share(StallSuite::isWatchdogs);
+        double all = routes + timing + watchdog;
         System.out.printf(
             Locale.ROOT,
-            "| %s, `%s` | %.3fx | %.2f%% | %d |%n",
+            "| %s, `%s` | %.2f%% | %.2f%% | %.2f%% | %.2f%% | %d | 1%%%s |%n",
             service.title(),
             path,
-            medians[1][0] / medians[0][0],
-            100 * medians[0][1],
-            idleWakeUps(on));
+            100 * all,
+            100 * routes,
+            100 * timing,
+            100 * watchdog,
+            idleWakeUps(server),
+            all < 0.01 ? "" : ", **missed**");
       }
     }
   }
 
-  private static Server start(Service service, List<String> flags) throws IOException {
-    return new Server(
-        Server.java(flags, ServiceSuite.classPath(), "io.phaseloop.services." + service.main()));
+  /** Only the innermost frame counts, since a mark has the whole pipeline running inside it. */
+  private static boolean isIn(Profile.Stack stack, Pattern code) {
+    return !isWatchdogs(stack)
+        && stack.frames().stream()
+            .filter(frame -> !HELPER.matcher(frame).find())
+            .reduce((outer, inner) -> inner)
+            .filter(frame -> code.matcher(frame).find())
+            .isPresent();
   }
 
-  /** The CPU time of a request, and the watchdog's share of it. */
-  private static double[] load(Server server, String path, Settings settings) throws Exception {
-    ThreadUsage all = new ThreadUsage(server.pid());
-    ThreadUsage watchdog = new ThreadUsage(server.pid(), WATCHDOG);
-    Replies replies = Wrk.checked(server.url(path), settings.quick() ? 1 : 2);
-    double cpuNanos = (double) all.since().cpuNanos();
-    return new double[] {
-      cpuNanos / (double) replies.count(), (double) watchdog.since().cpuNanos() / cpuNanos
-    };
+  /** The JVM's own thread takes the stacks that the watchdog asks for. */
+  private static boolean isWatchdogs(Profile.Stack stack) {
+    return stack.thread().contains(WATCHDOG)
+        || stack.frames().stream().anyMatch(frame -> frame.startsWith("VM_ThreadDump"));
   }
 
-  /** The other server has just had its turn, so this one has been idle for a while. */
   private static long idleWakeUps(Server server) throws IOException, InterruptedException {
+    Thread.sleep(200); // For the load's connections to close.
     ThreadUsage watchdog = new ThreadUsage(server.pid(), WATCHDOG);
     Thread.sleep(1000);
     return watchdog.since().wakeUps();
