@@ -46,7 +46,10 @@ public final class Crypto {
     return once(lane("Crypto.hash"), Hasher.digest(algorithm), data);
   }
 
-  /** The digest of a stream, which this consumes. */
+  /**
+   * The digest of a stream, which this consumes. Up to 16 KiB are hashed on the loop, where that
+   * costs no more than handing them over.
+   */
   public static Promise<byte[]> hash(String algorithm, ReadableStream<ByteBuffer> source) {
     return consume(source, new HashStream(lane("Crypto.hash"), Hasher.digest(algorithm)));
   }

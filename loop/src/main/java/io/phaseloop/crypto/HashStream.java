@@ -34,6 +34,9 @@ public final class HashStream extends DuplexStream<ByteBuffer, ByteBuffer> imple
   /** What a chunk counts for at least, since a tiny one costs more than its bytes. */
   private static final int LEAST_WEIGHT = 256;
 
+  /** Hashing this much takes the loop about as long as waking a thread to do it. */
+  private static final int MOST_BYTES_ON_LOOP = 16 * 1024;
+
   private final Engine engine = Engine.require("A new stream");
   private final Runnable progress = this::advance;
   private final Lane lane;
@@ -49,6 +52,10 @@ public final class HashStream extends DuplexStream<ByteBuffer, ByteBuffer> imple
   private long heldWeight;
   private boolean hashing;
   private boolean dropsOutput;
+
+  /** The weight of all input so far. */
+  private long takenWeight;
+
   private @Nullable Callback heldWrite;
   private @Nullable Callback heldEnd;
   private @Nullable Resolvers<byte[]> promised;
@@ -58,6 +65,12 @@ public final class HashStream extends DuplexStream<ByteBuffer, ByteBuffer> imple
   private record Input(ByteBuffer bytes, @Nullable LentChunk loan) {
     int weight() {
       return Math.max(bytes.remaining(), LEAST_WEIGHT);
+    }
+
+    void release() {
+      if (loan != null) {
+        loan.release();
+      }
     }
   }
 
@@ -127,8 +140,15 @@ public final class HashStream extends DuplexStream<ByteBuffer, ByteBuffer> imple
   }
 
   private void take(Input input) {
-    heldWeight += input.weight();
-    unhashed.add(input);
+    takenWeight += input.weight();
+    if (dropsOutput && takenWeight <= MOST_BYTES_ON_LOOP) {
+      // No job has begun yet, so the hasher is the loop's.
+      hasher.update().accept(input.bytes());
+      input.release();
+    } else {
+      heldWeight += input.weight();
+      unhashed.add(input);
+    }
   }
 
   private void answerOrHold(Callback done) {
@@ -195,9 +215,9 @@ public final class HashStream extends DuplexStream<ByteBuffer, ByteBuffer> imple
   private void advance() {
     for (Input input; window.hasRoom() && (input = hashed.poll()) != null; ) {
       heldWeight -= input.weight();
-      if (input.loan() != null) {
-        input.loan().release();
-      } else if (!dropsOutput) {
+      if (dropsOutput) {
+        input.release();
+      } else {
         window.pushed(input.bytes().remaining(), push(input.bytes()));
       }
     }

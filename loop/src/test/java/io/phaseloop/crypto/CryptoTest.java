@@ -7,14 +7,17 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.phaseloop.Loop;
 import io.phaseloop.Promise;
 import io.phaseloop.ThrowingSupplier;
+import io.phaseloop.WorkerPool;
 import io.phaseloop.stream.ReadableStream;
 import java.nio.ByteBuffer;
+import java.security.MessageDigest;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -22,6 +25,24 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class CryptoTest {
   private static final HexFormat HEX = HexFormat.of();
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 4, 5, 300})
+  void onlyTheStartOfAStreamIsHashedOnTheLoop(int chunks) throws Exception {
+    byte[] data = new byte[chunks * 4096];
+    new Random(chunks).nextBytes(data);
+    List<ByteBuffer> parts =
+        IntStream.range(0, chunks).mapToObj(i -> ByteBuffer.wrap(data, i * 4096, 4096)).toList();
+    WorkerPool pool = WorkerPool.builder().build();
+    List<byte[]> digests = new ArrayList<>();
+
+    Loop.builder()
+        .pool(pool)
+        .run(loop -> Crypto.hash("sha256", ReadableStream.from(parts)).thenAccept(digests::add));
+
+    assertThat(digests).containsExactly(MessageDigest.getInstance("SHA-256").digest(data));
+    assertThat(pool.cpu().stats().jobsBegun() > 0).isEqualTo(chunks > 4);
+  }
 
   @Test
   void publishedVectorsPass() {

@@ -1,5 +1,6 @@
 package io.phaseloop.fs;
 
+import static io.phaseloop.fs.Fixtures.await;
 import static io.phaseloop.fs.Fixtures.code;
 import static io.phaseloop.fs.Fixtures.random;
 import static java.nio.file.StandardOpenOption.APPEND;
@@ -8,6 +9,7 @@ import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.phaseloop.Loop;
+import io.phaseloop.Promise;
 import io.phaseloop.SystemException;
 import io.phaseloop.TestLoop;
 import io.phaseloop.WorkerPool;
@@ -71,8 +73,9 @@ class FewerTripsTest {
   void nothingIsReadWithoutAConsumer() throws IOException {
     Files.write(file, random(10));
 
-    Loop.run(loop -> Fs.createReadStream(disk.view(file)));
+    FileReadStream unread = await(() -> Promise.resolve(Fs.createReadStream(disk.view(file))));
 
+    assertThat(unread.bytesFetched()).isZero();
     assertThat(disk.opens).hasValue(1);
     assertThat(disk.reads).hasValue(0);
   }
