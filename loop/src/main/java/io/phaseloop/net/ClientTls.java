@@ -7,28 +7,17 @@ import io.netty.handler.ssl.SslHandler;
 import io.phaseloop.Promise;
 import io.phaseloop.Resolvers;
 import io.phaseloop.WorkerPool;
-import io.phaseloop.net.internal.ClientChannels;
-import io.phaseloop.net.internal.tls.TlsErrors;
 import java.nio.channels.ClosedChannelException;
 import javax.net.ssl.SSLEngine;
 
 /** Our keys, trust and error codes, in a pipeline that is not a {@link Socket}'s. */
-final class ClientTls implements ClientChannels.Tls {
-  @Override
-  public Promise<Void> secure(
+final class ClientTls {
+  private ClientTls() {}
+
+  static Promise<Void> secure(
       Channel channel, String before, TlsOptions options, String host, int port) {
     String name = requireNonNullElse(options.values.servername, host).replaceFirst("\\.$", "");
     return options.newEngine(name, port).thenCompose(engine -> shakeHands(channel, before, engine));
-  }
-
-  @Override
-  public TlsOptions forAnotherServer(TlsOptions options) {
-    return options.forAnotherServer();
-  }
-
-  @Override
-  public Throwable coded(Throwable error) {
-    return TlsErrors.coded(error);
   }
 
   /** It has no timeout, since the caller has one. */

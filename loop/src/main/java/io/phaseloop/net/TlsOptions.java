@@ -2,6 +2,7 @@ package io.phaseloop.net;
 
 import static java.util.Objects.requireNonNull;
 
+import io.netty.channel.Channel;
 import io.phaseloop.Promise;
 import io.phaseloop.ThrowingSupplier;
 import io.phaseloop.WorkerPool;
@@ -39,17 +40,13 @@ import org.jspecify.annotations.Nullable;
  * the cause if they do not load. Keep the options and use them again: the files are then read once,
  * and sessions are resumed.
  */
-public final class TlsOptions {
+public sealed class TlsOptions {
   private static final List<String> PROTOCOLS = List.of("TLSv1.3", "TLSv1.2");
 
   /** With no matcher, the JDK would resume a session that began under another name. */
   private static final List<SNIMatcher> ANY_NAME = List.of(SNIHostName.createSNIMatcher(".*"));
 
-  private static final TlsOptions DEFAULTS = new TlsOptions(new Values());
-
-  static {
-    ClientChannels.provide(new ClientTls());
-  }
+  private static final TlsOptions DEFAULTS = new ForClients(new Values());
 
   final Values values;
 
@@ -269,7 +266,7 @@ public final class TlsOptions {
   }
 
   /** Without what is meant for one server only: this side's keys, and that server's name. */
-  TlsOptions forAnotherServer() {
+  private TlsOptions withoutServerDetails() {
     return values.credentials.hasKeys() || values.servername != null
         ? with(values.credentials.withoutKeys()).with(copy -> copy.servername = null)
         : this;
@@ -286,7 +283,7 @@ public final class TlsOptions {
   }
 
   private TlsOptions with(Consumer<Values> change) {
-    return new TlsOptions(values.changed(change));
+    return new ForClients(values.changed(change));
   }
 
   static final class Values extends OptionValues<Values> {
@@ -297,5 +294,22 @@ public final class TlsOptions {
     List<String> protocols = PROTOCOLS;
     List<String> ciphers = List.of();
     Duration handshakeTimeout = Duration.ofMinutes(2);
+  }
+
+  /** The class of every instance. It keeps the internal interface out of the API. */
+  private static final class ForClients extends TlsOptions implements ClientChannels.Tls {
+    ForClients(Values values) {
+      super(values);
+    }
+
+    @Override
+    public Promise<Void> secure(Channel channel, String before, String host, int port) {
+      return ClientTls.secure(channel, before, this, host, port);
+    }
+
+    @Override
+    public TlsOptions forAnotherServer() {
+      return super.withoutServerDetails();
+    }
   }
 }

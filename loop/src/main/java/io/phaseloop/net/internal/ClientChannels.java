@@ -1,41 +1,34 @@
 package io.phaseloop.net.internal;
 
-import static java.util.Objects.requireNonNull;
-
 import io.netty.channel.Channel;
 import io.phaseloop.Promise;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.net.TlsOptions;
-import org.jspecify.annotations.Nullable;
+import io.phaseloop.net.internal.tls.TlsErrors;
 
 /** What our sockets can do, for a channel that another library's client has opened on a loop. */
 public final class ClientChannels {
-  /** Set as {@link TlsOptions} is loaded, so before anyone has options to pass here. */
-  private static volatile @Nullable Tls tls;
-
-  /** The part that needs the insides of {@link TlsOptions}. */
+  /** What all {@link TlsOptions} are, unseen by users. */
   public interface Tls {
     /**
      * Puts TLS before the named handler of a connected channel, and shakes hands. Call it on the
      * channel's loop.
      */
-    Promise<Void> secure(Channel channel, String before, TlsOptions options, String host, int port);
+    Promise<Void> secure(Channel channel, String before, String host, int port);
 
     /** The same trust, without this side's keys and without the name of a server. */
-    TlsOptions forAnotherServer(TlsOptions options);
-
-    /** Gives a failure of TLS Node's code, and returns any other as it is. */
-    Throwable coded(Throwable error);
+    TlsOptions forAnotherServer();
   }
 
   private ClientChannels() {}
 
-  public static void provide(Tls implementation) {
-    tls = implementation;
+  public static Tls tls(TlsOptions options) {
+    return (Tls) options;
   }
 
-  public static Tls tls() {
-    return requireNonNull(tls);
+  /** Gives a failure of TLS Node's code, and returns any other as it is. */
+  public static Throwable coded(Throwable error) {
+    return TlsErrors.coded(error);
   }
 
   /** Sets whether an open channel of the calling loop keeps it alive. */

@@ -49,7 +49,7 @@ final class Failures {
     if (thrown instanceof CodedError) {
       return thrown;
     }
-    Throwable error = ClientChannels.tls().coded(thrown);
+    Throwable error = ClientChannels.coded(thrown);
     if (error instanceof ConnectTimeoutException) {
       return of(CONNECT_TIMEOUT, "no connection came about in time", url, error);
     }

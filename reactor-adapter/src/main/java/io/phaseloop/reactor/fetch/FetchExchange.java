@@ -194,13 +194,8 @@ final class FetchExchange extends BaseSubscriber<ByteBuf> {
     allow(Agent.CONNECT_LIMIT, Failures.CONNECT_TIMEOUT, "no TLS handshake");
     return Mono.create(
         sink ->
-            ClientChannels.tls()
-                .secure(
-                    connection,
-                    NettyPipeline.HttpCodec,
-                    options.values.tls,
-                    Agent.hostOf(url),
-                    url.port())
+            ClientChannels.tls(options.values.tls)
+                .secure(connection, NettyPipeline.HttpCodec, Agent.hostOf(url), url.port())
                 .whenSettled(
                     done -> {
                       own.secured = true;

@@ -173,7 +173,7 @@ public final class FetchOptions {
   }
 
   FetchOptions withoutCredentials() {
-    return without(CREDENTIALS).tls(ClientChannels.tls().forAnotherServer(values.tls));
+    return without(CREDENTIALS).tls(ClientChannels.tls(values.tls).forAnotherServer());
   }
 
   private FetchOptions without(List<String> names) {
