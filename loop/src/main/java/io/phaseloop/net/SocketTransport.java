@@ -301,9 +301,10 @@ final class SocketTransport extends ChannelInboundHandlerAdapter {
   }
 
   /**
-   * The descriptor, if bytes may go to it past the pipeline, which saves a small reply about a
-   * fifth of its time outside the kernel. They may while nothing is queued before them, and no
-   * handler would change or count them.
+   * The descriptor, if bytes may be sent past the channel: nothing is queued before them, and no
+   * handler would change or count them. Unlike the channel, it keeps no hold on bytes that the
+   * kernel has no room for, so it can be given a lent chunk. It also spares a write its promise and
+   * its queue entry.
    */
   private io.netty.channel.unix.@Nullable Socket idleDescriptor() {
     if (descriptor == null || !channel.isActive()) {

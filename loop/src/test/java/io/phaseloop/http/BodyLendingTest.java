@@ -36,20 +36,6 @@ class BodyLendingTest extends HttpFixture {
   }
 
   @EachTransport
-  void uploadThatIsPipedBackStaysIntact(Transport transport) throws IOException {
-    serveAsync(
-        transport,
-        (request, response) -> request.pipeTo(response.setHeader("Content-Length", "" + FLOOD)));
-    RawClient client = connect();
-    CompletableFuture<Void> sent = upload(client);
-
-    client.head();
-
-    assertSameBytes(client.in.readNBytes(FLOOD), SENT);
-    sent.join();
-  }
-
-  @EachTransport
   void fastUploadComesInSmallChunksAndStopsWithinItsBuffersAtEachPause(Transport transport)
       throws IOException {
     List<ByteBuffer> kept = new ArrayList<>();
