@@ -34,6 +34,8 @@ import javax.net.ssl.KeyManagerFactory;
  */
 @SuppressWarnings("JavaUtilDate") // Netty's formatter takes a Date.
 final class VertxServer extends VerticleBase {
+  private static final int PACED_BLOCKS = 4;
+
   private final Service service;
   private final boolean boringSsl;
   private final String file;
@@ -124,8 +126,30 @@ final class VertxServer extends VerticleBase {
     }
   }
 
-  private static void send(HttpServerResponse response, Supplier<ByteBuf> next) {
+  /**
+   * Waits for every fourth write. Under BoringSSL, the loop in {@link #send} has Vert.x encrypt far
+   * ahead of the socket, until it is out of direct memory.
+   */
+  private void sendPaced(HttpServerResponse response, Supplier<ByteBuf> next, int left) {
+    if (left == 0) {
+      response.end();
+      return;
+    }
+    for (int i = 1; i < PACED_BLOCKS; i++) {
+      response.write(BufferInternal.buffer(next.get()));
+    }
+    response
+        .write(BufferInternal.buffer(next.get()))
+        .onSuccess(
+            sent -> context.runOnContext(later -> sendPaced(response, next, left - PACED_BLOCKS)));
+  }
+
+  private void send(HttpServerResponse response, Supplier<ByteBuf> next) {
     response.putHeader(HttpHeaders.CONTENT_LENGTH, Long.toString(Payload.BYTES));
+    if (service == Service.TRANSFER_TLS) {
+      sendPaced(response, next, Payload.BLOCKS);
+      return;
+    }
     new Handler<Void>() {
       private int left = Payload.BLOCKS;
 
