@@ -93,12 +93,12 @@ class BoringSslTest extends TlsFixture {
 
   @Test
   void leavesAClientThatMustSendAnotherKeyShareToTheJdk() throws IOException {
-    // These are the group and length of each share. The new groups are reserved, so nobody has
-    // them.
+    // Each share starts with its group and length, here in octal. No server has the new groups,
+    // which are reserved.
     String hello =
         new String(hello(), ISO_8859_1)
-            .replace("\0\u001d\0\u0020", "\n\n\0\u0020")
-            .replace("\0\u0017\0\u0041", "**\0\u0041");
+            .replace("\0\35\0\40", "\n\n\0\40")
+            .replace("\0\27\0\101", "**\0\101");
     run(Transport.NIO, loop -> SERVER.loadForServer().thenRun(() -> {}));
     byte[] bytes = hello.getBytes(ISO_8859_1);
 
