@@ -8,12 +8,14 @@ import io.netty.resolver.dns.DnsServerAddressStreamProviders;
 import io.netty.util.NetUtil;
 import io.phaseloop.AbortSignal;
 import io.phaseloop.Promise;
+import io.phaseloop.internal.support.OptionValues;
 import io.phaseloop.internal.support.Ranges;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -31,22 +33,16 @@ import org.jspecify.annotations.Nullable;
  */
 public final class DnsResolver {
   private static final int PORT = 53;
-  private static final DnsResolver SYSTEM =
-      new DnsResolver(List.of(), Duration.ofSeconds(3), 3, null);
+  private static final DnsResolver SYSTEM = new DnsResolver(List.of(), new Values());
 
   /** Empty for the system's. */
   private final List<InetSocketAddress> servers;
 
-  final Duration timeout;
-  final int tries;
-  final @Nullable AbortSignal signal;
+  final Values values;
 
-  private DnsResolver(
-      List<InetSocketAddress> servers, Duration timeout, int tries, @Nullable AbortSignal signal) {
+  private DnsResolver(List<InetSocketAddress> servers, Values values) {
     this.servers = servers;
-    this.timeout = timeout;
-    this.tries = tries;
-    this.signal = signal;
+    this.values = values;
   }
 
   /** Asks the servers that the system is set up with. */
@@ -72,25 +68,25 @@ public final class DnsResolver {
       throw new IllegalArgumentException(
           "servers must be one or more IP addresses, not " + servers);
     }
-    return new DnsResolver(List.copyOf(servers), SYSTEM.timeout, SYSTEM.tries, null);
+    return new DnsResolver(List.copyOf(servers), SYSTEM.values);
   }
 
   /** A copy that waits this long for each try: 3 seconds by default. Zero is no limit. */
   public DnsResolver timeout(Duration limit) {
     Ranges.checkNotNegative("timeout", limit);
-    return new DnsResolver(servers, limit, tries, signal);
+    return with(copy -> copy.timeout = limit);
   }
 
   /** A copy that goes through its servers this many times: 3 by default. */
   public DnsResolver tries(int rounds) {
     Ranges.checkAtLeast(1, "tries", rounds);
-    return new DnsResolver(servers, timeout, rounds, signal);
+    return with(copy -> copy.tries = rounds);
   }
 
   /** A copy whose queries the signal rejects with its reason. */
   public DnsResolver signal(AbortSignal signal) {
-    return new DnsResolver(
-        servers, timeout, tries, requireNonNull(signal, "signal must not be null"));
+    requireNonNull(signal, "signal must not be null");
+    return with(copy -> copy.signal = signal);
   }
 
   /** The IPv4 addresses of a name: its A records. */
@@ -145,6 +141,10 @@ public final class DnsResolver {
     return Stream.generate(system::next).limit(system.size()).toList();
   }
 
+  private DnsResolver with(Consumer<Values> change) {
+    return new DnsResolver(servers, values.changed(change));
+  }
+
   private static InetSocketAddress parse(String server) {
     String text = server.strip();
     int colon = NetUtil.isValidIpV6Address(text) ? -1 : text.lastIndexOf(':');
@@ -156,6 +156,12 @@ public final class DnsResolver {
           "A server must be an IP address with an optional port, not \"" + server + "\"");
     }
     return new InetSocketAddress(address, Integer.parseInt(port));
+  }
+
+  static final class Values extends OptionValues<Values> {
+    Duration timeout = Duration.ofSeconds(3);
+    int tries = 3;
+    @Nullable AbortSignal signal;
   }
 
   /** A provider follows changes by itself, and on macOS each new one asks the system again. */

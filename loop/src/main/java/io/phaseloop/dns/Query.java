@@ -29,7 +29,7 @@ final class Query<T> {
 
   private final Loop loop = Loop.current();
   private final Resolvers<List<T>> outcome = Promise.withResolvers();
-  private final DnsResolver options;
+  private final DnsResolver.Values options;
   private final String name;
   private final RecordKind<T> kind;
   private final DnsQuestion question;
@@ -41,24 +41,24 @@ final class Query<T> {
   private Consumer<Throwable> giveUp = error -> {};
 
   private Query(
-      Engine engine, DnsResolver options, String name, RecordKind<T> kind, DnsQuestion question) {
-    this.options = options;
+      Engine engine, DnsResolver resolver, String name, RecordKind<T> kind, DnsQuestion question) {
+    this.options = resolver.values;
     this.name = name;
     this.kind = kind;
     this.question = question;
-    this.servers = options.serversFor(question.name());
+    this.servers = resolver.serversFor(question.name());
     this.sockets = Sockets.join(engine, servers.get(0));
   }
 
-  static <T> Promise<List<T>> start(DnsResolver options, String name, RecordKind<T> kind) {
+  static <T> Promise<List<T>> start(DnsResolver resolver, String name, RecordKind<T> kind) {
     Engine engine = Engine.require("A DNS query");
     requireNonNull(name, "name must not be null");
     return Promise.attempt(
         () -> {
-          if (options.signal != null) {
-            options.signal.throwIfAborted();
+          if (resolver.values.signal != null) {
+            resolver.values.signal.throwIfAborted();
           }
-          return new Query<>(engine, options, name, kind, question(name, kind)).run();
+          return new Query<>(engine, resolver, name, kind, question(name, kind)).run();
         });
   }
 

@@ -87,13 +87,13 @@ public final class ChildProcess {
     stdout = command.pipesStdout() ? newOutput() : null;
     stderr = command.pipesStderr() ? newOutput() : null;
     keepAlive.open();
-    if (command.timeout != null) {
-      Timer limit = loop.setTimeout(this::timeOut, command.timeout);
+    if (command.values.timeout != null) {
+      Timer limit = loop.setTimeout(this::timeOut, command.values.timeout);
       limit.unref();
       cleanUps.add(limit::cancel);
     }
-    if (command.signal != null) {
-      cleanUps.add(command.signal.onAbort(this::abort)::remove);
+    if (command.values.signal != null) {
+      cleanUps.add(command.values.signal.onAbort(this::abort)::remove);
     }
     loop.pool().blocking().submit(this::start).whenSettled(this::started, this::failedToStart);
   }
@@ -231,10 +231,10 @@ public final class ChildProcess {
     tree.terminate();
     // A descendant can outlive the close, and the loop too.
     KeepAliveHandle survivors =
-        new KeepAliveHandle(engine, Role.CHILD, this, () -> tree.killAfter(command.grace));
+        new KeepAliveHandle(engine, Role.CHILD, this, () -> tree.killAfter(command.values.grace));
     survivors.setReferenced(false);
     survivors.open();
-    loop.setTimeout(() -> killTree(tree).thenRun(survivors::release), command.grace).unref();
+    loop.setTimeout(() -> killTree(tree).thenRun(survivors::release), command.values.grace).unref();
   }
 
   private Promise<Void> killTree(ProcessTree tree) {
@@ -255,8 +255,8 @@ public final class ChildProcess {
   /** On the pool. */
   private StartedProcess start() throws SystemException {
     try {
-      if (command.signal != null) {
-        command.signal.throwIfAborted();
+      if (command.values.signal != null) {
+        command.values.signal.throwIfAborted();
       }
       StartedProcess child = StartedProcess.start(command);
       launching.complete(child);
@@ -374,7 +374,7 @@ public final class ChildProcess {
           if (stops) {
             ProcessTree tree = ProcessTree.of(child);
             tree.terminate();
-            tree.killAfter(command.grace);
+            tree.killAfter(command.values.grace);
           }
           PipeThreads.execute(child::closePipes);
         });

@@ -68,7 +68,8 @@ final class Collector {
     CommandException refusal = judge(result);
     // After an abort, the exit status adds nothing, and must not be attached to a reason that many
     // operations share.
-    boolean aborted = command.signal != null && command.signal.isAborted() && !errors.isEmpty();
+    boolean aborted =
+        command.values.signal != null && command.values.signal.isAborted() && !errors.isEmpty();
     if (refusal != null && child.pid().isPresent() && !aborted) {
       errors.add(refusal);
     }
@@ -83,7 +84,8 @@ final class Collector {
     from.onError(errors::add);
     from.onData(
         chunk -> {
-          byte[] kept = new byte[Math.min(chunk.remaining(), command.maxOutputBytes - into.size())];
+          byte[] kept =
+              new byte[Math.min(chunk.remaining(), command.values.maxOutputBytes - into.size())];
           chunk.get(kept);
           into.writeBytes(kept);
           if (chunk.hasRemaining()) {
@@ -102,12 +104,14 @@ final class Collector {
       return new CommandException(
           "ERR_CHILD_PROCESS_STDIO_MAXBUFFER",
           "'%s' wrote more than %d bytes to %s. Raise Command.maxOutputBytes, or use spawn"
-              .formatted(program, command.maxOutputBytes, overflowed),
+              .formatted(program, command.values.maxOutputBytes, overflowed),
           result);
     }
     if (status.timedOut()) {
       return new CommandException(
-          "ETIMEDOUT", "'%s' did not finish in %s".formatted(program, command.timeout), result);
+          "ETIMEDOUT",
+          "'%s' did not finish in %s".formatted(program, command.values.timeout),
+          result);
     }
     if (!status.isSuccess()) {
       String said = result.stderrText().strip();

@@ -6,6 +6,7 @@ import io.phaseloop.AbortSignal;
 import io.phaseloop.Promise;
 import io.phaseloop.SystemException;
 import io.phaseloop.internal.engine.Engine;
+import io.phaseloop.internal.support.OptionValues;
 import io.phaseloop.internal.support.Ranges;
 import java.io.File;
 import java.lang.ProcessBuilder.Redirect;
@@ -43,22 +44,12 @@ public final class Command {
           ? Charset.defaultCharset()
           : Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8"));
 
-  // Set only before the command is returned to anyone.
   final List<String> words;
-  final Map<String, @Nullable String> variables = new HashMap<>();
-  boolean inheritsEnvironment = true;
-  @Nullable File directory;
-  Redirect stdin = Redirect.PIPE;
-  Redirect stdout = Redirect.PIPE;
-  Redirect stderr = Redirect.PIPE;
-  boolean mergesStderr;
-  @Nullable Duration timeout;
-  Duration grace = Duration.ofSeconds(2);
-  @Nullable AbortSignal signal;
-  int maxOutputBytes = 1 << 20;
+  final Values values;
 
-  private Command(List<String> words) {
+  private Command(List<String> words, Values values) {
     this.words = words;
+    this.values = values;
   }
 
   /**
@@ -83,7 +74,7 @@ public final class Command {
       throw new IllegalArgumentException(
           "Windows would give the arguments of " + words.get(0) + " to a shell. Use Command.shell");
     }
-    return new Command(words);
+    return new Command(words, new Values());
   }
 
   /**
@@ -117,7 +108,9 @@ public final class Command {
     if (value != null) {
       checkText("The value of " + name, value);
     }
-    return with(copy -> copy.variables.put(name, value));
+    Map<String, @Nullable String> variables = new HashMap<>(values.variables);
+    variables.put(name, value);
+    return with(copy -> copy.variables = variables);
   }
 
   /** With false, the child has only the variables given to {@link #env}. */
@@ -218,32 +211,19 @@ public final class Command {
   }
 
   boolean pipesStdin() {
-    return stdin.equals(Redirect.PIPE);
+    return values.stdin.equals(Redirect.PIPE);
   }
 
   boolean pipesStdout() {
-    return stdout.equals(Redirect.PIPE);
+    return values.stdout.equals(Redirect.PIPE);
   }
 
   boolean pipesStderr() {
-    return stderr.equals(Redirect.PIPE) && !mergesStderr;
+    return values.stderr.equals(Redirect.PIPE) && !values.mergesStderr;
   }
 
-  private Command with(Consumer<Command> change) {
-    Command copy = new Command(words);
-    copy.variables.putAll(variables);
-    copy.inheritsEnvironment = inheritsEnvironment;
-    copy.directory = directory;
-    copy.stdin = stdin;
-    copy.stdout = stdout;
-    copy.stderr = stderr;
-    copy.mergesStderr = mergesStderr;
-    copy.timeout = timeout;
-    copy.grace = grace;
-    copy.signal = signal;
-    copy.maxOutputBytes = maxOutputBytes;
-    change.accept(copy);
-    return copy;
+  private Command with(Consumer<Values> change) {
+    return new Command(words, values.changed(change));
   }
 
   /**
@@ -268,5 +248,21 @@ public final class Command {
                   + " a UTF-8 locale, such as LC_ALL=C.UTF-8")
               .formatted(what, PASSED_AS));
     }
+  }
+
+  static final class Values extends OptionValues<Values> {
+    /** Copies share this map, so it is replaced and never changed. */
+    Map<String, @Nullable String> variables = new HashMap<>();
+
+    boolean inheritsEnvironment = true;
+    @Nullable File directory;
+    Redirect stdin = Redirect.PIPE;
+    Redirect stdout = Redirect.PIPE;
+    Redirect stderr = Redirect.PIPE;
+    boolean mergesStderr;
+    @Nullable Duration timeout;
+    Duration grace = Duration.ofSeconds(2);
+    @Nullable AbortSignal signal;
+    int maxOutputBytes = 1 << 20;
   }
 }

@@ -33,10 +33,10 @@ record StartedProcess(
   private static final int ROOM_TO_START = 10;
 
   static StartedProcess start(Command command) throws SystemException {
-    if (command.directory != null && !command.directory.isDirectory()) {
+    if (command.values.directory != null && !command.values.directory.isDirectory()) {
       // The JDK would blame the program.
-      throw SystemException.of(command.directory.exists() ? "ENOTDIR" : "ENOENT", "chdir")
-          .withPath(command.directory);
+      throw SystemException.of(command.values.directory.exists() ? "ENOTDIR" : "ENOENT", "chdir")
+          .withPath(command.values.directory);
     }
     String variable = Orphans.newVariable();
     ProcessBuilder builder = builder(command, variable);
@@ -55,7 +55,8 @@ record StartedProcess(
   /** The JDK blames the program also for a redirect's file. */
   private static SystemException blame(Command command, IOException error) {
     if (error.getCause() instanceof FileNotFoundException cause) {
-      for (Redirect redirect : List.of(command.stdin, command.stdout, command.stderr)) {
+      for (Redirect redirect :
+          List.of(command.values.stdin, command.values.stdout, command.values.stderr)) {
         File file = redirect.file();
         if (file != null && String.valueOf(cause.getMessage()).startsWith(file + " (")) {
           return SystemException.from(cause, "open").withPath(file);
@@ -83,7 +84,7 @@ record StartedProcess(
   /** The JDK would search this process's {@code PATH}, whatever the child is given. */
   private static String locate(Command command) throws SystemException {
     String program = command.program();
-    String path = command.variables.get("PATH");
+    String path = command.values.variables.get("PATH");
     if (path == null || program.contains("/") || Command.WINDOWS) {
       return program;
     }
@@ -93,7 +94,7 @@ record StartedProcess(
       File file =
           entry.startsWith("/")
               ? new File(entry, program)
-              : new File(command.directory, "./" + entry + "/" + program);
+              : new File(command.values.directory, "./" + entry + "/" + program);
       if (file.isFile()) {
         if (file.canExecute()) {
           return file.getPath();
@@ -109,19 +110,23 @@ record StartedProcess(
     words.set(0, locate(command));
     ProcessBuilder builder =
         new ProcessBuilder(words)
-            .directory(command.directory)
-            .redirectInput(command.stdin.equals(Redirect.DISCARD) ? Redirect.PIPE : command.stdin)
-            .redirectOutput(command.stdout)
-            .redirectError(command.mergesStderr ? Redirect.DISCARD : command.stderr)
-            .redirectErrorStream(command.mergesStderr);
+            .directory(command.values.directory)
+            .redirectInput(
+                command.values.stdin.equals(Redirect.DISCARD)
+                    ? Redirect.PIPE
+                    : command.values.stdin)
+            .redirectOutput(command.values.stdout)
+            .redirectError(command.values.mergesStderr ? Redirect.DISCARD : command.values.stderr)
+            .redirectErrorStream(command.values.mergesStderr);
     Map<String, String> environment = builder.environment();
-    if (!command.inheritsEnvironment) {
+    if (!command.values.inheritsEnvironment) {
       environment.clear();
     } else if (Orphans.CAN_BE_FOUND) {
       environment.put(variable, "1");
     }
     // A null value removes the variable.
-    command.variables.forEach((name, value) -> environment.compute(name, (key, old) -> value));
+    command.values.variables.forEach(
+        (name, value) -> environment.compute(name, (key, old) -> value));
     return builder;
   }
 

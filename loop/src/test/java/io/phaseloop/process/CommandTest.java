@@ -38,11 +38,11 @@ class CommandTest {
   @Test
   void theEnvironmentIsInheritedChangedOrReplaced() {
     Command env = Command.of("/usr/bin/env").env("GREETING", "a=b c");
+    Command withoutPath = env.env("PATH", null);
 
     assertThat(run(env).stdoutText().lines())
         .contains("GREETING=a=b c", "PATH=" + System.getenv("PATH"));
-    assertThat(run(env.env("PATH", null)).stdoutText().lines())
-        .noneMatch(v -> v.startsWith("PATH="));
+    assertThat(run(withoutPath).stdoutText().lines()).noneMatch(v -> v.startsWith("PATH="));
     assertThat(run(env.inheritEnv(false)).stdoutText()).isEqualTo("GREETING=a=b c\n");
   }
 
