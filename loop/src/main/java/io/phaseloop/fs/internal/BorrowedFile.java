@@ -1,6 +1,5 @@
 package io.phaseloop.fs.internal;
 
-
 import io.phaseloop.stream.ReadableStream;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;

@@ -5,13 +5,13 @@ import java.util.concurrent.atomic.AtomicLongArray;
 import org.reactivestreams.Subscription;
 
 /**
- * Turns room below a mark into {@code request(n)}. An element takes up room from its request until
- * the stream's consumer has it, wherever it is meanwhile.
+ * Turns the room below a stream's high-water mark into {@code request(n)}. An element takes up room
+ * from its request until the stream's consumer has it, wherever it is meanwhile.
  *
- * <p>A mark that counts objects is requested as it is. The weight of what a request will bring is
- * unknown, so under a mark that weighs, at most {@link #BATCH} elements are asked for at a time,
- * and only while there is room. So small a batch would crawl if each had to wait for the loop, so
- * the publisher's thread tops it up too.
+ * <p>If the mark counts objects, the room is the number to request. If it counts weight, such as
+ * bytes, the weight of what a request will bring is unknown. Then at most {@link #BATCH} elements
+ * are requested at a time, and only while there is room. Waiting for the loop after each such small
+ * batch would be slow, so the publisher's thread also requests more.
  */
 public final class DemandWindow {
   public static final int BATCH = 8;

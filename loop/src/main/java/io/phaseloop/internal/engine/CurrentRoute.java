@@ -67,7 +67,8 @@ public final class CurrentRoute {
 
   /** The loop calls it between two callbacks, once for each look of the watchdog's. */
   public void betweenCallbacks() {
-    upcoming = null; // Or a handler that threw would get the next one's route.
+    // A handler that threw has left its placeholder empty, and the next handler must not fill it.
+    upcoming = null;
     if (cell.source == null) {
       cell = new Cell();
     }

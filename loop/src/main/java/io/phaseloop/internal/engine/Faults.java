@@ -1,6 +1,6 @@
 package io.phaseloop.internal.engine;
 
-
+import io.phaseloop.internal.util.Throwables;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -117,12 +117,9 @@ public final class Faults {
     }
   }
 
-  @SuppressWarnings("ReferenceEquality") // A throwable must not suppress itself.
   private static void suppress(Throwable main, Throwable other) {
     try {
-      if (main != other) {
-        main.addSuppressed(other);
-      }
+      Throwables.suppress(main, other);
     } catch (OutOfMemoryError full) {
       // The main error is still reported.
     }

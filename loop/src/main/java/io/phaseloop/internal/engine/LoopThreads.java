@@ -8,7 +8,9 @@ import java.util.ServiceLoader;
 public final class LoopThreads {
   /** A service that an adapter provides. */
   public interface Marker {
-    /** Teaches the adapter's library about {@link Engine#isLoopThread}. */
+    /**
+     * Makes the adapter's library refuse to block wherever {@link Engine#refusesBlocking} says so.
+     */
     void mark();
 
     /**

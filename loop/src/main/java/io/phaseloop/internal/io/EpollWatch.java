@@ -1,6 +1,5 @@
 package io.phaseloop.internal.io;
 
-
 import io.netty.channel.IoEvent;
 import io.netty.channel.IoOps;
 import io.netty.channel.IoRegistration;

@@ -78,7 +78,8 @@ public final class FlushBatch {
   void registering(Channel channel) {
     if (sharers.get() > 0 && channel instanceof DuplexChannel && !Poller.isGated(channel)) {
       if (channel.pipeline().get(Holder.class) != null) {
-        channel.pipeline().remove(Holder.class); // It comes from another loop.
+        // The channel has moved here from another loop, whose holder it still has.
+        channel.pipeline().remove(Holder.class);
       }
       channel.pipeline().addFirst(new Holder(false));
     }

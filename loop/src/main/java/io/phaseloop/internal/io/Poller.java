@@ -129,6 +129,7 @@ public final class Poller {
     return handle instanceof Channel.Unsafe unsafe ? unsafe.voidPromise().channel() : null;
   }
 
+  /** Whether the channel is one of the library's own sockets, which have a {@link ReadPacer}. */
   static boolean isGated(Channel channel) {
     return channel.pipeline().get(ReadPacer.class) != null;
   }

@@ -27,7 +27,7 @@ final class LongTasks {
 
   private final Map<Object, Account> accounts = new ConcurrentHashMap<>();
 
-  /** Until this is set, no task's function is looked for. */
+  /** Whether any function has proved long. Until then, short tasks skip the look-up of theirs. */
   private volatile boolean anyProved;
 
   private record Account(int longRuns, long savedNanos) {

@@ -68,7 +68,8 @@ final class SpareLoops implements SharedQueue.Helpers {
    * with tasks of its own is left to the watchdog, since one of them may be a timeout's result.
    */
   void relieveHeld(Engine caller) {
-    caller.scheduling().noteProgress(); // A run of short timers is no long task.
+    // The caller is firing many short timers, which must not be mistaken for one long task.
+    caller.scheduling().noteProgress();
     long nowNanos = System.nanoTime();
     for (int place = 0; place < size; place++) {
       Engine loop = loops.started(place);
@@ -76,7 +77,7 @@ final class SpareLoops implements SharedQueue.Helpers {
         loop.scheduling().relieve();
       }
     }
-    // A spare gives up while all loops are held, and may have left some behind.
+    // A spare stops while long tasks hold all the loops, and may have left stuck tasks behind.
     if (stuckQueue(0) != null) {
       recruit();
     }

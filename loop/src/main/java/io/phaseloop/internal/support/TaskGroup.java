@@ -51,7 +51,7 @@ public class TaskGroup {
   /** Guarded by the home loop's {@link SharedTimers}. */
   private @Nullable TimedTask latestTimer;
 
-  /** A spare loop may race the home loop for it, which only moves a look. */
+  /** A spare loop may count at the same time. A lost count only delays the look at the siblings. */
   private int timersFired;
 
   /** A worker. */
@@ -226,7 +226,9 @@ public class TaskGroup {
   }
 
   /**
-   * Timers are dealt in turn, so when many fire here, as many are overdue on a loop that is held.
+   * Now and then, looks for overdue timers on the sibling loops. The loops take turns in getting
+   * timers, so if many fire here, about as many are due on a sibling, which a long task may be
+   * holding up.
    */
   final void noteTimerFired() {
     if (++timersFired % TIMERS_PER_LOOK == 0) {

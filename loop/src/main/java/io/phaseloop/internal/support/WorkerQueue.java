@@ -94,7 +94,8 @@ final class WorkerQueue {
       try {
         task.run();
       } catch (Throwable error) {
-        Throwables.reportUncaught(error); // The worker has the turn, and must go on.
+        // Do not throw: no other thread would run the rest of this worker's tasks.
+        Throwables.reportUncaught(error);
       }
     }
   }
