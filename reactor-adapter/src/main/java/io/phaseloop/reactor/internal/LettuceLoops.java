@@ -1,6 +1,5 @@
 package io.phaseloop.reactor.internal;
 
-
 import io.lettuce.core.event.DefaultEventPublisherOptions;
 import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.DefaultClientResources;
