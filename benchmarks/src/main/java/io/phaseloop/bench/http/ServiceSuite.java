@@ -65,12 +65,7 @@ public final class ServiceSuite implements Suite {
         full("One `GET`", "/get", cpu(1.3, 2)),
         full("Eight at once", "/eight", cpu(1.3, 2)),
         new Work("One `GET`, HTTP/2", "/get", cpu(1.3, 2), http2, stock -> http2),
-        new Work(
-            "One `GET`, 2,000 a second",
-            "/get",
-            cpu(1.3, 2),
-            rate("/get", 2000),
-            stock -> rate("/get", 2000)),
+        steady("One `GET`, 2,000 a second", "/get", 2000, cpu(1.3, 2)),
         besideLong("Beside long calls on `boundedElastic()`", "/blocking", 20, p99(50, 50)),
         besideLong("Beside long tasks on `parallel()`", "/parallel", 5, p99(50, 0)));
   }
@@ -81,6 +76,7 @@ public final class ServiceSuite implements Suite {
         "BootService",
         1.7,
         full("Plain", "/plain", cpu(1, 0)),
+        steady("Plain, 200 a second", "/plain", 200, cpu(1, 0)),
         full("A blocking call", "/blocking", cpu(1.4, 1.4)),
         full("One `GET`", "/get", cpu(1.2, 1.5)),
         full("Eight at once", "/eight", cpu(1.2, 1.5)),
@@ -95,6 +91,10 @@ public final class ServiceSuite implements Suite {
 
   private static Work full(String title, String path, Target target) {
     return new Work(title, path, target, warming(path), stock -> wrk(path));
+  }
+
+  private static Work steady(String title, String path, int perSecond, Target target) {
+    return new Work(title, path, target, rate(path, perSecond), stock -> rate(path, perSecond));
   }
 
   private static Work third(String title, String path) {

@@ -4,6 +4,7 @@ import io.phaseloop.bench.RatioTable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.springframework.web.util.HtmlUtils;
@@ -15,8 +16,8 @@ import org.springframework.web.util.HtmlUtils;
 final class Chart {
   private static final Pattern RATIO = Pattern.compile("([0-9.]+)x( .*)?");
 
-  /** This set-up is a peer, and its ratio is not phaseloop's. */
-  private static final String TUNED_STOCK = "Tuned";
+  /** These columns compare stock with itself, so their ratios are not phaseloop's. */
+  private static final Set<String> STOCK_SET_UPS = Set.of("Control", "Tuned");
 
   private static final int WIDTH = 960;
   private static final int TOP = 70;
@@ -64,7 +65,7 @@ final class Chart {
     double highest = 0;
     for (int i = 1; i < columns.size(); i++) {
       Matcher ratio = RATIO.matcher(cells.get(i));
-      if (ratio.matches() && !columns.get(i).equals(TUNED_STOCK)) {
+      if (ratio.matches() && !STOCK_SET_UPS.contains(columns.get(i))) {
         figures.add(ratio.group(1) + "x " + columns.get(i));
         lowest = Math.min(lowest, Double.parseDouble(ratio.group(1)));
         highest = Math.max(highest, Double.parseDouble(ratio.group(1)));
