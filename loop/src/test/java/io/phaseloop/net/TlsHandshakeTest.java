@@ -8,11 +8,16 @@ import static org.assertj.core.api.Assertions.catchIOException;
 
 import io.phaseloop.Loop;
 import io.phaseloop.LoopGroup;
+import io.phaseloop.ThrowingConsumer;
 import io.phaseloop.Transport;
 import io.phaseloop.WorkerPool;
 import io.phaseloop.testing.Loops;
 import io.phaseloop.testing.VirtualClock;
+import java.io.ByteArrayOutputStream;
+import java.io.FilterOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
+import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -250,6 +255,66 @@ class TlsHandshakeTest extends TlsFixture {
             });
 
     assertThat(events).isEmpty();
+  }
+
+  @OnEachTransport
+  void endThatArrivesWhileThePoolChecksTheClientLosesNoData(Transport transport) {
+    WorkerPool pool = WorkerPool.builder().cpuThreads(1).build();
+    CompletableFuture<Void> release = new CompletableFuture<>();
+    Loop.builder()
+        .transport(transport)
+        .pool(pool)
+        .runAndGet(
+            loop -> {
+              TlsOptions asking = SERVER.rejectUnauthorized(false).requestCert(true);
+              Server server = Tls.createServer(asking, socket -> observeData(observe(socket)));
+              server.onConnectionError((socket, error) -> events.add(code(error)));
+              ThrowingConsumer<InetSocketAddress> client =
+                  address -> {
+                    try (HoldingSocket plain = new HoldingSocket(address)) {
+                      send(secure(plain, "TLSv1.3"), "hello");
+                      loop.execute(() -> pool.cpu().run(release::join));
+                      Loops.turn(loop);
+                      plain.sendHeldAndEnd();
+                      loop.call(
+                              () ->
+                                  until(() -> pool.cpu().stats().queueLength() > 0)
+                                      .thenCompose(none -> turns(20))
+                                      .thenRun(() -> release.complete(null)))
+                          .join();
+                      receiveAll(plain);
+                    }
+                  };
+              return serving(server, address -> offLoop(() -> client.accept(address)));
+            });
+
+    assertThat(events).containsExactly("data hello", "end", "finish", "close");
+  }
+
+  /** Sends its first write, the hello, and holds the rest, so that it can arrive in one piece. */
+  private static final class HoldingSocket extends java.net.Socket {
+    private final ByteArrayOutputStream held = new ByteArrayOutputStream();
+    private final OutputStream wire = super.getOutputStream();
+
+    HoldingSocket(InetSocketAddress address) throws IOException {
+      super(address.getAddress(), address.getPort());
+    }
+
+    @Override
+    public OutputStream getOutputStream() {
+      return new FilterOutputStream(wire) {
+        @Override
+        public void write(byte[] bytes, int offset, int length) throws IOException {
+          out.write(bytes, offset, length);
+          out = held;
+        }
+      };
+    }
+
+    void sendHeldAndEnd() throws IOException {
+      held.writeTo(wire);
+      shutdownOutput();
+    }
   }
 
   @Test

@@ -1,7 +1,7 @@
 package io.phaseloop.net.internal.tls;
 
+import io.netty.channel.ChannelDuplexHandler;
 import io.netty.channel.ChannelHandlerContext;
-import io.netty.channel.ChannelOutboundHandlerAdapter;
 import io.netty.channel.ChannelPromise;
 import io.phaseloop.WorkerPool;
 import io.phaseloop.internal.engine.Engine;
@@ -12,13 +12,13 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /**
- * Runs a handshake's signing and checking on the pool. It stands below the codec, and defers reads
- * and the close until those tasks are done. A read meanwhile would pile up bytes without limit, or
- * report the end before them. A close would make the loop wait for the engine's lock. The loop's
- * thread owns it.
+ * Runs a handshake's signing and checking on the pool. It stands below the codec, and defers reads,
+ * the peer's end and the close until those tasks are done. Reads meanwhile would pile up bytes
+ * without limit. The end would overtake the bytes that the codec still holds. A close would make
+ * the loop wait for the engine's lock. The loop's thread owns it.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // The caller has the promise.
-public final class TlsTasks extends ChannelOutboundHandlerAdapter implements Executor {
+public final class TlsTasks extends ChannelDuplexHandler implements Executor {
   private final Engine engine;
   private final BooleanSupplier wantsBytes;
   private final Consumer<Throwable> onRefusal;
@@ -51,6 +51,16 @@ public final class TlsTasks extends ChannelOutboundHandlerAdapter implements Exe
       deferred.add(() -> read(context));
     } else if (wantsBytes.getAsBoolean()) {
       context.read();
+    }
+  }
+
+  /** The codec may have asked for a read just before it began a task, and that may find the end. */
+  @Override
+  public void userEventTriggered(ChannelHandlerContext context, Object event) {
+    if (running > 0) {
+      deferred.add(() -> context.fireUserEventTriggered(event));
+    } else {
+      context.fireUserEventTriggered(event);
     }
   }
 
