@@ -2,6 +2,7 @@ package io.phaseloop.reactor;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.shop.UsersCode;
 import io.phaseloop.Loop;
 import io.phaseloop.LoopGroup;
 import io.phaseloop.monitor.LoopStatus;
@@ -157,6 +158,55 @@ class StallRoutesTest {
     CompletableFuture<?> listening = get(client, "/listen");
     subscribed.join();
     awaitRelease(CompletableFuture.allOf(listening, get(client, "/tell")), null);
+  }
+
+  @Test
+  void libraryWorkThatAUsersCallSetsOffForAnotherRequestIsNotTheFirsts() {
+    Sinks.One<Semaphore> news = Sinks.one();
+    CompletableFuture<Void> subscribed = new CompletableFuture<>();
+    Runnable tell = () -> news.tryEmitValue(release);
+    blockedLoop = loops.loops().get(0).name();
+    HttpClient client =
+        serve(
+            HttpProtocol.HTTP11,
+            routes ->
+                routes
+                    .get(
+                        "/listen",
+                        (in, out) ->
+                            news.asMono()
+                                .doOnSubscribe(s -> subscribed.complete(null))
+                                .doOnNext(Semaphore::acquireUninterruptibly)
+                                .then())
+                    .get("/tell", (in, out) -> Mono.fromRunnable(() -> UsersCode.run(tell))));
+    CompletableFuture<?> listening = get(client, "/listen");
+    subscribed.join();
+    awaitRelease(CompletableFuture.allOf(listening, get(client, "/tell")), null);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aGroupOrWindowThatAnotherRequestReadsIsNotTheFirsts(boolean isGroup) {
+    CompletableFuture<Flux<String>> part = new CompletableFuture<>();
+    CompletableFuture<String> second = new CompletableFuture<>();
+    Flux<String> items = Flux.just("first").concatWith(Mono.defer(() -> Mono.fromFuture(second)));
+    Flux<? extends Flux<String>> parts =
+        isGroup ? items.groupBy(item -> 0) : items.windowUntil(item -> false);
+    HttpClient client =
+        serve(
+            HttpProtocol.HTTP11,
+            routes ->
+                routes
+                    .get("/split", (in, out) -> parts.doOnNext(part::complete).then())
+                    .get(
+                        "/read",
+                        (in, out) -> {
+                          Loop.current().execute(() -> second.complete("second"));
+                          return part.join().skip(1).map(this::block).then();
+                        }));
+    CompletableFuture<?> splitting = get(client, "/split");
+    part.join();
+    awaitRelease(CompletableFuture.allOf(splitting, get(client, "/read")), null);
   }
 
   @Test

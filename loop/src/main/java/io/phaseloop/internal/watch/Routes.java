@@ -5,6 +5,7 @@ import io.phaseloop.internal.engine.CurrentRoute.Route;
 import io.phaseloop.internal.engine.CurrentRoute.Source;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.util.Scope;
+import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -24,15 +25,21 @@ public final class Routes {
   /** Calls a Reactor Netty handler, before the adapter has seen the request. */
   private static final String HANDLE = "reactor.netty.http.server.HttpServer$HttpServerHandle";
 
-  /** What these call may be another request's: they serve many subscribers, or lend connections. */
+  /**
+   * What these call may be another request's: they serve many subscribers or whoever subscribes, or
+   * lend connections.
+   */
   private static final Pattern SHARED =
       Pattern.compile(
           "reactor\\.core\\.publisher\\.(Sink|\\w*Processor|FluxPublish\\b|FluxReplay|MonoCache"
-              + "|FluxRefCount|MonoCreate\\$|FluxCreate\\$)"
+              + "|FluxRefCount|MonoCreate\\$|FluxCreate\\$"
+              + "|FluxGroupBy\\$Unicast|FluxWindowPredicate\\$WindowFlux)"
               + "|reactor\\.(netty\\.internal\\.shaded\\.reactor\\.)?pool\\.AbstractPool\\$Borrower"
               + "|io\\.reactivex\\.rxjava3\\.(subjects|processors)\\."
               + "|io\\.netty\\.util\\.concurrent\\.DefaultPromise"
               + "|java\\.util\\.concurrent\\.CompletableFuture\\$");
+
+  private static final Set<String> SIGNALS = Set.of("onNext", "onError", "onComplete");
 
   private final Engine loop;
   private final CurrentRoute.Upcoming upcoming;
@@ -82,18 +89,20 @@ public final class Routes {
   }
 
   @Nullable Route of(StackTraceElement[] stack) {
-    // From the top of the stack down. Frames above the user's callback are its own calls, such as a
-    // wait for a future, and do not show that the callback itself serves another request.
+    // From the top of the stack down. A shared class counts only if it has called the user's
+    // callback or a subscriber. Otherwise the callback merely uses it, as to wait for a future.
     int callback = CallbackNames.callbackFrame(stack);
+    boolean isSignalling = false;
     for (int i = 0; i < stack.length; i++) {
       String type = stack[i].getClassName();
       if (type.startsWith(MARK)) {
         return ofMark != null ? ofMark : ofScope;
       } else if (type.equals(HANDLE)) {
         return upcoming;
-      } else if (i > callback && SHARED.matcher(type).lookingAt()) {
+      } else if ((i > callback || isSignalling) && SHARED.matcher(type).lookingAt()) {
         return null;
       }
+      isSignalling |= SIGNALS.contains(stack[i].getMethodName());
     }
     return ofTask != null ? ofTask : ofScope;
   }
