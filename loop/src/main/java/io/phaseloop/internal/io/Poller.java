@@ -62,6 +62,9 @@ public final class Poller {
   /** Written by the loop before it first announces a wait in the handler; read by wakers after. */
   private @Nullable IoHandler handler;
 
+  /** Written by whichever thread gives the loop a server's connection, and never cleared. */
+  private volatile boolean takesConnections;
+
   private int channels;
   private @Nullable WatchedHandle<?> latest;
   private @Nullable Consumer<Channel> watcher;
@@ -141,9 +144,17 @@ public final class Poller {
 
   /** Any thread. Hears of every channel, also of those that register no handle. */
   public void registering(Channel channel) {
+    if (!takesConnections && channel.parent() instanceof ServerChannel) {
+      takesConnections = true;
+    }
     if (idle != null) {
       idle.countStream(channel);
     }
+  }
+
+  /** Whether it has channels, or a server has given it one and so may give it more. Any thread. */
+  public boolean servesSockets() {
+    return takesConnections || channels > 0;
   }
 
   /** The handles that keep the loop alive, oldest first. */

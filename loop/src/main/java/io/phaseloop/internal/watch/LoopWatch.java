@@ -122,7 +122,7 @@ final class LoopWatch {
         recent.maxDelayNanos(),
         blockedNanos,
         culprit == null ? null : culprit.name(),
-        loop.poller().channels() > 0);
+        loop.poller().servesSockets());
   }
 
   /** Switches the events for slow callbacks on or off. */

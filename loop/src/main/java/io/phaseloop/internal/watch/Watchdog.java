@@ -60,7 +60,7 @@ public final class Watchdog {
     default void delayed(Engine loop, long nanos) {}
   }
 
-  /** The figures of {@code LoopStatus}, and whether the loop has sockets. */
+  /** The figures of {@code LoopStatus}, and whether the loop serves sockets. */
   public record Status(
       String name,
       double utilization,
@@ -68,7 +68,7 @@ public final class Watchdog {
       long maxDelayNanos,
       long blockedNanos,
       @Nullable String blockedBy,
-      boolean hasSockets) {}
+      boolean servesSockets) {}
 
   private final Set<LoopWatch> watches = ConcurrentHashMap.newKeySet();
   private final Warnings warnings = new Warnings();

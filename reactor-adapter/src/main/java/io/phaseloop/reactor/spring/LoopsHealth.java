@@ -13,8 +13,9 @@ import org.springframework.boot.health.contributor.HealthIndicator;
 
 /**
  * Lists the loops that one callback has held for longer than {@code phaseloop.stuck-limit}, and is
- * down if one of them has sockets, since those connections hang. A long wait on a loop without any,
- * such as {@code parallel()}'s, fails no probe on stock threads, and must not get a pod restarted.
+ * down if one of them has sockets or gets a server's connections, since those hang. A long wait on
+ * another loop, such as {@code parallel()}'s, fails no probe on stock threads, and must not get a
+ * pod restarted.
  */
 final class LoopsHealth implements HealthIndicator {
   private final Optional<Duration> limit = Settings.STUCK_LIMIT.get();
@@ -24,7 +25,7 @@ final class LoopsHealth implements HealthIndicator {
     List<Status> loops = Watchdog.shared().statuses();
     List<Status> stuck = loops.stream().filter(this::isStuck).toList();
     Health.Builder health =
-        stuck.stream().anyMatch(Status::hasSockets) ? Health.down() : Health.up();
+        stuck.stream().anyMatch(Status::servesSockets) ? Health.down() : Health.up();
     if (!stuck.isEmpty()) {
       health.withDetail("stuck", stuck.stream().map(LoopsHealth::describe).sorted().toList());
     }

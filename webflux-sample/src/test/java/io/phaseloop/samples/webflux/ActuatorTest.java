@@ -4,12 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.phaseloop.Loop;
+import io.phaseloop.LoopGroup;
+import io.phaseloop.monitor.LoopStats;
 import io.phaseloop.net.Net;
+import io.phaseloop.reactor.LoopNetty;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.HttpURLConnection;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.Socket;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -25,6 +29,8 @@ import org.springframework.web.bind.annotation.RestController;
 import org.w3c.dom.Document;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
+import reactor.netty.DisposableServer;
+import reactor.netty.http.server.HttpServer;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -114,6 +120,34 @@ class ActuatorTest {
         release.release();
       }
       await(() -> health(app).contains("\"UP\""));
+    }
+  }
+
+  /** The server goes on dealing connections to that loop, and they hang. */
+  @Test
+  void healthIsDownWhileAServersLoopIsStuckWithNoConnectionLeft() throws IOException {
+    Semaphore release = new Semaphore(0);
+    CompletableFuture<Loop> serving = new CompletableFuture<>();
+    try (App app =
+            App.start(
+                "phaseloop.stuck-limit=300ms", "management.endpoint.health.show-details=always");
+        LoopGroup loops = LoopGroup.start(2)) {
+      DisposableServer server =
+          HttpServer.create()
+              .bindAddress(() -> LOOPBACK)
+              .runOn(LoopNetty.resources(loops))
+              .doOnChannelInit((observer, channel, address) -> serving.complete(Loop.current()))
+              .bindNow();
+      new Socket(LOOPBACK.getAddress(), server.port()).close();
+      Loop loop = serving.join();
+      await(() -> LoopStats.of(loop).channels() == 0);
+      loop.execute(release::acquireUninterruptibly);
+      try {
+        await(() -> health(app).contains(loop.name() + " has been blocked for"));
+        assertThat(status(app, "/actuator/health/loops")).isEqualTo(503);
+      } finally {
+        release.release();
+      }
     }
   }
 
