@@ -3,10 +3,13 @@ package io.phaseloop;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.phaseloop.monitor.LoopStats;
 import io.phaseloop.monitor.LoopStatus;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -30,6 +33,41 @@ class StartOnFirstUseTest {
           .contains(NAME + "-1", NAME + "-3")
           .doesNotContain(NAME + "-2");
     }
+  }
+
+  @Test
+  void theTimeBeforeTheFirstUseIsIdle() throws Exception {
+    try (Loop loop = builder.start("waiting")) {
+      LoopStats unused = LoopStats.of(loop);
+      assertThat(unused.activeTime()).isZero();
+
+      LoopStats used =
+          CompletableFuture.supplyAsync(() -> LoopStats.of(loop), loop).get(30, SECONDS);
+      assertThat(used.idleTime()).isGreaterThanOrEqualTo(unused.idleTime());
+      assertThat(used.activeTime()).isPositive();
+    }
+  }
+
+  @Test
+  void aTimerThatGotNoThreadIsNotSetAndTheNextOneTriesAgain() {
+    Loop loop = builder.start("no-thread");
+    AtomicInteger tries = new AtomicInteger();
+    Thread refused =
+        new Thread(() -> {}) {
+          @Override
+          public synchronized void start() {
+            tries.incrementAndGet();
+            throw new OutOfMemoryError("unable to create native thread");
+          }
+        };
+    loop.engine().doorbell().announceUnstarted(refused);
+
+    for (int seconds : List.of(1, 2)) {
+      assertThatThrownBy(() -> loop.asNetty().schedule(() -> {}, seconds, SECONDS))
+          .isInstanceOf(OutOfMemoryError.class);
+    }
+    assertThat(tries).hasValue(2);
+    assertThat(LoopStats.of(loop).timers()).isZero();
   }
 
   @Test

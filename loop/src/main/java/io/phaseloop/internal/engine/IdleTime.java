@@ -31,6 +31,11 @@ final class IdleTime {
     STATE.setRelease(this, ~Math.max(sinceNanos - originNanos - state, 0));
   }
 
+  /** For a loop whose thread has yet to start. That thread must call {@link #wake()}. */
+  void sleepFromStart() {
+    sleep(originNanos);
+  }
+
   void wake() {
     STATE.setRelease(this, Math.max(System.nanoTime() - originNanos - ~state, 0));
   }

@@ -76,6 +76,7 @@ public final class Lifecycle {
   public void startOnFirstUse(EventExecutor nettyView, boolean daemon, Runnable first) {
     Runnable life =
         () -> {
+          engine.idleTime().wake();
           try {
             LiveLoops.add(engine);
             first.run();
@@ -84,6 +85,7 @@ public final class Lifecycle {
             liveOnOwnThread(nettyView);
           }
         };
+    engine.idleTime().sleepFromStart();
     engine.doorbell().announceUnstarted(newThread(life, daemon));
   }
 

@@ -121,6 +121,13 @@ public final class Doorbell {
     }
   }
 
+  /** Rings only if the loop's thread has yet to start. */
+  public void startIfUnstarted() {
+    if (state == UNSTARTED) {
+      wake();
+    }
+  }
+
   /** Waits for ringers that may still use the poller's descriptors, so that they can be closed. */
   public void awaitRingers() {
     while (ringing.get() > 0) {

@@ -67,6 +67,10 @@ public final class SharedTimers {
 
   /** Sets a timer that is not in the store, and returns false if the loop has closed. */
   boolean set(TimerNode timer) {
+    if (earliestNanos == Nanos.NEVER) {
+      // Before the timer is stored: if no thread can be had, later timers would not ring for one.
+      doorbell.startIfUnstarted();
+    }
     if (!tryLock()) {
       return post(timer);
     }
