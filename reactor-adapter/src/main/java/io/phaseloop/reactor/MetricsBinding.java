@@ -163,7 +163,7 @@ final class MetricsBinding implements LiveLoops.Observer, ThreadStarts.Observer,
   private static void guarded(Object subject, Runnable change) {
     try {
       change.run();
-    } catch (RuntimeException | LinkageError refusal) {
+    } catch (RuntimeException | Error refusal) {
       log(subject, refusal);
     }
   }

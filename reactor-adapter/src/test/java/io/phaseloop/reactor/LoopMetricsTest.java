@@ -1,5 +1,6 @@
 package io.phaseloop.reactor;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.micrometer.core.instrument.Meter;
@@ -10,10 +11,12 @@ import io.phaseloop.Loop;
 import io.phaseloop.Promise;
 import io.phaseloop.WorkerPool;
 import io.phaseloop.internal.watch.StallLog;
+import io.phaseloop.monitor.LoopStatus;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -120,6 +123,28 @@ class LoopMetricsTest {
     try (Loop loop = Loop.start("refused")) {
       assertThat(loop.call(() -> Promise.resolve(1)).join()).isEqualTo(1);
     }
+  }
+
+  @Test
+  void aListenersErrorKeepsNoLoopFromBeingWatchedOrFromEnding() throws Exception {
+    Consumer<Meter> listener =
+        meter -> {
+          if (Thread.currentThread().getName().equals("erring")) {
+            throw new AssertionError("expected by the test");
+          }
+        };
+    registry.config().onMeterAdded(listener).onMeterRemoved(listener);
+    metrics.bindTo(registry);
+
+    Loop lazy = Loop.builder().daemon(true).startOnFirstUse().start("erring");
+    Loop eager = Loop.builder().daemon(true).start("erring");
+    lazy.call(() -> Promise.resolve(1)).join();
+    long watched = LoopStatus.all().stream().filter(each -> each.name().equals("erring")).count();
+
+    for (Loop loop : List.of(lazy, eager)) {
+      assertThat(loop.asNetty().shutdownGracefully(0, 0, SECONDS).await(20, SECONDS)).isTrue();
+    }
+    assertThat(watched).isEqualTo(2);
   }
 
   private static CompletableFuture<Void> blockWithThreeQueued(Executor executor) {

@@ -31,6 +31,8 @@ public final class LoopBlockHound implements BlockHoundIntegration {
           // As in Node, a watch begins and ends inside the call.
           "fs.ChangeQueue#start",
           "fs.ChangeQueue#stop",
+          // A loop's meters come before its first callback, and go after its last.
+          "reactor.MetricsBinding#changed",
           // Logging.
           "net.Server#log",
           "reactor.MetricsBinding#log",

@@ -2,6 +2,8 @@ package io.phaseloop.samples.webflux;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.phaseloop.Loop;
 import io.phaseloop.LoopGroup;
 import io.phaseloop.Promise;
@@ -20,6 +22,7 @@ import io.phaseloop.process.Command;
 import io.phaseloop.process.Signal;
 import io.phaseloop.process.Signals;
 import io.phaseloop.process.Worker;
+import io.phaseloop.reactor.LoopMetrics;
 import io.phaseloop.reactor.LoopNetty;
 import io.phaseloop.reactor.LoopSchedulers;
 import io.phaseloop.reactor.internal.LoopBlockHound;
@@ -57,13 +60,7 @@ class BlockHoundTest {
 
   @Test
   void flagsUsersBlockingOnALoopAndNothingElse() throws Exception {
-    String log =
-        ChildJvm.run(
-            Program.class,
-            ChildJvm.classPathWithout("(spring|logback|log4j|jul|slf4j|micrometer)-.*"),
-            "-XX:+AllowRedefinitionToAddDeleteMethods",
-            "-XX:+IgnoreUnrecognizedVMOptions",
-            "-XX:+EnableDynamicAgentLoading");
+    String log = run(Program.class, "(spring|logback|log4j|jul|slf4j|micrometer)-.*");
 
     assertThat(log.lines().filter(line -> line.startsWith("flagged ")))
         .containsExactly(
@@ -77,6 +74,13 @@ class BlockHoundTest {
   }
 
   @Test
+  void aMeterRegistryMayBlockAsALoopStartsAndEnds() throws Exception {
+    String log = run(BlockingRegistry.class, "(spring|logback|log4j|jul|slf4j)-.*");
+
+    assertThat(log).contains("has meters: true").doesNotContain("Blocking call");
+  }
+
+  @Test
   void everyAllowedMethodExists() throws ClassNotFoundException {
     List<Object> methods =
         new ArrayList<>((List<?>) ReflectionTestUtils.getField(LoopBlockHound.class, "ALLOWED"));
@@ -86,6 +90,30 @@ class BlockHoundTest {
       assertThat(Class.forName("io.phaseloop." + parts[0]).getDeclaredMethods())
           .extracting(Method::getName)
           .contains(parts[1]);
+    }
+  }
+
+  private static String run(Class<?> main, String leftOutJars) throws Exception {
+    return ChildJvm.run(
+        main,
+        ChildJvm.classPathWithout(leftOutJars),
+        "-XX:+AllowRedefinitionToAddDeleteMethods",
+        "-XX:+IgnoreUnrecognizedVMOptions",
+        "-XX:+EnableDynamicAgentLoading");
+  }
+
+  static final class BlockingRegistry {
+    public static void main(String[] args) {
+      BlockHound.install();
+      MeterRegistry registry = new SimpleMeterRegistry();
+      registry.config().onMeterAdded(meter -> LockSupport.parkNanos(1));
+      registry.config().onMeterRemoved(meter -> LockSupport.parkNanos(1));
+      new LoopMetrics().bindTo(registry);
+      int before = registry.getMeters().size();
+      try (Loop loop = Loop.builder().startOnFirstUse().start("lazy")) {
+        loop.call(() -> Promise.resolve(1)).join();
+        System.out.println("has meters: " + (registry.getMeters().size() > before));
+      }
     }
   }
 
