@@ -73,6 +73,7 @@ public final class ElasticLane {
 
   void retire() {
     laneThreads.shortenIdleTime(RETIRED_IDLE_TIME.toNanos());
+    clock.retire();
   }
 
   void close() {

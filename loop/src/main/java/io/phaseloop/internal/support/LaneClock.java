@@ -8,8 +8,8 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Times the delayed tasks of lanes, on a loop that runs only while there are some. It runs none of
- * those tasks itself, so none can make another late. Thread-safe.
+ * Times the delayed tasks of lanes, on a loop that starts with the first. It runs none of those
+ * tasks itself, so none can make another late. Thread-safe.
  */
 final class LaneClock {
   /** How soon a step that found the heap full is tried again. */
@@ -25,8 +25,8 @@ final class LaneClock {
           new OwnLoops("phaseloop-lane-timers", 1, StockThread.NONE, Thread.NORM_PRIORITY),
           RETHROW);
 
-  LaneClock() {
-    real.retire(() -> false);
+  static {
+    SHARED.retire();
   }
 
   /** With a virtual time, the test's loop does the timing, and refuses once it has closed. */
@@ -40,6 +40,14 @@ final class LaneClock {
       throw clock.rejection(home.home());
     }
     return attempt.timer;
+  }
+
+  /**
+   * For a clock that nobody will close: its loop runs only while there are timers. A task with a
+   * long period then starts a thread each time, so a clock that has an owner keeps its loop.
+   */
+  void retire() {
+    real.retire(() -> false);
   }
 
   void close() {

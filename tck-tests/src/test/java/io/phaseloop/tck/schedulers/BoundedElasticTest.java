@@ -218,6 +218,23 @@ final class BoundedElasticTest {
   }
 
   @Test
+  void theTimersThreadSleepsBetweenDelayedTasksAndEndsAfterAnUndo() {
+    LaneGroup group = lane(Duration.ofHours(1));
+    Set<Thread> before = Thread.getAllStackTraces().keySet();
+    // A task that is due by the time it is dispatched needs no timer, so the delay is not tiny.
+    Waits.threadOf(task -> submit(group, MILLISECONDS.toNanos(200), task));
+    Thread clock =
+        Thread.getAllStackTraces().keySet().stream()
+            .filter(each -> !before.contains(each) && each.getName().endsWith("lane-timers"))
+            .findFirst()
+            .orElseThrow();
+
+    Waits.until("it sleeps", () -> clock.getState() == Thread.State.WAITING);
+    group.retire(() -> false);
+    Waits.untilEnded(clock);
+  }
+
+  @Test
   void anExecutorDecoratorSeesTheTasksThatFollowIt() {
     AtomicInteger decorated = new AtomicInteger();
     fixture.keep(Schedulers::shutdownNow);
