@@ -103,6 +103,8 @@ final class ReadSide<T> extends Consumers<T> implements Runnable {
     delivering = true;
     try {
       pipe.borrow(Chunks.view(chunk), onReturn);
+    } catch (Throwable thrown) {
+      stream.failOrReport(thrown);
     } finally {
       delivering = false;
       drain.ascend();

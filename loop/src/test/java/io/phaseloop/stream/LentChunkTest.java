@@ -151,6 +151,25 @@ class LentChunkTest extends StreamFixture {
     expect("lent a, returned a, failed X");
   }
 
+  @Test
+  void aWeigherThatThrowsFailsThePipeAsItDoesForAPushedChunk() {
+    HighWaterMark<ByteBuffer> broken =
+        HighWaterMark.weighed(
+            4,
+            chunk -> {
+              throw failure;
+            });
+
+    Loop.run(
+        loop -> {
+          Lender source = new Lender();
+          outcome(source.pipeTo(new Borrower(Use.READ, broken)));
+          later(() -> log("room " + source.offer("a")));
+        });
+
+    expect("room false, failed X");
+  }
+
   /** Spoils each chunk's memory as soon as it has it back. */
   private final class Lender extends Source<ByteBuffer> {
     Lender() {
@@ -181,7 +200,11 @@ class LentChunkTest extends StreamFixture {
     private Callback written;
 
     Borrower(Use use) {
-      super(HighWaterMark.bytes(4));
+      this(use, HighWaterMark.bytes(4));
+    }
+
+    Borrower(Use use, HighWaterMark<ByteBuffer> mark) {
+      super(mark);
       this.use = use;
     }
 
