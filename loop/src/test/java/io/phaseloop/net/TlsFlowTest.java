@@ -71,6 +71,28 @@ class TlsFlowTest extends TlsFixture {
   }
 
   @OnEachTransportAndVersion
+  void replyThatFillsTheKernelAfterThePeersEndGoesOn(Transport transport, String version) {
+    byte[] reply = random(FLOOD);
+    run(
+        transport,
+        loop ->
+            withTlsPair(
+                SocketOptions.defaults().allowHalfOpen(true),
+                version,
+                pair -> {
+                  Socket socket = pair.ours();
+                  var in = pair.theirs().getInputStream();
+                  socket.resume();
+                  return offLoop(pair.theirs()::shutdownOutput)
+                      .thenCompose(none -> socket.readableEnded())
+                      .thenRun(() -> socket.end(ByteBuffer.wrap(reply)))
+                      .thenCompose(none -> turns(2000))
+                      .thenCompose(
+                          none -> offLoop(() -> assertSameBytes(in.readAllBytes(), reply)));
+                }));
+  }
+
+  @OnEachTransportAndVersion
   void repliesAfterThePeersEnd(Transport transport, String version) {
     byte[] reply = random(MIB);
     run(
