@@ -150,7 +150,7 @@ final class Connection implements RawConnection.Reader, Runnable {
 
   void closeIfIdle() {
     if (state == State.OPEN && exchange == null && input.isIdle()) {
-      close();
+      closeAs(State.CLOSING);
     }
   }
 
@@ -359,9 +359,14 @@ final class Connection implements RawConnection.Reader, Runnable {
     abandonExchange(refusal);
   }
 
+  /** A TLS client may yet send its close_notify, even if it has nothing more to ask. */
   private void close() {
+    closeAs(input.isIdle() && socket.tls().isEmpty() ? State.CLOSING : State.LINGERING);
+  }
+
+  private void closeAs(State closing) {
     if (state == State.OPEN) {
-      state = input.isIdle() ? State.CLOSING : State.LINGERING;
+      state = closing;
       await(Wait.RESPONSE);
       schedule();
     }

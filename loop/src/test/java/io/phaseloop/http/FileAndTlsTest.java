@@ -28,6 +28,7 @@ import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -200,6 +201,29 @@ class FileAndTlsTest extends HttpFixture {
     awaitConnections(0);
   }
 
+  /** Bytes that reach a closed socket cause a reset, which drops what its kernel has not sent. */
+  @EachTransport
+  void lateCloseNotifyDoesNotCutTheLastResponse(Transport transport) throws IOException {
+    String body = "x".repeat(12_000);
+    Http.Handler handler = (request, response) -> response.end(body);
+    start(transport, () -> Http.createServer(SECURE, handler));
+    CompletableFuture<io.phaseloop.net.Socket> accepted = new CompletableFuture<>();
+    Loops.ask(loop, () -> server.onConnection(accepted::complete));
+
+    try (Socket plain = new Socket()) {
+      plain.setReceiveBufferSize(1024);
+      plain.connect(address);
+      Socket tls = secureSocket(plain);
+      RawClient client = new RawClient(tls).send("GET / HTTP/1.0\n\n");
+      await(() -> accepted.isDone() && accepted.join().isWritableEnded());
+      pass(Duration.ofSeconds(1));
+      tls.shutdownOutput();
+
+      assertThat(client.rest()).isEqualTo(last("200 OK", body));
+    }
+    awaitConnections(0);
+  }
+
   @Test
   void servesFromEveryLoopOfAClusterAndClosesItsIdleConnections() throws IOException {
     try (LoopGroup loops = LoopGroup.start(2)) {
@@ -233,9 +257,12 @@ class FileAndTlsTest extends HttpFixture {
   }
 
   private RawClient secure(Socket plain) throws IOException {
-    return new RawClient(
-        Certificates.jdk()
-            .getSocketFactory()
-            .createSocket(plain, "localhost", address.getPort(), true));
+    return new RawClient(secureSocket(plain));
+  }
+
+  private Socket secureSocket(Socket plain) throws IOException {
+    return Certificates.jdk()
+        .getSocketFactory()
+        .createSocket(plain, "localhost", address.getPort(), true);
   }
 }
