@@ -1,10 +1,13 @@
 package io.phaseloop.bench.http;
 
+import io.phaseloop.bench.Score;
 import io.phaseloop.bench.Settings;
 import io.phaseloop.bench.Suite;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
@@ -33,6 +36,13 @@ public final class StallSuite implements Suite {
       Pattern.compile("phaseloop/internal/(watch/|probe/|engine/(Backlog|StandingQueue|IdleTime))");
 
   private record Service(String title, String main, int warmUpSeconds) {}
+
+  /** Shares of a service's CPU time, and the watchdog's wake-ups in an idle second. */
+  private record Cost(double routes, double timing, double watchdog, long idleWakeUps) {
+    double all() {
+      return routes + timing + watchdog;
+    }
+  }
 
   private static final List<Service> SERVICES =
       List.of(
@@ -89,10 +99,38 @@ public final class StallSuite implements Suite {
   }
 
   /**
-   * Takes the share from a profile of one JVM. Comparing two cannot show 1%: the luck of their
-   * compilers sets them further apart than that.
+   * Takes the share from profiles, in a fresh JVM for each round. Comparing two JVMs cannot show
+   * 1%: the luck of their compilers sets them further apart than that.
    */
   private static void cost(Service service, List<String> flags, Settings settings)
+      throws Exception {
+    List<List<Cost>> rounds = new ArrayList<>();
+    for (int round = 0; round < settings.rounds(); round++) {
+      rounds.add(profile(service, flags, settings));
+    }
+    for (int i = 0; i < PATHS.size(); i++) {
+      int path = i;
+      List<Cost> costs = rounds.stream().map(round -> round.get(path)).toList();
+      DoubleSummaryStatistics range = costs.stream().mapToDouble(Cost::all).summaryStatistics();
+      double all = Score.median(costs, Cost::all);
+      System.out.printf(
+          Locale.ROOT,
+          "| %s, `%s` | %.2f%% (%.2f to %.2f) | %.2f%% | %.2f%% | %.2f%% | %d | 1%%%s |%n",
+          service.title(),
+          PATHS.get(path),
+          100 * all,
+          100 * range.getMin(),
+          100 * range.getMax(),
+          100 * Score.median(costs, Cost::routes),
+          100 * Score.median(costs, Cost::timing),
+          100 * Score.median(costs, Cost::watchdog),
+          costs.stream().mapToLong(Cost::idleWakeUps).max().orElseThrow(),
+          all < 0.01 ? "" : ", **missed**");
+    }
+  }
+
+  /** Returns the cost on each of the paths. */
+  private static List<Cost> profile(Service service, List<String> flags, Settings settings)
       throws Exception {
     Path folder = Files.createDirectories(Path.of("benchmarks/target/profiler").toAbsolutePath());
     List<String> command =
@@ -100,6 +138,7 @@ public final class StallSuite implements Suite {
             Stream.concat(flags.stream(), Profile.FLAGS.stream()).toList(),
             ServiceSuite.classPath(),
             "io.phaseloop.services." + service.main());
+    List<Cost> costs = new ArrayList<>();
     try (Server server = new Server(command)) {
       for (int i = 0; i < service.warmUpSeconds() / (settings.quick() ? 2 : 1); i++) {
         Wrk.yielding(server.url(PATHS.get(i % PATHS.size())), 1);
@@ -107,23 +146,15 @@ public final class StallSuite implements Suite {
       for (String path : PATHS) {
         Profile profile =
             Profile.of(server, folder, () -> Wrk.run(server.url(path), PROFILE_SECONDS));
-        double routes = profile.share(stack -> isIn(stack, ROUTES));
-        double timing = profile.share(stack -> isIn(stack, TIMING));
-        double watchdog = profile.share(StallSuite::isWatchdogs);
-        double all = routes + timing + watchdog;
-        System.out.printf(
-            Locale.ROOT,
-            "| %s, `%s` | %.2f%% | %.2f%% | %.2f%% | %.2f%% | %d | 1%%%s |%n",
-            service.title(),
-            path,
-            100 * all,
-            100 * routes,
-            100 * timing,
-            100 * watchdog,
-            idleWakeUps(server),
-            all < 0.01 ? "" : ", **missed**");
+        costs.add(
+            new Cost(
+                profile.share(stack -> isIn(stack, ROUTES)),
+                profile.share(stack -> isIn(stack, TIMING)),
+                profile.share(StallSuite::isWatchdogs),
+                idleWakeUps(server)));
       }
     }
+    return costs;
   }
 
   /** Only the innermost frame counts, since a mark has the whole pipeline running inside it. */
