@@ -87,7 +87,9 @@ public final class ThinService {
         "/get", get,
         "/eight", Common.agreed(Flux.range(0, 8).flatMap(i -> get)),
         "/blocking", on(Schedulers.boundedElastic(), () -> Backend.BODY),
-        "/blocking/long", on(Schedulers.boundedElastic(), ThinService::longCall),
+        "/blocking/long", on(Schedulers.boundedElastic(), () -> sleep(200)),
+        "/crowded", on(Schedulers.boundedElastic(), () -> sleep(1)),
+        "/crowded/long", on(Schedulers.boundedElastic(), () -> sleep(200)),
         "/parallel", on(Schedulers.parallel(), () -> Backend.BODY),
         "/parallel/long", on(Schedulers.parallel(), ThinService::longTask));
   }
@@ -96,8 +98,8 @@ public final class ThinService {
     return Mono.fromCallable(work).subscribeOn(scheduler);
   }
 
-  private static String longCall() throws InterruptedException {
-    Thread.sleep(200);
+  private static String sleep(int millis) throws InterruptedException {
+    Thread.sleep(millis);
     return Backend.BODY;
   }
 

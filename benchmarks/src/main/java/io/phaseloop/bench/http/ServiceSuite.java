@@ -67,6 +67,7 @@ public final class ServiceSuite implements Suite {
         new Work("One `GET`, HTTP/2", "/get", cpu(1.3, 2), http2, stock -> http2),
         steady("One `GET`, 2,000 a second", "/get", 2000, cpu(1.3, 2)),
         besideLong("Beside long calls on `boundedElastic()`", "/blocking", 20, p99(50, 50)),
+        besideLong("Beside long calls that fill most of its threads", "/crowded", 80, p99(50, 50)),
         besideLong("Beside long tasks on `parallel()`", "/parallel", 5, p99(50, 0)));
   }
 
