@@ -14,11 +14,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.reactivestreams.Publisher;
 import reactor.core.Disposable;
 import reactor.core.Fuseable;
 import reactor.core.publisher.Flux;
@@ -31,6 +33,7 @@ import reactor.netty.http.HttpProtocol;
 import reactor.netty.http.client.HttpClient;
 import reactor.netty.http.server.HttpServer;
 import reactor.netty.http.server.HttpServerRoutes;
+import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
 /** The routes of stalls in a Reactor Netty server, as the real watchdog finds them. */
@@ -209,6 +212,43 @@ class StallRoutesTest {
     awaitRelease(CompletableFuture.allOf(splitting, get(client, "/read")), null);
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void theJobAfterARequestsInASharedQueueIsNotThatRequests(boolean isFlux) {
+    HttpClient client =
+        serveWithQueue(
+            context ->
+                isFlux
+                    ? nextCallback().flux().contextWrite(context)
+                    : nextCallback().contextWrite(context),
+            Mono.fromCallable(() -> block("next")));
+    awaitRelease(get(client, "/queue"), null);
+  }
+
+  @Test
+  void aRequestsOwnJobInASharedQueueHasThePattern() {
+    HttpClient client =
+        serveWithQueue(
+            context -> nextCallback().map(this::block).contextWrite(context), Mono.just("next"));
+    awaitRelease(get(client, "/queue"), "GET /queue");
+  }
+
+  @Test
+  void workAfterARequestsOwnContextWriteHasThePattern() {
+    HttpClient client =
+        serve(
+            HttpProtocol.HTTP11,
+            routes ->
+                routes.get(
+                    "/items/{id}",
+                    (in, out) -> {
+                      Flux<String> items = nextCallback().flux().contextWrite(Context.of("a", "b"));
+                      assertThat(items).isInstanceOf(Fuseable.class);
+                      return out.sendString(items.map(this::block));
+                    }));
+    awaitRelease(get(client, "/items/ada"), "GET /items/{id}");
+  }
+
   @Test
   void workThatOutlivesItsRequestHasNoRoute() {
     CompletableFuture<ContextView> context = new CompletableFuture<>();
@@ -289,6 +329,24 @@ class StallRoutesTest {
 
   private static CompletableFuture<?> get(HttpClient client, String uri) {
     return client.get().uri(uri).responseContent().then().toFuture();
+  }
+
+  /**
+   * A request to /queue adds a job made from its context, then a stranger's, and waits for both.
+   */
+  private HttpClient serveWithQueue(
+      Function<ContextView, Publisher<String>> own, Publisher<String> next) {
+    Sinks.Many<Publisher<String>> jobs = Sinks.many().unicast().onBackpressureBuffer();
+    CompletableFuture<Void> bothDone =
+        jobs.asFlux().hide().concatMap(job -> job, 8).take(2).then().toFuture();
+    Mono<Void> response =
+        Mono.deferContextual(
+            context -> {
+              jobs.tryEmitNext(own.apply(context)).orThrow();
+              jobs.tryEmitNext(next).orThrow();
+              return Mono.fromFuture(bothDone);
+            });
+    return serve(HttpProtocol.HTTP11, routes -> routes.get("/queue", (in, out) -> response));
   }
 
   private HttpClient serve(HttpProtocol protocol, Consumer<HttpServerRoutes> routes) {
