@@ -105,6 +105,11 @@ final class Connection implements RawConnection.Reader, Runnable {
   }
 
   @Override
+  public boolean isFinished() {
+    return state != State.OPEN && refusal == null && output.isEmpty();
+  }
+
+  @Override
   public void ending(Runnable proceed) {
     if (state != State.OPEN && output.isEmpty()) {
       proceed.run();

@@ -386,9 +386,16 @@ public sealed class Socket extends DuplexStream<ByteBuffer, ByteBuffer> implemen
   }
 
   void broke(Throwable error, String operation) {
-    if (!isDestroyed()) {
-      brokenByPeer = !(error instanceof Error);
-      destroy(brokenByPeer ? Addresses.coded(error, operation, remoteAddress) : error);
+    if (isDestroyed()) {
+      return;
+    }
+    brokenByPeer = !(error instanceof Error);
+    if (!brokenByPeer) {
+      destroy(error);
+    } else if (transport != null && transport.reader != null && transport.reader.isFinished()) {
+      destroy();
+    } else {
+      destroy(Addresses.coded(error, operation, remoteAddress));
     }
   }
 

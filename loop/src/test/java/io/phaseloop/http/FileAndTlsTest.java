@@ -224,6 +224,25 @@ class FileAndTlsTest extends HttpFixture {
     awaitConnections(0);
   }
 
+  /** A client that closes with our close_notify unread sends a reset, as Python's do. */
+  @EachTransport
+  void resetAfterTheLastResponseIsNoError(Transport transport) throws IOException {
+    Http.Handler handler = (request, response) -> response.end("all");
+    start(transport, () -> Http.createServer(SECURE, handler));
+    CompletableFuture<io.phaseloop.net.Socket> accepted = new CompletableFuture<>();
+    Loops.ask(loop, () -> server.onConnection(accepted::complete));
+
+    try (Socket plain = dial(address)) {
+      assertThat(secure(plain).send("GET / HTTP/1.0\n\n").response())
+          .isEqualTo(last("200 OK", "all"));
+      await(() -> accepted.join().isWritableEnded());
+      plain.setSoLinger(true, 0);
+    }
+
+    awaitConnections(0);
+    assertThat(connectionErrors).isEmpty();
+  }
+
   @Test
   void servesFromEveryLoopOfAClusterAndClosesItsIdleConnections() throws IOException {
     try (LoopGroup loops = LoopGroup.start(2)) {

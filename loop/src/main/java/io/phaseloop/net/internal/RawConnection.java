@@ -30,6 +30,9 @@ public abstract class RawConnection {
 
     void peerEnded();
 
+    /** Whether it only waits for the peer to leave, so that a reset is no error. */
+    boolean isFinished();
+
     /** The socket's {@code end} was called. It waits until the reader has nothing more to send. */
     void ending(Runnable proceed);
 
