@@ -59,6 +59,11 @@ final class ReactorTasks {
     public CurrentRoute.@Nullable Route route() {
       return RouteMark.routeOf(body());
     }
+
+    @Override
+    public boolean staysInRequest(int contextWrites) {
+      return RouteMark.staysInRequest(body(), contextWrites);
+    }
   }
 
   private static final class Timed extends TimedTask implements Disposable {

@@ -226,6 +226,26 @@ class StallRoutesTest {
   }
 
   @Test
+  void theJobAfterARequestsTaskOnASharedSchedulerIsNotThatRequests() {
+    Disposable installed = LoopSchedulers.install();
+    try {
+      HttpClient client =
+          serveWithQueue(
+              context ->
+                  nextCallback()
+                      .flux()
+                      .parallel(1)
+                      .runOn(Schedulers.parallel())
+                      .sequential()
+                      .contextWrite(context),
+              Mono.fromCallable(() -> block("next")));
+      awaitRelease(get(client, "/queue"), null);
+    } finally {
+      installed.dispose();
+    }
+  }
+
+  @Test
   void aRequestsOwnJobInASharedQueueHasThePattern() {
     HttpClient client =
         serveWithQueue(
@@ -243,8 +263,8 @@ class StallRoutesTest {
                     "/items/{id}",
                     (in, out) -> {
                       Flux<String> items = nextCallback().flux().contextWrite(Context.of("a", "b"));
-                      assertThat(items).isInstanceOf(Fuseable.class);
-                      return out.sendString(items.map(this::block));
+                      return out.sendString(
+                          Flux.just(1).hide().concatMap(one -> items).map(this::block));
                     }));
     awaitRelease(get(client, "/items/ada"), "GET /items/{id}");
   }

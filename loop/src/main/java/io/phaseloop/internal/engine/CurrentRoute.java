@@ -18,6 +18,14 @@ public final class CurrentRoute {
   public interface Source {
     /** Null unless it belongs to a request that is still open. Any thread. */
     @Nullable Route route();
+
+    /**
+     * Whether its signals are known to be still that request's work once they have passed this many
+     * of Reactor's {@code contextWrite} operators. Any thread.
+     */
+    default boolean staysInRequest(int contextWrites) {
+      return true;
+    }
   }
 
   /**

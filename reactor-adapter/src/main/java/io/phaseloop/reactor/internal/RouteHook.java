@@ -17,9 +17,8 @@ import reactor.core.publisher.Mono;
 
 /**
  * Puts a {@link RouteMark} at the end of each Reactor Netty response, and after each operator
- * through which a pipeline resumes in a later callback: a driver's reply, a timer, a scheduler. One
- * also follows each {@code contextWrite}. All other operators stay as they are, and cost a few
- * comparisons of their class. Thread-safe.
+ * through which a pipeline resumes in a later callback: a driver's reply, a timer, a scheduler. All
+ * other operators stay as they are, and cost a few comparisons of their class. Thread-safe.
  */
 final class RouteHook {
   private static final String KEY = "io.phaseloop.routes";
@@ -47,11 +46,6 @@ final class RouteHook {
   private static final Class<?> FLUX_CALL_ON = operator("FluxSubscribeOnCallable");
   private static final Class<?> FLUX_VALUE_ON = operator("FluxSubscribeOnValue");
   private static final Class<?> FLUX_MAP = operator("FluxMap");
-
-  // A job in a shared queue may carry a copy of its request's context. What follows the copy, such
-  // as the queue's next job, is not that request's work.
-  private static final Class<?> MONO_CONTEXT_WRITE = operator("MonoContextWrite");
-  private static final Class<?> FLUX_CONTEXT_WRITE = operator("FluxContextWrite");
 
   // With automatic context propagation, these stand in front of other libraries' publishers.
   private static final Class<?> MONO_RESTORING = operator("MonoContextWriteRestoringThreadLocals");
@@ -120,7 +114,6 @@ final class RouteHook {
             || type == MONO_SUBSCRIBE_ON
             || type == MONO_CALL_ON
             || type == MONO_VALUE_ON
-            || type == MONO_CONTEXT_WRITE
             || type == MONO_RESTORING;
     return isMarked ? new MarkedMono(operator, mayBeResponse) : operator;
   }
@@ -129,8 +122,6 @@ final class RouteHook {
     Class<?> type = operator.getClass();
     if (type == FLUX_PUBLISH_ON || type == FLUX_CALL_ON || type == FLUX_VALUE_ON) {
       return new MarkedPublishOn(operator);
-    } else if (type == FLUX_CONTEXT_WRITE) {
-      return new MarkedFuseable(operator);
     }
     boolean isMarked =
         type == FLUX_CREATE
@@ -147,7 +138,7 @@ final class RouteHook {
     return INBOUND.isInstance(map.scanUnsafe(Scannable.Attr.PARENT));
   }
 
-  private static Class<?> operator(String name) {
+  static Class<?> operator(String name) {
     return named("reactor.core.publisher." + name);
   }
 
@@ -234,18 +225,10 @@ final class RouteHook {
 
   /**
    * The next operator may take the items straight from this one's queue, as it would unmarked: the
-   * mark passes the subscription on as it is.
+   * mark passes the subscription on as it is. Bulk work goes through {@code publishOn}, so its
+   * items pay for a mark only within a request.
    */
-  private static class MarkedFuseable extends MarkedFlux implements Fuseable {
-    MarkedFuseable(Flux<Object> source) {
-      super(source);
-    }
-  }
-
-  /**
-   * Bulk work goes through {@code publishOn}, so its items pay for a mark only within a request.
-   */
-  private static final class MarkedPublishOn extends MarkedFuseable {
+  private static final class MarkedPublishOn extends MarkedFlux implements Fuseable {
     MarkedPublishOn(Flux<Object> source) {
       super(source);
     }

@@ -18,6 +18,12 @@ import reactor.util.context.Context;
  * <p>The watchdog knows this class and those inside it by name, as frames of a stack.
  */
 public class RouteMark<T> implements CoreSubscriber<T>, Scannable, CurrentRoute.Source {
+  private static final Class<?> CONTEXT_WRITE =
+      RouteHook.operator("FluxContextWrite$ContextWriteSubscriber");
+
+  /** Bounds the watchdog's walk through a pipeline. */
+  private static final int MOST_STEPS = 500;
+
   final CoreSubscriber<? super T> actual;
 
   RouteMark(CoreSubscriber<? super T> actual) {
@@ -47,15 +53,44 @@ public class RouteMark<T> implements CoreSubscriber<T>, Scannable, CurrentRoute.
    * subscribers too, or can tell theirs. Null for any other object.
    */
   public static CurrentRoute.@Nullable Route routeOf(@Nullable Object work) {
-    Object subscriber =
-        !(work instanceof CoreSubscriber) && work instanceof Scannable task
-            ? task.scanUnsafe(Attr.ACTUAL)
-            : work;
-    Request<?> request =
-        subscriber instanceof CoreSubscriber<?> known
-            ? known.currentContext().getOrDefault(Request.class, null)
-            : null;
+    Request<?> request = requestOf(subscriberOf(work));
     return request == null ? null : request.route();
+  }
+
+  /**
+   * Follows the subscribers downstream of some work, and checks that each has its request. A
+   * subscriber that does not tell its next one makes this false.
+   */
+  @SuppressWarnings("ReferenceEquality") // A request is the same one only by identity.
+  public static boolean staysInRequest(@Nullable Object work, int contextWrites) {
+    Object subscriber = subscriberOf(work);
+    Request<?> own = requestOf(subscriber);
+    int left = contextWrites;
+    for (int steps = 0; left > 0 && subscriber != own; steps++) {
+      left -= CONTEXT_WRITE.isInstance(subscriber) ? 1 : 0;
+      subscriber = Scannable.from(subscriber).scanUnsafe(Attr.ACTUAL);
+      if (steps == MOST_STEPS || requestOf(subscriber) != own) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private static @Nullable Object subscriberOf(@Nullable Object work) {
+    return !(work instanceof CoreSubscriber) && work instanceof Scannable task
+        ? task.scanUnsafe(Attr.ACTUAL)
+        : work;
+  }
+
+  private static @Nullable Request<?> requestOf(@Nullable Object subscriber) {
+    return subscriber instanceof CoreSubscriber<?> known
+        ? known.currentContext().getOrDefault(Request.class, null)
+        : null;
+  }
+
+  @Override
+  public boolean staysInRequest(int contextWrites) {
+    return staysInRequest(this, contextWrites);
   }
 
   @Override
