@@ -61,8 +61,8 @@ final class ReactorTasks {
     }
 
     @Override
-    public boolean staysInRequest(int contextWrites) {
-      return RouteMark.staysInRequest(body(), contextWrites);
+    public CurrentRoute.Owner ownerAfter(int contextWrites) {
+      return RouteMark.ownerAfter(body(), contextWrites);
     }
   }
 

@@ -21,10 +21,13 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.reactivestreams.Publisher;
+import org.reactivestreams.Subscription;
+import reactor.core.CoreSubscriber;
 import reactor.core.Disposable;
 import reactor.core.Fuseable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Operators;
 import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Schedulers;
 import reactor.netty.ByteBufFlux;
@@ -246,6 +249,35 @@ class StallRoutesTest {
   }
 
   @Test
+  void theJobAfterADriversReplyInASharedQueueIsNotThatRequests() {
+    HttpClient client =
+        serveWithQueue(
+            context -> driversReply().contextWrite(context),
+            Mono.fromCallable(() -> block("next")));
+    awaitRelease(get(client, "/queue"), null);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void workAfterADriversReplyHasThePattern(boolean isGathered) {
+    HttpClient client =
+        serve(
+            HttpProtocol.HTTP11,
+            routes ->
+                routes.get(
+                    "/rows/{id}",
+                    (in, out) ->
+                        out.sendString(
+                            isGathered
+                                ? Flux.range(0, 2)
+                                    .concatMap(i -> driversReply())
+                                    .last()
+                                    .map(this::block)
+                                : driversReply().flatMap(row -> Mono.just(block(row))))));
+    awaitRelease(get(client, "/rows/ada"), "GET /rows/{id}");
+  }
+
+  @Test
   void aRequestsOwnJobInASharedQueueHasThePattern() {
     HttpClient client =
         serveWithQueue(
@@ -301,6 +333,41 @@ class StallRoutesTest {
 
   private Mono<String> nextCallback() {
     return Mono.create(sink -> loops.loops().get(0).execute(() -> sink.success("later")));
+  }
+
+  /** Like R2DBC's, it passes a subscriber that cannot be scanned, and then a context write. */
+  private Flux<String> driversReply() {
+    return nextCallback()
+        .flux()
+        .transform(Operators.<String, String>lift((source, actual) -> new Opaque(actual)))
+        .doOnDiscard(String.class, row -> {});
+  }
+
+  private record Opaque(CoreSubscriber<? super String> actual) implements CoreSubscriber<String> {
+    @Override
+    public Context currentContext() {
+      return actual.currentContext();
+    }
+
+    @Override
+    public void onSubscribe(Subscription subscription) {
+      actual.onSubscribe(subscription);
+    }
+
+    @Override
+    public void onNext(String row) {
+      actual.onNext(row);
+    }
+
+    @Override
+    public void onError(Throwable error) {
+      actual.onError(error);
+    }
+
+    @Override
+    public void onComplete() {
+      actual.onComplete();
+    }
   }
 
   private String block(String value) {

@@ -19,13 +19,17 @@ public final class CurrentRoute {
     /** Null unless it belongs to a request that is still open. Any thread. */
     @Nullable Route route();
 
-    /**
-     * Whether its signals are known to be still that request's work once they have passed this many
-     * of Reactor's {@code contextWrite} operators. Any thread.
-     */
-    default boolean staysInRequest(int contextWrites) {
-      return true;
+    /** Whose work its signals are after this many of Reactor's context writes. Any thread. */
+    default Owner ownerAfter(int contextWrites) {
+      return Owner.SAME_REQUEST;
     }
+  }
+
+  /** Whose work follows a source's. */
+  public enum Owner {
+    SAME_REQUEST,
+    OTHER,
+    UNKNOWN
   }
 
   /**

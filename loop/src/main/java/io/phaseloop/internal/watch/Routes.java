@@ -39,14 +39,7 @@ public final class Routes {
               + "|io\\.netty\\.util\\.concurrent\\.DefaultPromise"
               + "|java\\.util\\.concurrent\\.CompletableFuture\\$");
 
-  /**
-   * A job in a shared queue may have a copy of its request's context. What this class calls then,
-   * such as the queue's next job, is not that request's work.
-   */
-  private static final String CONTEXT_WRITE =
-      "reactor.core.publisher.FluxContextWrite$ContextWriteSubscriber";
-
-  private static final Set<String> SIGNALS = Set.of("onNext", "onError", "onComplete");
+  static final Set<String> SIGNALS = Set.of("onNext", "onError", "onComplete");
 
   private final Engine loop;
   private final CurrentRoute.Upcoming upcoming;
@@ -100,30 +93,18 @@ public final class Routes {
     // callback or a subscriber. Otherwise the callback merely uses it, as to wait for a future.
     int callback = CallbackNames.callbackFrame(stack);
     boolean isSignalling = false;
-    int contextWrites = 0;
     for (int i = 0; i < stack.length; i++) {
       String type = stack[i].getClassName();
       if (type.startsWith(MARK)) {
-        return ofMark != null && staysInRequest(marked, contextWrites) ? ofMark : ofScope;
+        return ofMark != null && !CopiedContexts.areLeft(marked, stack, i) ? ofMark : ofScope;
       } else if (type.equals(HANDLE)) {
         return upcoming;
       } else if ((i > callback || isSignalling) && SHARED.matcher(type).lookingAt()) {
         return null;
       }
-      if (SIGNALS.contains(stack[i].getMethodName())) {
-        isSignalling = true;
-        contextWrites += type.equals(CONTEXT_WRITE) ? 1 : 0;
-      }
+      isSignalling |= SIGNALS.contains(stack[i].getMethodName());
     }
-    return ofTask != null && staysInRequest(task, contextWrites) ? ofTask : ofScope;
-  }
-
-  private static boolean staysInRequest(@Nullable Object work, int contextWrites) {
-    try {
-      return work instanceof Source source && source.staysInRequest(contextWrites);
-    } catch (RuntimeException changing) {
-      return false;
-    }
+    return ofTask != null && !CopiedContexts.areLeft(task, stack, stack.length) ? ofTask : ofScope;
   }
 
   private static @Nullable Route routeOf(@Nullable Object work) {

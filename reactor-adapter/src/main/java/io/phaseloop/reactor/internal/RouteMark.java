@@ -1,6 +1,7 @@
 package io.phaseloop.reactor.internal;
 
 import io.phaseloop.internal.engine.CurrentRoute;
+import io.phaseloop.internal.engine.CurrentRoute.Owner;
 import io.phaseloop.internal.engine.Engine;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -58,22 +59,24 @@ public class RouteMark<T> implements CoreSubscriber<T>, Scannable, CurrentRoute.
   }
 
   /**
-   * Follows the subscribers downstream of some work, and checks that each has its request. A
-   * subscriber that does not tell its next one makes this false.
+   * Follows the subscribers downstream of some work, and checks that each has its request. Only a
+   * {@link Scannable} one tells its next, and some drivers' are not.
    */
   @SuppressWarnings("ReferenceEquality") // A request is the same one only by identity.
-  public static boolean staysInRequest(@Nullable Object work, int contextWrites) {
+  public static Owner ownerAfter(@Nullable Object work, int contextWrites) {
     Object subscriber = subscriberOf(work);
     Request<?> own = requestOf(subscriber);
     int left = contextWrites;
     for (int steps = 0; left > 0 && subscriber != own; steps++) {
       left -= CONTEXT_WRITE.isInstance(subscriber) ? 1 : 0;
       subscriber = Scannable.from(subscriber).scanUnsafe(Attr.ACTUAL);
-      if (steps == MOST_STEPS || requestOf(subscriber) != own) {
-        return false;
+      if (subscriber == null || steps == MOST_STEPS) {
+        return Owner.UNKNOWN;
+      } else if (requestOf(subscriber) != own) {
+        return Owner.OTHER;
       }
     }
-    return true;
+    return Owner.SAME_REQUEST;
   }
 
   private static @Nullable Object subscriberOf(@Nullable Object work) {
@@ -89,8 +92,8 @@ public class RouteMark<T> implements CoreSubscriber<T>, Scannable, CurrentRoute.
   }
 
   @Override
-  public boolean staysInRequest(int contextWrites) {
-    return staysInRequest(this, contextWrites);
+  public Owner ownerAfter(int contextWrites) {
+    return ownerAfter(this, contextWrites);
   }
 
   @Override
