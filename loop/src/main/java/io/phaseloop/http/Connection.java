@@ -106,12 +106,12 @@ final class Connection implements RawConnection.Reader, Runnable {
 
   @Override
   public boolean isFinished() {
-    return state != State.OPEN && refusal == null && output.isEmpty();
+    return hasSentAll() && refusal == null;
   }
 
   @Override
   public void ending(Runnable proceed) {
-    if (state != State.OPEN && output.isEmpty()) {
+    if (hasSentAll()) {
       proceed.run();
     } else {
       heldEnd = proceed;
@@ -375,6 +375,10 @@ final class Connection implements RawConnection.Reader, Runnable {
       await(Wait.RESPONSE);
       schedule();
     }
+  }
+
+  private boolean hasSentAll() {
+    return state != State.OPEN && output.isEmpty();
   }
 
   private void timedOut() {

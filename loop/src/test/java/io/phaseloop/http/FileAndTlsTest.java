@@ -207,8 +207,7 @@ class FileAndTlsTest extends HttpFixture {
     String body = "x".repeat(12_000);
     Http.Handler handler = (request, response) -> response.end(body);
     start(transport, () -> Http.createServer(SECURE, handler));
-    CompletableFuture<io.phaseloop.net.Socket> accepted = new CompletableFuture<>();
-    Loops.ask(loop, () -> server.onConnection(accepted::complete));
+    var accepted = nextAccepted();
 
     try (Socket plain = new Socket()) {
       plain.setReceiveBufferSize(1024);
@@ -229,8 +228,7 @@ class FileAndTlsTest extends HttpFixture {
   void resetAfterTheLastResponseIsNoError(Transport transport) throws IOException {
     Http.Handler handler = (request, response) -> response.end("all");
     start(transport, () -> Http.createServer(SECURE, handler));
-    CompletableFuture<io.phaseloop.net.Socket> accepted = new CompletableFuture<>();
-    Loops.ask(loop, () -> server.onConnection(accepted::complete));
+    var accepted = nextAccepted();
 
     try (Socket plain = dial(address)) {
       assertThat(secure(plain).send("GET / HTTP/1.0\n\n").response())
@@ -273,6 +271,12 @@ class FileAndTlsTest extends HttpFixture {
           source.complete(file);
           return file.pipeTo(response);
         });
+  }
+
+  private CompletableFuture<io.phaseloop.net.Socket> nextAccepted() {
+    CompletableFuture<io.phaseloop.net.Socket> accepted = new CompletableFuture<>();
+    Loops.ask(loop, () -> server.onConnection(accepted::complete));
+    return accepted;
   }
 
   private RawClient secure(Socket plain) throws IOException {

@@ -8,6 +8,10 @@ import org.jspecify.annotations.Nullable;
  * stops that thread and so makes its plain writes visible.
  */
 public final class CurrentRoute {
+  /** The subscriber of Reactor's context writes, which {@link Source#ownerAfter} counts. */
+  public static final String CONTEXT_WRITE =
+      "reactor.core.publisher.FluxContextWrite$ContextWriteSubscriber";
+
   /** One request. */
   public interface Route {
     /** Its method and pattern, or null if they are not known yet. Any thread. */

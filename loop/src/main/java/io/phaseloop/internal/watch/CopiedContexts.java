@@ -1,7 +1,7 @@
 package io.phaseloop.internal.watch;
 
+import io.phaseloop.internal.engine.CurrentRoute;
 import io.phaseloop.internal.engine.CurrentRoute.Owner;
-import io.phaseloop.internal.engine.CurrentRoute.Source;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -11,9 +11,6 @@ import org.jspecify.annotations.Nullable;
  * What runs once the job's signal has left that copy, such as the next job, is not the request's.
  */
 final class CopiedContexts {
-  private static final String CONTEXT_WRITE =
-      "reactor.core.publisher.FluxContextWrite$ContextWriteSubscriber";
-
   /** The operators that may start a job when another has ended. */
   private static final Pattern QUEUE =
       Pattern.compile("reactor\\.core\\.publisher\\.Flux(ConcatMap|FlatMap|MergeSequential)");
@@ -24,7 +21,9 @@ final class CopiedContexts {
   private CopiedContexts() {}
 
   /** Whether the top frames of a stack, which this work has called, may have left such a copy. */
-  static boolean areLeft(@Nullable Object work, StackTraceElement[] stack, int frames) {
+  static boolean mayHaveLeft(@Nullable Object work, StackTraceElement[] stack, int frames) {
+    // From the top down, a queue's next job shows as its start, then the end of the job before it,
+    // then that job's context write.
     int contextWrites = 0;
     boolean startsJob = false;
     boolean followsJob = false;
@@ -35,20 +34,13 @@ final class CopiedContexts {
       if (QUEUE.matcher(type).lookingAt()) {
         startsJob |= JOB_STARTS.contains(stack[i - 1].getMethodName());
         followsJob |= startsJob && JOB_ENDS.contains(method);
-      } else if (type.equals(CONTEXT_WRITE) && Routes.SIGNALS.contains(method)) {
+      } else if (type.equals(CurrentRoute.CONTEXT_WRITE) && Routes.SIGNALS.contains(method)) {
         contextWrites++;
         leavesForNextJob |= followsJob;
       }
     }
-    Owner owner = ownerAfter(work, contextWrites);
-    return owner == Owner.OTHER || (owner == Owner.UNKNOWN && leavesForNextJob);
-  }
-
-  private static Owner ownerAfter(@Nullable Object work, int contextWrites) {
-    try {
-      return work instanceof Source source ? source.ownerAfter(contextWrites) : Owner.UNKNOWN;
-    } catch (RuntimeException changing) {
-      return Owner.UNKNOWN; // The pipeline belongs to another thread.
-    }
+    int passed = contextWrites;
+    Owner owner = Routes.ask(work, source -> source.ownerAfter(passed));
+    return owner == Owner.OTHER || (owner != Owner.SAME_REQUEST && leavesForNextJob);
   }
 }

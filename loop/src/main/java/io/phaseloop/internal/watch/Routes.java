@@ -6,6 +6,7 @@ import io.phaseloop.internal.engine.CurrentRoute.Source;
 import io.phaseloop.internal.engine.Engine;
 import io.phaseloop.internal.util.Scope;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -96,7 +97,7 @@ public final class Routes {
     for (int i = 0; i < stack.length; i++) {
       String type = stack[i].getClassName();
       if (type.startsWith(MARK)) {
-        return ofMark != null && !CopiedContexts.areLeft(marked, stack, i) ? ofMark : ofScope;
+        return ofMark != null && !CopiedContexts.mayHaveLeft(marked, stack, i) ? ofMark : ofScope;
       } else if (type.equals(HANDLE)) {
         return upcoming;
       } else if ((i > callback || isSignalling) && SHARED.matcher(type).lookingAt()) {
@@ -104,12 +105,19 @@ public final class Routes {
       }
       isSignalling |= SIGNALS.contains(stack[i].getMethodName());
     }
-    return ofTask != null && !CopiedContexts.areLeft(task, stack, stack.length) ? ofTask : ofScope;
+    return ofTask != null && !CopiedContexts.mayHaveLeft(task, stack, stack.length)
+        ? ofTask
+        : ofScope;
   }
 
   private static @Nullable Route routeOf(@Nullable Object work) {
+    return ask(work, Source::route);
+  }
+
+  /** Null if the work is no {@link Source}, or cannot answer now. */
+  static <T> @Nullable T ask(@Nullable Object work, Function<Source, @Nullable T> question) {
     try {
-      return work instanceof Source source ? source.route() : null;
+      return work instanceof Source source ? question.apply(source) : null;
     } catch (RuntimeException changing) {
       return null; // The pipeline belongs to another thread, and may be changing as we read it.
     }

@@ -138,7 +138,7 @@ final class RouteHook {
     return INBOUND.isInstance(map.scanUnsafe(Scannable.Attr.PARENT));
   }
 
-  static Class<?> operator(String name) {
+  private static Class<?> operator(String name) {
     return named("reactor.core.publisher." + name);
   }
 

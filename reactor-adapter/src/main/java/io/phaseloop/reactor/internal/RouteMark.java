@@ -19,9 +19,6 @@ import reactor.util.context.Context;
  * <p>The watchdog knows this class and those inside it by name, as frames of a stack.
  */
 public class RouteMark<T> implements CoreSubscriber<T>, Scannable, CurrentRoute.Source {
-  private static final Class<?> CONTEXT_WRITE =
-      RouteHook.operator("FluxContextWrite$ContextWriteSubscriber");
-
   /** Bounds the watchdog's walk through a pipeline. */
   private static final int MOST_STEPS = 500;
 
@@ -68,7 +65,10 @@ public class RouteMark<T> implements CoreSubscriber<T>, Scannable, CurrentRoute.
     Request<?> own = requestOf(subscriber);
     int left = contextWrites;
     for (int steps = 0; left > 0 && subscriber != own; steps++) {
-      left -= CONTEXT_WRITE.isInstance(subscriber) ? 1 : 0;
+      if (subscriber != null
+          && subscriber.getClass().getName().equals(CurrentRoute.CONTEXT_WRITE)) {
+        left--;
+      }
       subscriber = Scannable.from(subscriber).scanUnsafe(Attr.ACTUAL);
       if (subscriber == null || steps == MOST_STEPS) {
         return Owner.UNKNOWN;
